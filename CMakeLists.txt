@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.25)
+project(culprit VERSION 0.1.0 LANGUAGES C CXX)
+
+option(CULPRIT_WERROR "Treat warnings as errors" OFF)
+option(CULPRIT_TESTS "Build the tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+include(cmake/Dependencies.cmake)
+
+# Designated initializers leave out the fields that keep their defaults.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+if(CULPRIT_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+# One part of Culprit, as the library culprit::<part>.
+function(culprit_library part)
+  add_library(culprit_${part} STATIC ${ARGN})
+  add_library(culprit::${part} ALIAS culprit_${part})
+  target_include_directories(culprit_${part}
+    PUBLIC ${PROJECT_SOURCE_DIR}/include
+    PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+endfunction()
+
+add_subdirectory(core)
+#add_subdirectory(bisect)
+#add_subdirectory(reducer)
+#add_subdirectory(daemon)
+if(CULPRIT_TESTS)
+  enable_testing()
+  #add_subdirectory(tests)
+endif()

@@ -1,0 +1,169 @@
+// Between Culprit and each program stands a supervisor: a fork of Culprit that adopts whatever the
+// program leaves behind, daemons included. It kills them all when the program ends, or when its
+// socket to Culprit closes, which also happens when Culprit is killed.
+#include "culprit/core/process.hpp"
+
+#include "culprit/core/error.hpp"
+#include "process_table.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+namespace culprit {
+namespace {
+
+Strings environment_with(const Environment &changes) {
+  Strings result;
+  for (char **entry = environ; *entry != nullptr; ++entry)
+    if (std::string text = *entry; !changes.contains(text.substr(0, text.find('='))))
+      result.push_back(std::move(text));
+  for (const auto &[name, value] : changes)
+    if (value)
+      result.push_back(name + "=" + *value);
+  return result;
+}
+
+std::vector<char *> pointers_to(Strings &strings) {
+  std::vector<char *> result;
+  for (std::string &text : strings)
+    result.push_back(text.data());
+  result.push_back(nullptr);
+  return result;
+}
+
+/// Makes `fds` the descriptors 0, 1, 2 and so on, and closes all others.
+void keep_only(std::vector<int> fds) {
+  int count = static_cast<int>(fds.size());
+  for (int &fd : fds)
+    fd = fcntl(fd, F_DUPFD, count);
+  for (int i = 0; i < count; ++i)
+    dup2(fds[static_cast<size_t>(i)], i);
+  closefrom(count);
+}
+
+void set_limit(__rlimit_resource resource, rlim_t value) {
+  const rlimit limit{value, value};
+  setrlimit(resource, &limit);
+}
+
+/// Returns only if the program could not be started.
+void become_program(const Command &command, const Limits &limits) {
+  setsid();
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // The kernel ignores a limit of 0 where cores are piped to a handler, but honours 1.
+  set_limit(RLIMIT_CORE, 1);
+  if (limits.output)
+    set_limit(RLIMIT_FSIZE, *limits.output);
+  for (int signal = 1; signal < NSIG; ++signal)
+    static_cast<void>(std::signal(signal, SIG_DFL));
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  Strings argv = command.argv;
+  Strings environment = environment_with(command.environment);
+  if (command.cwd.empty() || chdir(command.cwd.c_str()) == 0)
+    execvpe(argv[0].c_str(), pointers_to(argv).data(), pointers_to(environment).data());
+}
+
+void kill_descendants() {
+  for (pid_t reaped = 0; (reaped = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
+    if (reaped > 0)
+      continue;
+    for (const ProcessEntry &process : process_table())
+      if (process.parent == getpid())
+        kill(process.pid, SIGKILL);
+    usleep(200);
+  }
+}
+
+/// Waits for the program to end, or for Culprit to hang up.
+Ending await(pid_t program, int lifeline) {
+  sigset_t child_ended;
+  sigemptyset(&child_ended);
+  sigaddset(&child_ended, SIGCHLD);
+  std::array<pollfd, 2> polled{{{lifeline, POLLIN, 0}, {signalfd(-1, &child_ended, 0), POLLIN, 0}}};
+  int status = 0;
+  while (waitpid(program, &status, WNOHANG) == 0) {
+    poll(polled.data(), polled.size(), -1);
+    signalfd_siginfo info{};
+    if (polled[0].revents != 0 || read(polled[1].fd, &info, sizeof info) < 0)
+      return {Ending::How::signalled, SIGKILL};
+  }
+  return Ending::of_wait_status(status);
+}
+
+[[noreturn]] void supervise(const Command &command, std::vector<int> fds, int lifeline,
+                            const Limits &limits) noexcept {
+  setsid();
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+  fds.push_back(lifeline);
+  keep_only(fds);
+  lifeline = static_cast<int>(fds.size()) - 1;
+  fcntl(lifeline, F_SETFD, FD_CLOEXEC);
+
+  Channel start = Channel::pipe();
+  pid_t program = fork();
+  if (program == 0) {
+    become_program(command, limits);
+    int reason = errno;
+    _exit(write(start.far.get(), &reason, sizeof reason) < 0 ? 126 : 127);
+  }
+  Ending ending{Ending::How::not_started, errno};
+  start.far.close();
+  close_range(0, static_cast<unsigned>(lifeline) - 1, 0);
+  bool started = program > 0 && read(start.near.get(), &ending.code, sizeof ending.code) == 0;
+  send(lifeline, &program, sizeof program, MSG_NOSIGNAL);
+  if (started) {
+    ending = await(program, lifeline);
+    kill(-program, SIGKILL);
+  }
+  kill_descendants();
+  send(lifeline, &ending, sizeof ending, MSG_NOSIGNAL);
+  _exit(0);
+}
+
+} // namespace
+
+Child::Child(const Command &command, const std::vector<int> &fds, const Limits &limits) {
+  if (command.argv.empty())
+    throw Error("the command is empty");
+  Channel channel = Channel::sockets();
+  // The supervisor keeps every signal blocked, so none of Culprit's handlers runs in it.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  supervisor_ = fork();
+  if (supervisor_ == 0)
+    supervise(command, fds, channel.far.get(), limits);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (supervisor_ < 0)
+    throw Error("cannot start {}: {}", command.argv[0], last_error());
+  lifeline_ = std::move(channel.near);
+  channel.far.close();
+  static_cast<void>(TEMP_FAILURE_RETRY(recv(lifeline_.get(), &pid_, sizeof pid_, 0)));
+}
+
+Child::~Child() {
+  shutdown(lifeline_.get(), SHUT_RDWR);
+  static_cast<void>(TEMP_FAILURE_RETRY(waitpid(supervisor_, nullptr, 0)));
+}
+
+Ending Child::wait() {
+  Ending ending{Ending::How::signalled, SIGKILL}; // stands if the supervisor itself was killed
+  static_cast<void>(TEMP_FAILURE_RETRY(recv(lifeline_.get(), &ending, sizeof ending, 0)));
+  return ending;
+}
+
+} // namespace culprit

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "culprit/core/text.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace culprit {
+
+enum class Kind : std::uint8_t {
+  crash,
+  error,
+  mismatch,
+  timeout,
+  xpass,
+  unresolved,
+  sanitizer,
+  build,
+  infrastructure,
+  unknown
+};
+
+std::string_view name_of(Kind kind);
+
+/// The first thing that went wrong in a run. An empty or zero field is one the text did not give.
+struct Failure {
+  Kind kind = Kind::unknown;
+  std::string tool;     ///< without folder or `.exe`
+  std::string message;  ///< verbatim, without a lead-in such as `LLVM ERROR: `
+  std::string pass;     ///< as the stack dump names it
+  std::string function; ///< without `@`
+  std::string file;     ///< the compiler's source file, for an assertion or unreachable
+  Strings frames;       ///< innermost first, without the signal handler's
+  int signal = 0;
+  std::string directive; ///< of a mismatch, such as `CHECK-NEXT`
+  size_t check_line = 0; ///< where that directive is
+  std::string run_line;  ///< of a mismatch, as written in the test
+};
+
+/// `C:\bin\filecheck.exe` is `FileCheck`.
+std::string tool_name(std::string_view path);
+
+/// Finds the failure in what tools printed, a line at a time. A crash outranks a diagnostic, and
+/// that outranks a FileCheck mismatch, because FileCheck also complains when its input is cut off.
+class OutputReader {
+public:
+  void feed(std::string_view line);
+  std::optional<Failure> failure() const;
+
+private:
+  bool read_stack(std::string_view line);
+  bool read_crash(std::string_view line);
+  bool read_diagnostic(std::string_view line);
+  Failure &begin_crash(Kind kind, std::string_view message);
+
+  std::optional<Failure> crash_;
+  std::optional<Failure> error_;
+  std::optional<Failure> mismatch_;
+  std::string previous_line_;
+  std::string complaint_;   ///< the first line that may come from the IR verifier
+  std::string guilty_pass_; ///< the pass after which the machine verifier ran
+  int stack_dumps_ = 0;
+  bool quotes_source_ = false; ///< the next line is source text under a diagnostic
+  bool in_input_dump_ = false;
+};
+
+std::optional<Failure> read_failure(std::string_view output);
+
+} // namespace culprit
