@@ -75,7 +75,9 @@ std::string counted(size_t count, std::string_view noun) {
 }
 
 std::string shell_line(const Strings &arguments) {
-  auto is_plain = [](unsigned char c) { return std::isalnum(c) || has(std::string_view("_-+=,./:@%"), c); };
+  auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) || has(std::string_view("_-+=,./:@%"), c);
+  };
   Strings words;
   for (const std::string &argument : arguments)
     if (!argument.empty() && std::ranges::all_of(argument, is_plain))

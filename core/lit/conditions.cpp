@@ -1,6 +1,7 @@
 // The conditions of REQUIRES, UNSUPPORTED and XFAIL lines, and the features that they test.
 #include "culprit/core/lit.hpp"
 
+#include "culprit/core/back_end.hpp"
 #include "culprit/core/pattern.hpp"
 
 namespace culprit::lit {
@@ -69,21 +70,6 @@ private:
   bool sound_ = true;
 };
 
-/// The back end that registers the architecture `name`, in lower case.
-std::string back_end_of(const std::string &name) {
-  static const std::vector<std::pair<std::string_view, std::string_view>> by_prefix{
-      {"x86", "x86"},       {"aarch64", "aarch64"}, {"arm64", "aarch64"},
-      {"arm", "arm"},       {"thumb", "arm"},       {"amdgcn", "amdgpu"},
-      {"r600", "amdgpu"},   {"ppc", "powerpc"},     {"riscv", "riscv"},
-      {"mips", "mips"},     {"nvptx", "nvptx"},     {"wasm", "webassembly"},
-      {"bpf", "bpf"},       {"sparc", "sparc"},     {"loongarch", "loongarch"},
-      {"spirv", "spirv"}};
-  for (const auto &[prefix, back_end] : by_prefix)
-    if (name.starts_with(prefix))
-      return std::string(back_end);
-  return name;
-}
-
 } // namespace
 
 std::optional<bool> evaluate(std::string_view expression, const Features &features) {
@@ -103,7 +89,8 @@ Features features_of(std::string_view version_text) {
       if (name.starts_with("x86_64"))
         features.insert({"target-x86_64", "x86_64-linux"});
     } else if (matches(line, registered, &name)) {
-      features.insert(back_end_of(name) + "-registered-target");
+      std::string back_end = back_end_of(name);
+      features.insert(lower(back_end.empty() ? name : back_end) + "-registered-target");
     }
   }
   return features;

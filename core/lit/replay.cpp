@@ -134,7 +134,8 @@ private:
     if (!prepared.command.merge_stderr)
       deliver(prepared.err, run.err);
 
-    RunResult result = interpret(tool, run.ending, prepared.command.merge_stderr ? run.out : run.err);
+    RunResult result =
+        interpret(tool, run.ending, prepared.command.merge_stderr ? run.out : run.err);
     if (const auto *could_not = std::get_if<CouldNotRun>(&result))
       throw Error("this: {}", could_not->reason);
     if (run.ending.how != Ending::How::timed_out && succeeds(step, run.ending))
@@ -231,7 +232,8 @@ Replay replay(const Test &test, const Setting &setting) {
   try {
     result = Replayer(setting).run(test);
   } catch (const Error &form) {
-    return {not_replayed, CouldNotRun{fmt::format("it is not replayed, because of {}", form.what())}};
+    return {not_replayed,
+            CouldNotRun{fmt::format("it is not replayed, because of {}", form.what())}};
   }
   bool expected = std::ranges::any_of(test.xfail, holds);
   if (result.first_failure && (!expected || result.first_failure->failure.kind == Kind::timeout)) {

@@ -68,4 +68,9 @@ private:
 
 std::optional<Failure> read_failure(std::string_view output);
 
+/// The message of a compiler's, a linker's or CMake's error line; nothing for any other line.
+std::optional<std::string> build_error_in(std::string_view line);
+/// The first such message in a build's log, or else its last line.
+std::string first_build_error(std::string_view log);
+
 } // namespace culprit

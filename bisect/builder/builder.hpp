@@ -1,0 +1,89 @@
+// Building a tree's tools with CMake, Ninja and ccache. One checkout feeds a pool of build folders.
+// A folder is pristine while it has only ever built one tree; over a warm ccache a new one is a
+// cheap clean build. Pristine folders are kept, under a size cap, and serve later cases too.
+#pragma once
+
+#include "culprit/bisect/subject.hpp"
+#include "culprit/core/progress.hpp"
+
+#include <optional>
+#include <variant>
+
+namespace culprit::bisect {
+
+struct BuildFolder {
+  fs::path path;
+  Id origin; ///< the tree that it built first
+  bool pristine = true;
+  Strings built;      ///< the targets that are up to date for `origin`
+  std::string digest; ///< of their files, when it was pristine
+
+  static std::optional<BuildFolder> load(const fs::path &path);
+  void save() const;
+};
+
+struct Built {
+  fs::path folder;
+  Strings targets; ///< those of the wanted targets that the tree has
+};
+struct BuildFailed {
+  std::string log;
+  Strings outputs; ///< that Ninja reports as failed
+};
+using BuildResult = std::variant<Built, BuildFailed>;
+
+class Builder {
+public:
+  /// Waits while another process uses the same repository's workspace.
+  Builder(const Repository &repository, BuildSettings settings, Progress &progress);
+
+  const fs::path &workspace() const { return workspace_; }
+  fs::path source() const { return workspace_ / "src"; }
+  const BuildSettings &settings() const { return settings_; }
+  /// Equal for settings that give equal builds.
+  const std::string &settings_key() const { return key_; }
+  unsigned builds() const { return builds_; }
+
+  /// Later builds are for these back ends, or for all if there are none.
+  void select_back_ends(const Strings &back_ends);
+  void check_out(const Id &tree);
+
+  // Each of these checks the tree out, and builds those of `targets` that it has. `label` names
+  // the tree in progress lines.
+
+  BuildResult build_clean(const Id &tree, const Strings &targets, const std::string &label);
+  /// Builds on top of a folder that began as a clean build of `origin`.
+  BuildResult build_on(const Id &origin, const Id &tree, const Strings &targets,
+                       const std::string &label);
+  /// Builds `tree` right after a clean build of `before`, and nothing else.
+  BuildResult build_step(const Id &before, const Id &tree, const Strings &targets,
+                         const std::string &label);
+  /// A folder that began with `origin`, to read the build graph from.
+  std::optional<fs::path> folder_of(const Id &origin) const;
+  /// Those of `targets` that a configured folder has.
+  Strings targets_in(const fs::path &folder, Strings targets) const;
+
+private:
+  std::vector<BuildFolder> pool() const;
+  BuildFolder new_folder(const Id &tree);
+  void trim_pool();
+  bool builds_alike(const Id &a, const Id &b) const;
+  BuildResult build_in(BuildFolder &folder, const Id &tree, const Strings &targets,
+                       const std::string &label);
+  BuildResult run_build(const fs::path &folder, const Id &tree, const Strings &targets,
+                        const std::string &label);
+  Command command(Strings argv) const;
+
+  const Repository &repository_;
+  BuildSettings settings_;
+  Progress &progress_;
+  fs::path workspace_;
+  Fd lock_;
+  Strings cmake_args_;
+  std::string key_;
+  Id checked_out_;
+  fs::path working_; ///< the folder of the incremental builds
+  unsigned builds_ = 0;
+};
+
+} // namespace culprit::bisect

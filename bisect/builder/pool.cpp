@@ -1,0 +1,186 @@
+// The pool of build folders: which one a build goes to, and which ones are kept.
+#include "builder/builder.hpp"
+
+#include "builder/graph.hpp"
+
+#include <fmt/core.h>
+
+namespace culprit::bisect {
+namespace {
+
+constexpr std::string_view stamp_name = "culprit-stamp";
+/// Bad, the culprit, its parent, the tip and the reverts are needed together, whatever their size.
+constexpr size_t folders_always_kept = 8;
+
+std::uint64_t size_of(const fs::path &folder) {
+  std::uint64_t bytes = 0;
+  std::error_code error;
+  for (const fs::directory_entry &entry : fs::recursive_directory_iterator(folder, error))
+    if (entry.is_regular_file(error))
+      bytes += entry.file_size(error);
+  return bytes;
+}
+
+/// Of the tools and of every shared library that they might load.
+std::string digest_of_tools(const fs::path &folder, const Strings &targets) {
+  Strings digests;
+  for (const fs::directory_entry &entry : fs::recursive_directory_iterator(folder)) {
+    std::string name = entry.path().filename();
+    if (entry.is_regular_file() && (has(targets, name) || contains(name, ".so")))
+      digests.push_back(digest_of_file(entry.path()));
+  }
+  std::ranges::sort(digests);
+  return digests.empty() ? "" : digest(join(digests, ""));
+}
+
+std::vector<fs::path> newest_first(const fs::path &pool) {
+  std::vector<std::pair<fs::file_time_type, fs::path>> dated;
+  std::error_code ignored; // a folder without a stamp counts as the oldest
+  for (const fs::directory_entry &entry : fs::directory_iterator(pool, ignored))
+    if (entry.path().filename().string().starts_with("build-"))
+      dated.emplace_back(fs::last_write_time(entry.path() / stamp_name, ignored), entry.path());
+  std::ranges::sort(dated, std::greater());
+  std::vector<fs::path> folders;
+  folders.reserve(dated.size());
+  for (auto &[time, path] : dated)
+    folders.push_back(std::move(path));
+  return folders;
+}
+
+} // namespace
+
+std::optional<BuildFolder> BuildFolder::load(const fs::path &path) {
+  if (!fs::exists(path / stamp_name))
+    return std::nullopt;
+  std::string text = read_file(path / stamp_name);
+  std::vector<std::string_view> lines = lines_of(text);
+  if (lines.size() < 3)
+    return std::nullopt;
+  return BuildFolder{path, Id(lines[0]), lines[1] == "pristine",
+                     Strings(lines.begin() + 3, lines.end()), std::string(lines[2])};
+}
+
+void BuildFolder::save() const {
+  replace_file(path / stamp_name,
+               fmt::format("{}\n{}\n{}\n{}", origin, pristine ? "pristine" : "used", digest,
+                           join(built, "\n")));
+}
+
+std::vector<BuildFolder> Builder::pool() const {
+  std::vector<BuildFolder> folders;
+  for (const fs::path &path : newest_first(workspace_))
+    if (contains(path.filename().string(), key_))
+      if (std::optional<BuildFolder> folder = BuildFolder::load(path))
+        folders.push_back(*folder);
+  return folders;
+}
+
+void Builder::trim_pool() {
+  std::uint64_t bytes = 0;
+  size_t count = 0;
+  for (const fs::path &folder : newest_first(workspace_)) {
+    bytes += size_of(folder);
+    if (++count > folders_always_kept && bytes > settings_.keep_bytes && folder != working_) {
+      fs::remove(folder / stamp_name); // first, so that a half-removed folder is never used
+      fs::remove_all(folder);
+    }
+  }
+}
+
+BuildFolder Builder::new_folder(const Id &tree) {
+  trim_pool();
+  for (unsigned number = 0;; ++number)
+    if (fs::path path = workspace_ / fmt::format("build-{}-{}", key_, number);
+        fs::create_directory(path))
+      return {path, tree};
+}
+
+/// The build graph cannot be trusted here: a dependency that it lacks is what makes builds stale.
+bool Builder::builds_alike(const Id &a, const Id &b) const {
+  if (!repository_.has_object(a))
+    return false;
+  Layout layout = Layout::of(repository_, b);
+  return std::ranges::all_of(repository_.changes(a, b),
+                             [&](const Change &change) { return is_inert(change.path, layout); });
+}
+
+BuildResult Builder::build_in(BuildFolder &folder, const Id &tree, const Strings &targets,
+                              const std::string &label) {
+  folder.pristine = folder.pristine && tree == folder.origin;
+  folder.save();
+  BuildResult result = run_build(folder.path, tree, targets, label);
+  const auto *built = std::get_if<Built>(&result);
+  if (built == nullptr)
+    return result;
+  if (folder.pristine) {
+    // A target that the tree lacks is listed too, with a mark, so that it is not asked for again.
+    for (const std::string &target : targets)
+      if (std::string entry = (has(built->targets, target) ? "" : "!") + target;
+          !has(folder.built, entry))
+        folder.built.push_back(entry);
+    folder.digest = digest_of_tools(folder.path, folder.built);
+  } else if (tree == folder.origin && !folder.digest.empty()) {
+    // Back where it began: if the tools are the same to the byte, nothing stale got into them.
+    folder.pristine = folder.digest == digest_of_tools(folder.path, folder.built);
+  }
+  folder.save();
+  return result;
+}
+
+BuildResult Builder::build_clean(const Id &tree, const Strings &targets, const std::string &label) {
+  std::optional<BuildFolder> unfinished;
+  for (BuildFolder &folder : pool()) {
+    if (!folder.pristine || (folder.origin != tree && !builds_alike(folder.origin, tree)))
+      continue;
+    Built built{folder.path};
+    bool complete = true;
+    for (const std::string &target : targets)
+      if (has(folder.built, target))
+        built.targets.push_back(target);
+      else
+        complete = complete && has(folder.built, "!" + target);
+    if (complete) {
+      folder.save(); // marks it as used
+      check_out(tree);
+      return built;
+    }
+    if (folder.origin == tree)
+      unfinished = folder;
+  }
+  BuildFolder folder = unfinished ? *unfinished : new_folder(tree);
+  return build_in(folder, tree, targets, label);
+}
+
+std::optional<fs::path> Builder::folder_of(const Id &origin) const {
+  std::optional<fs::path> found;
+  for (const BuildFolder &folder : pool())
+    if (fs::exists(folder.path / "build.ninja") &&
+        (folder.origin == origin || builds_alike(folder.origin, origin)))
+      if (!found || folder.path == working_)
+        found = folder.path;
+  return found;
+}
+
+BuildResult Builder::build_on(const Id &origin, const Id &tree, const Strings &targets,
+                              const std::string &label) {
+  std::optional<BuildFolder> folder;
+  if (std::optional<fs::path> path = folder_of(origin))
+    folder = BuildFolder::load(*path);
+  if (!folder)
+    folder = new_folder(tree);
+  working_ = folder->path;
+  // A tree that builds like the folder's first is built as that one, to become pristine again.
+  BuildResult result =
+      build_in(*folder, builds_alike(folder->origin, tree) ? folder->origin : tree, targets, label);
+  check_out(tree);
+  return result;
+}
+
+BuildResult Builder::build_step(const Id &before, const Id &tree, const Strings &targets,
+                                const std::string &label) {
+  BuildFolder folder = new_folder(before);
+  BuildResult first = build_in(folder, before, targets, label);
+  return std::holds_alternative<Built>(first) ? build_in(folder, tree, targets, label) : first;
+}
+
+} // namespace culprit::bisect

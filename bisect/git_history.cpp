@@ -1,0 +1,131 @@
+#include "git_history.hpp"
+
+#include "builder/graph.hpp"
+#include "culprit/core/pattern.hpp"
+
+namespace culprit::bisect {
+
+GitHistory::GitHistory(const Repository &repository, const Timeline &timeline, std::string test,
+                       Strings back_ends, Strings excluded)
+    : repository_(repository), timeline_(timeline), test_(std::move(test)),
+      back_ends_(std::move(back_ends)), excluded_(std::move(excluded)),
+      layout_(Layout::of(repository, repository.commit(timeline.commits[timeline.bad]).tree)) {}
+
+const std::vector<Change> &GitHistory::changes(const Id &commit) {
+  auto known = changes_.find(commit);
+  if (known == changes_.end())
+    known = changes_.emplace(commit, repository_.changes(repository_.commit(commit))).first;
+  return known->second;
+}
+
+Merged GitHistory::tree_at(const Id &commit) {
+  auto first_of_pull_request = timeline_.commits.begin() + static_cast<long>(timeline_.good) + 1;
+  if (!timeline_.premerge ||
+      std::find(first_of_pull_request, timeline_.commits.end(), commit) == timeline_.commits.end())
+    return repository_.commit(commit).tree;
+  auto known = merged_.find(commit);
+  if (known == merged_.end())
+    known =
+        merged_.emplace(commit, repository_.merge(timeline_.commits[timeline_.good], commit)).first;
+  return known->second;
+}
+
+Id GitHistory::own_tree(const Id &commit) {
+  Merged tree = tree_at(commit);
+  return std::holds_alternative<Id>(tree) ? std::get<Id>(tree) : repository_.commit(commit).tree;
+}
+
+Strings GitHistory::test_files(const Id &tree) const {
+  static const Pattern beside(R"(%/?[Sp]/([^\s'"|<>,]+))");
+  if (test_.empty())
+    return {};
+  Strings paths{test_};
+  std::string text = repository_.read(tree, test_).value_or("");
+  re2::StringPiece rest(text);
+  for (std::string name; RE2::FindAndConsume(&rest, beside, &name);)
+    if (std::string path = (fs::path(test_).parent_path() / name).lexically_normal();
+        is_under(path, layout_.tests) && !path.ends_with('/') && !has(paths, path))
+      paths.push_back(path);
+  return paths;
+}
+
+Strings GitHistory::xfails_in(const Id &tree) const {
+  static const Pattern xfail(R"(XFAIL:\s*(.*\S))");
+  Strings conditions;
+  std::string text = repository_.read(tree, test_).value_or("");
+  re2::StringPiece rest(text);
+  for (std::string condition; RE2::FindAndConsume(&rest, xfail, &condition);)
+    conditions.push_back(condition);
+  return conditions;
+}
+
+bool GitHistory::has_xfails_of_bad(const Id &tree) {
+  return xfails_in(tree) == xfails_in(own_tree(timeline_.commits[timeline_.bad]));
+}
+
+TestCopy GitHistory::test_at(const Id &commit) {
+  if (test_.empty())
+    return {"pinned"};
+  auto [known, is_new] = copies_.try_emplace(commit);
+  if (!is_new)
+    return known->second;
+  Id tree = own_tree(commit);
+  TestCopy &copy = known->second;
+  for (const std::string &path : test_files(tree))
+    copy.version += repository_.entry(tree, path).id;
+  copy.usable = !copy.version.empty() && (!has(xfails_in(tree), "*") || has_xfails_of_bad(tree));
+  return copy;
+}
+
+double GitHistory::suspicion(const Id &commit, const Failure &failure) {
+  auto [known, is_new] = suspicions_.try_emplace(commit);
+  if (is_new)
+    known->second = suspect(repository_, commit, {back_ends_, test_, failure}).score;
+  return known->second;
+}
+
+bool GitHistory::undoes(const Id &later, const Id &commit) {
+  if (contains(repository_.commit(later).message, "reverts commit " + commit.substr(0, 7)))
+    return true;
+  for (const Change &change : changes(commit))
+    for (const Change &other : changes(later))
+      if (other.path == change.path && other.after == change.before &&
+          !is_inert(other.path, layout_))
+        return true;
+  return false;
+}
+
+bool GitHistory::overlaps(const Id &later, const Id &commit) {
+  return std::ranges::find_first_of(changes(later), changes(commit), {}, &Change::path,
+                                    &Change::path) != changes(later).end();
+}
+
+std::variant<Id, GitHistory::Stuck> GitHistory::tree_of(const Probe &probe) {
+  Merged tree = tree_at(probe.commit);
+  if (const auto *conflict = std::get_if<Conflict>(&tree))
+    return Stuck{probe.commit, conflict->path};
+  Strings ours = probe.test_from.empty() ? test_files(std::get<Id>(tree)) : Strings();
+  auto is_beside_the_point = [&](const Change &change) {
+    auto covers = [&](const std::string &folder) { return is_under(change.path, folder); };
+    return std::ranges::any_of(excluded_, covers) ||
+           (is_inert(change.path, layout_) && std::ranges::none_of(ours, covers));
+  };
+  for (const Id &commit : probe.reverts) {
+    if (probe.whole_revert) {
+      tree = repository_.revert(std::get<Id>(tree), commit);
+    } else {
+      std::vector<Change> undone = changes(commit);
+      std::erase_if(undone, is_beside_the_point);
+      tree = repository_.undo(std::get<Id>(tree), undone);
+    }
+    if (const auto *conflict = std::get_if<Conflict>(&tree))
+      return Stuck{commit, conflict->path};
+  }
+  std::vector<Change> pins;
+  if (!probe.test_from.empty())
+    for (Id from = own_tree(probe.test_from); const std::string &path : test_files(from))
+      pins.push_back({.path = path, .after = repository_.entry(from, path)});
+  return repository_.edit(std::get<Id>(tree), pins);
+}
+
+} // namespace culprit::bisect

@@ -1,0 +1,53 @@
+// The history of a real repository, and the trees that probes stand for.
+#pragma once
+
+#include "culprit/bisect/lab.hpp"
+#include "culprit/bisect/ranking.hpp"
+
+#include <map>
+
+namespace culprit::bisect {
+
+class GitHistory : public History {
+public:
+  /// `test` is the path of a lit test that runs as each commit has it, or else empty.
+  GitHistory(const Repository &repository, const Timeline &timeline, std::string test,
+             Strings back_ends, Strings excluded);
+
+  TestCopy test_at(const Id &commit) override;
+  double suspicion(const Id &commit, const Failure &failure) override;
+  bool undoes(const Id &later, const Id &commit) override;
+  bool overlaps(const Id &later, const Id &commit) override;
+
+  const Layout &layout() const { return layout_; }
+  const std::vector<Change> &changes(const Id &commit);
+
+  struct Stuck {
+    Id commit;
+    std::string path;
+  };
+  std::variant<Id, Stuck> tree_of(const Probe &probe);
+  /// The tree of a commit of the timeline, which for a pull request's is merged onto the base.
+  Merged tree_at(const Id &commit);
+  /// Whether the test has the same XFAIL lines in `tree` as at bad, so that they are not new.
+  bool has_xfails_of_bad(const Id &tree);
+
+private:
+  /// The test and the files beside it that it names.
+  Strings test_files(const Id &tree) const;
+  Strings xfails_in(const Id &tree) const;
+  Id own_tree(const Id &commit);
+
+  const Repository &repository_;
+  const Timeline &timeline_;
+  std::string test_;
+  Strings back_ends_;
+  Strings excluded_;
+  Layout layout_;
+  std::map<Id, std::vector<Change>> changes_;
+  std::map<Id, Merged> merged_;
+  std::map<Id, TestCopy> copies_;
+  std::map<Id, double> suspicions_;
+};
+
+} // namespace culprit::bisect

@@ -1,0 +1,67 @@
+#include "journal.hpp"
+
+#include "culprit/core/error.hpp"
+
+#include <fcntl.h>
+
+#include <boost/describe.hpp>
+#include <boost/json.hpp>
+
+namespace json = boost::json;
+
+namespace culprit {
+BOOST_DESCRIBE_ENUM(Kind, crash, error, mismatch, timeout, xpass, unresolved, sanitizer, build,
+                    infrastructure, unknown)
+BOOST_DESCRIBE_STRUCT(Failure, (),
+                      (kind, tool, message, pass, function, file, frames, signal, directive,
+                       check_line, run_line))
+} // namespace culprit
+
+namespace culprit::bisect {
+
+BOOST_DESCRIBE_ENUM(Observation::State, ran, conflict, unbuildable, no_test, not_run, broken_host)
+BOOST_DESCRIBE_STRUCT(Probe, (), (commit, onto, reverts, whole_revert, test_from, clean, after))
+BOOST_DESCRIBE_STRUCT(Sighting, (), (failure, count))
+BOOST_DESCRIBE_STRUCT(Observation, (), (state, detail, passes, failures))
+
+Journal::Journal(fs::path file) : file_(std::move(file)) {
+  std::string text = fs::exists(file_) ? read_file(file_) : "";
+  json::parse_options options;
+  options.allow_invalid_utf8 = true; // a tool's message is kept as it came
+  for (std::string_view line : lines_of(text)) {
+    try {
+      json::value entry = json::parse(line, {}, options);
+      unused_.push_back({json::value_to<Probe>(entry.at("probe")),
+                         json::value_to<unsigned>(entry.at("runs")),
+                         json::value_to<Observation>(entry.at("observation"))});
+      probes_.push_back(unused_.back().probe);
+    } catch (const std::exception &) {
+      continue; // cut short by a crash
+    }
+  }
+}
+
+std::optional<Observation> Journal::take(const Probe &probe, unsigned runs) {
+  auto found = std::ranges::find_if(
+      unused_, [&](const Entry &entry) { return entry.probe == probe && entry.runs == runs; });
+  if (found == unused_.end())
+    return std::nullopt;
+  Observation observation = std::move(found->observation);
+  unused_.erase(found);
+  return observation;
+}
+
+void Journal::record(const Probe &probe, unsigned runs, const Observation &observation) const {
+  json::object entry{{"probe", json::value_from(probe)},
+                     {"runs", runs},
+                     {"observation", json::value_from(observation)}};
+  fs::create_directories(file_.parent_path());
+  Fd fd = open_file(file_, O_WRONLY | O_CREAT | O_APPEND);
+  // The line break comes first, so that a line cut short does not spoil the next.
+  if (!write_all(fd.get(), "\n" + json::serialize(entry)))
+    throw Error("cannot write {}: {}", file_.string(), last_error());
+}
+
+void Journal::remove() const { fs::remove(file_); }
+
+} // namespace culprit::bisect

@@ -1,0 +1,127 @@
+#include "search/observer.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace culprit::bisect {
+namespace {
+
+// A test that fails at random, at any rate, fails 10 times on one build and passes 10 times on
+// another less than once in a million.
+constexpr unsigned runs_to_confirm = 10;
+constexpr unsigned runs_to_search = 4;
+constexpr double chance_ruled_out = 1e-5;
+
+double log_choose(unsigned n, unsigned k) {
+  return std::lgamma(n + 1) - std::lgamma(k + 1) - std::lgamma(n - k + 1);
+}
+
+/// Fisher's exact test: the chance that `a` gets this many of the failures, if the rates are equal.
+double chance_of_split(const ProbeRecord &a, const ProbeRecord &b) {
+  unsigned runs_a = a.failures + a.passes;
+  unsigned runs_b = b.failures + b.passes;
+  unsigned failures = a.failures + b.failures;
+  double chance = 0;
+  for (unsigned k = a.failures; k <= std::min(runs_a, failures); ++k)
+    chance += std::exp(log_choose(runs_a, k) + log_choose(runs_b, failures - k) -
+                       log_choose(runs_a + runs_b, failures));
+  return chance;
+}
+
+/// Never 0 or 1, so that no single run can decide.
+double rate_of(const ProbeRecord &record) {
+  return (record.failures + 0.5) / (record.failures + record.passes + 1);
+}
+
+} // namespace
+
+Observer::Observer(Lab &lab, std::optional<Failure> reported, Progress &progress)
+    : lab_(lab), progress_(progress), reported_(std::move(reported)) {}
+
+bool Observer::is_ours(const Failure &failure) {
+  Signature seen(failure);
+  if (signature_)
+    return signature_->matches(seen);
+  if (reported_ && !Signature(*reported_).admits(seen))
+    return false;
+  failure_ = failure;
+  signature_ = seen;
+  return true;
+}
+
+const ProbeRecord &Observer::sample(const Probe &probe, unsigned runs) {
+  auto [found, is_new] = entries_.try_emplace(probe, Entry{{probe}, {}, 0, entries_.size()});
+  Entry &entry = found->second;
+  if (entry.asked >= runs || entry.state != Observation::State::ran)
+    return entry.record;
+  Observation seen = lab_.observe(probe, runs - std::exchange(entry.asked, runs));
+  if (seen.state == Observation::State::broken_host)
+    throw BrokenHost(seen.detail);
+  entry.state = seen.state;
+  if (seen.state != Observation::State::ran)
+    entry.record.other = seen.detail;
+  entry.record.passes += seen.passes;
+  for (const Sighting &sighting : seen.failures)
+    if (is_ours(sighting.failure))
+      entry.record.failures += sighting.count;
+    else
+      entry.record.other = "fails differently (" + Signature(sighting.failure).text() + ")";
+  if (is_new)
+    progress_.note(fmt::format("{}{}: {}", probe.describe(), probe.clean ? " (clean build)" : "",
+                               entry.record.describe()));
+  return entry.record;
+}
+
+Sign Observer::sign(const Probe &probe) {
+  if (rates_)
+    return sign_by_rate(probe, *rates_);
+  const ProbeRecord &record = sample(probe, probe.clean ? runs_to_confirm : runs_to_search);
+  if (record.failures > 0 && record.passes > 0)
+    throw Unsteady(probe);
+  if (record.failures > 0)
+    return Sign::fails;
+  return record.passes > 0 && record.other.empty() ? Sign::passes : Sign::unknown;
+}
+
+// Wald's sequential test.
+Sign Observer::sign_by_rate(const Probe &probe, const Rates &rates) {
+  const double enough = -std::log(chance_ruled_out);
+  for (unsigned runs = 20; runs <= 4 * runs_for_a_rate; runs += runs / 2) {
+    const ProbeRecord &record = sample(probe, runs);
+    double odds = record.failures * std::log(rates.failing / rates.passing) +
+                  record.passes * std::log((1 - rates.failing) / (1 - rates.passing));
+    if (odds > enough)
+      return Sign::fails;
+    if (odds < -enough)
+      return record.other.empty() ? Sign::passes : Sign::unknown;
+    if (record.failures + record.passes == 0)
+      break;
+  }
+  return Sign::unknown;
+}
+
+bool Observer::fails_more(const Probe &failing, const Probe &passing) {
+  for (unsigned runs : {runs_for_a_rate / 4, runs_for_a_rate, 3 * runs_for_a_rate}) {
+    double chance = chance_of_split(sample(failing, runs), sample(passing, runs));
+    if (chance < chance_ruled_out)
+      return true;
+    if (runs >= runs_for_a_rate && chance > 0.05)
+      break;
+  }
+  return false;
+}
+
+void Observer::use_rates(const Probe &failing, const Probe &passing) {
+  rates_ =
+      Rates{rate_of(sample(failing, runs_for_a_rate)), rate_of(sample(passing, runs_for_a_rate))};
+}
+
+std::vector<ProbeRecord> Observer::records() const {
+  std::vector<ProbeRecord> result(entries_.size());
+  for (const auto &[probe, entry] : entries_)
+    result[entry.order] = entry.record;
+  return result;
+}
+
+} // namespace culprit::bisect

@@ -1,0 +1,70 @@
+// Turns runs into signs. Runs are cheap beside builds, so each probe is run several times; and once
+// one binary has both passed and failed, signs come from failure rates instead.
+#pragma once
+
+#include "culprit/bisect/finding.hpp"
+#include "culprit/bisect/planner.hpp"
+#include "culprit/core/progress.hpp"
+#include "culprit/core/signature.hpp"
+
+#include <map>
+
+namespace culprit::bisect {
+
+/// Thrown when a test that was taken to be steady turns out to be flaky.
+struct Unsteady : std::exception {
+  Probe probe;
+  explicit Unsteady(Probe where) : probe(std::move(where)) {}
+};
+
+/// Thrown when this machine, and not the commit, has failed.
+struct BrokenHost : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// The runs that are enough to tell failure rates of 10% and 0% apart, beyond doubt.
+inline constexpr unsigned runs_for_a_rate = 240;
+
+class Observer {
+public:
+  Observer(Lab &lab, std::optional<Failure> reported, Progress &progress);
+
+  /// Runs the probe until it has had `runs` runs in all. The first failure seen that the report
+  /// admits becomes the one under investigation.
+  const ProbeRecord &sample(const Probe &probe, unsigned runs);
+  Sign sign(const Probe &probe);
+  Observation::State state(const Probe &probe) const { return entries_.at(probe).state; }
+  /// Whether `failing` fails more often than `passing`, beyond what chance could do.
+  bool fails_more(const Probe &failing, const Probe &passing);
+  /// From now on a probe fails if its rate is nearer to that of `failing` than of `passing`.
+  void use_rates(const Probe &failing, const Probe &passing);
+  bool uses_rates() const { return rates_.has_value(); }
+
+  const std::optional<Failure> &failure() const { return failure_; }
+  std::vector<ProbeRecord> records() const;
+
+private:
+  struct Entry {
+    ProbeRecord record;
+    Observation::State state = Observation::State::ran;
+    unsigned asked = 0;
+    size_t order = 0;
+  };
+  struct Rates {
+    double failing;
+    double passing;
+  };
+
+  bool is_ours(const Failure &failure);
+  Sign sign_by_rate(const Probe &probe, const Rates &rates);
+
+  Lab &lab_;
+  Progress &progress_;
+  std::optional<Failure> reported_;
+  std::optional<Failure> failure_;
+  std::optional<Signature> signature_;
+  std::optional<Rates> rates_;
+  std::map<Probe, Entry> entries_;
+};
+
+} // namespace culprit::bisect

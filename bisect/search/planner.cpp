@@ -1,0 +1,199 @@
+#include "culprit/bisect/planner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <span>
+
+namespace culprit::bisect {
+namespace {
+
+// A revert only changes weights, since two commits can share the blame or hide each other.
+constexpr double left_when_cleared = 0.01;
+constexpr double left_when_others_help = 0.001;
+/// A probe that is nearly sure of its answer is not worth making, however cheap.
+constexpr double min_bits = 0.05;
+
+double entropy(double chance) {
+  if (chance <= 0 || chance >= 1)
+    return 0;
+  return -chance * std::log2(chance) - (1 - chance) * std::log2(1 - chance);
+}
+
+double total_weight(std::span<const Suspect> suspects) {
+  return std::accumulate(suspects.begin(), suspects.end(), 0.0,
+                         [](double sum, const Suspect &suspect) { return sum + suspect.weight; });
+}
+
+/// Broken commits come in stretches, so one near a dead end is likely to be another.
+double chance_of_answer(const Position &position, size_t commit) {
+  double chance = 1;
+  for (size_t dead_end : position.dead_ends) {
+    double distance = std::abs(static_cast<double>(commit) - static_cast<double>(dead_end));
+    chance = std::min(chance, distance / (distance + 2));
+  }
+  return chance;
+}
+
+std::optional<Plan> halve(const Position &position, const CostModel &costs) {
+  const std::vector<Suspect> &suspects = position.suspects;
+  std::optional<Plan> best;
+  double best_bits = 0;
+  for (size_t i = 0; i + 1 < suspects.size(); ++i) {
+    double chance = 1 - static_cast<double>(i + 1) / static_cast<double>(suspects.size());
+    double bits = entropy(chance) * chance_of_answer(position, suspects[i].commit);
+    if (suspects[i].can_visit && bits >= best_bits) {
+      best = Plan{{Move::Kind::visit, {suspects[i].commit}}, chance, 0, true};
+      best_bits = bits;
+    }
+  }
+  if (best)
+    best->seconds = costs.cost(tree_of(best->move, costs));
+  return best;
+}
+
+/// Keeps the best of the moves that it is shown.
+class Contest {
+public:
+  Contest(const Position &position, const CostModel &costs) : position_(position), costs_(costs) {}
+
+  void enter(Move move, double chance, double bits) {
+    if (bits < min_bits || position_.tried.contains(move))
+      return;
+    double seconds = costs_.cost(tree_of(move, costs_));
+    if (seconds <= position_.allowance && bits / seconds > best_rate_) {
+      best_rate_ = bits / seconds;
+      best_ = Plan{std::move(move), chance, seconds};
+    }
+  }
+
+  void enter_visits() {
+    const std::vector<Suspect> &suspects = position_.suspects;
+    double total = total_weight(suspects);
+    double so_far = 0;
+    for (const Suspect &suspect : std::span(suspects).first(suspects.size() - 1)) {
+      so_far += suspect.weight;
+      double chance = 1 - so_far / total;
+      if (suspect.can_visit)
+        enter({Move::Kind::visit, {suspect.commit}}, chance,
+              entropy(chance) * chance_of_answer(position_, suspect.commit));
+    }
+  }
+
+  /// Each suspect alone, and growing groups of those with the most weight for their cost.
+  void enter_reverts() {
+    double total = total_weight(position_.suspects);
+    std::vector<std::pair<double, const Suspect *>> by_value;
+    for (const Suspect &suspect : position_.suspects)
+      if (suspect.can_revert) {
+        double chance = suspect.weight / total;
+        // Its passing also ends the search, which is worth another probe.
+        enter({Move::Kind::revert, {suspect.commit}}, chance, entropy(chance) + chance);
+        by_value.emplace_back(chance / costs_.cost(costs_.without({suspect.commit})), &suspect);
+      }
+    std::ranges::stable_sort(by_value, std::greater(), [](const auto &pair) { return pair.first; });
+    by_value.resize(std::min(by_value.size(), position_.max_group));
+    std::vector<size_t> group;
+    double chance = 0;
+    for (const auto &[value, suspect] : by_value) {
+      group.insert(std::ranges::upper_bound(group, suspect->commit), suspect->commit);
+      chance += suspect->weight / total;
+      if (group.size() > 1)
+        enter({Move::Kind::revert, group}, chance, entropy(chance));
+    }
+  }
+
+  const std::optional<Plan> &winner() const { return best_; }
+
+private:
+  const Position &position_;
+  const CostModel &costs_;
+  std::optional<Plan> best_;
+  double best_rate_ = 0;
+};
+
+void advance_by_visit(Position &position, size_t commit, Sign sign) {
+  std::erase_if(position.suspects, [&](const Suspect &suspect) {
+    return sign == Sign::passes ? suspect.commit <= commit
+                                : sign == Sign::fails && suspect.commit > commit;
+  });
+  for (Suspect &suspect : position.suspects)
+    if (suspect.commit == commit)
+      suspect.can_visit = false;
+  if (sign == Sign::unknown)
+    position.dead_ends.push_back(commit);
+}
+
+void advance_by_revert(Position &position, const std::vector<size_t> &group, Sign sign) {
+  if (sign == Sign::unknown && group.size() > 1)
+    position.max_group = group.size() / 2;
+  for (Suspect &suspect : position.suspects) {
+    bool reverted = has(group, suspect.commit);
+    if (sign == Sign::fails && reverted)
+      suspect.weight *= left_when_cleared;
+    if (sign == Sign::passes && !reverted)
+      suspect.weight *= left_when_others_help;
+    if (reverted && group.size() == 1)
+      suspect.can_revert = false;
+  }
+}
+
+} // namespace
+
+Applied tree_of(const Move &move, const CostModel &costs) {
+  return move.kind == Move::Kind::visit ? costs.up_to(move.commits.front())
+                                        : costs.without(move.commits);
+}
+
+Position opening(std::vector<Suspect> suspects, const CostModel &costs) {
+  Position position{.suspects = std::move(suspects)};
+  // Plain bisection is cheapest where the culprit is next to bad, as all its trees are then close
+  // to the one that is built. Whatever the culprit, it costs at least about that much.
+  CostModel trial = costs;
+  Position plain = position;
+  while (std::optional<Plan> step = halve(plain, trial)) {
+    position.allowance += step->seconds;
+    trial.built(tree_of(step->move, trial));
+    plain = advance(std::move(plain), *step, Sign::passes);
+  }
+  return position;
+}
+
+std::optional<Plan> plan(const Position &position, const CostModel &costs) {
+  const std::vector<Suspect> &suspects = position.suspects;
+  if (suspects.size() < 2)
+    return std::nullopt;
+  for (const Move &move : position.free)
+    if (!position.tried.contains(move) &&
+        (move.kind == Move::Kind::revert || (move.commits.front() >= suspects.front().commit &&
+                                             move.commits.front() < suspects.back().commit)))
+      return Plan{move};
+  Contest contest(position, costs);
+  contest.enter_visits();
+  contest.enter_reverts();
+  return contest.winner() ? contest.winner() : halve(position, costs);
+}
+
+Position advance(Position position, const Plan &plan, Sign sign) {
+  position.tried.insert(plan.move);
+  if (!plan.halves)
+    position.allowance -= plan.seconds;
+  if (plan.move.kind == Move::Kind::visit)
+    advance_by_visit(position, plan.move.commits.front(), sign);
+  else
+    advance_by_revert(position, plan.move.commits, sign);
+  return position;
+}
+
+std::string Plan::explain() const {
+  if (seconds == 0)
+    return "its answer is on record";
+  return fmt::format("{}: {:.0f}% likely to pass, {:.2f} bits for a predicted {:.0f} s",
+                     halves ? "halves the suspects" : "the most gain for its cost", chance * 100,
+                     entropy(chance), seconds);
+}
+
+} // namespace culprit::bisect

@@ -1,0 +1,137 @@
+#include "search/search.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+namespace culprit::bisect {
+namespace {
+
+/// The share of the weight that is spread evenly, since a ranking can be wrong about anything.
+constexpr double doubt = 0.15;
+/// A search by reverts alone has no end of its own.
+constexpr double probes_without_visits = 12;
+
+class Search {
+public:
+  Search(const Case &c, const Span &span, SearchRules rules)
+      : case_(c), span_(span), rules_(rules), first_(span.floor + 1),
+        survey_(c.lab.survey({c.timeline.commits.begin() + static_cast<long>(first_),
+                              c.timeline.commits.begin() + static_cast<long>(span.top) + 1})),
+        costs_(survey_), position_(opening(suspects(), costs_)) {
+    if (!rules.visits)
+      position_.allowance = probes_without_visits * 2 * survey_.seconds_per_probe;
+    for (const Probe &probe : c.lab.remembered())
+      if (std::optional<Move> move = move_of(probe))
+        position_.free.push_back(*move);
+  }
+
+  Lead run() {
+    Lead lead{.floor = span_.floor};
+    while (std::optional<Plan> next = plan(position_, costs_)) {
+      const Move &move = next->move;
+      Probe probe = probe_of(move);
+      if (std::optional<Id> stuck = case_.lab.conflicting(probe)) {
+        rule_out_revert(move, *stuck);
+        continue;
+      }
+      if (case_.request.explain)
+        case_.progress.note(fmt::format("next {}, of {}: {}", probe.describe(),
+                                        counted(position_.suspects.size(), "suspect"),
+                                        next->explain()));
+      Sign sign = case_.observer.sign(probe);
+      costs_.built(tree_of(move, costs_));
+      position_ = advance(std::move(position_), *next, sign);
+      if (sign == Sign::passes && move.kind == Move::Kind::visit) {
+        lead.floor = first_ + move.commits.front();
+      } else if (sign == Sign::passes && move.commits.size() == 1) {
+        lead.reverted = first_ + move.commits.front();
+        break;
+      }
+    }
+    for (const Suspect &suspect : position_.suspects)
+      lead.suspects.push_back(first_ + suspect.commit);
+    if (lead.suspects.empty())
+      lead.suspects.push_back(span_.top);
+    return lead;
+  }
+
+private:
+  std::vector<Suspect> suspects() const {
+    bool own_tests = span_.pinned.empty();
+    std::vector<Suspect> result;
+    double total = 0;
+    for (size_t commit = first_; commit <= span_.top; ++commit) {
+      if (!rules_.strict && !survey_.changes_tool[commit - first_] &&
+          !(own_tests && case_.changes_test(commit)))
+        continue;
+      result.push_back(
+          {.commit = commit - first_,
+           .weight = case_.history.suspicion(case_.id(commit),
+                                             case_.observer.failure().value_or(Failure{})),
+           // Taking the test away shows nothing about the compiler.
+           .can_revert = rules_.reverts &&
+                         (!own_tests || !case_.changes_test(commit) || case_.has_test(commit - 1)),
+           .can_visit = rules_.visits && (!own_tests || case_.has_test(commit))});
+      total += result.back().weight;
+    }
+    for (Suspect &suspect : result)
+      suspect.weight =
+          (1 - doubt) * suspect.weight / total + doubt / static_cast<double>(result.size());
+    if (case_.request.explain)
+      case_.progress.note(fmt::format("{} of {} can change the result", result.size(),
+                                      counted(span_.top - span_.floor, "commit")));
+    return result;
+  }
+
+  Probe probe_of(const Move &move) const {
+    bool visit = move.kind == Move::Kind::visit;
+    Probe probe = case_.at(visit ? first_ + move.commits.front() : span_.top, span_.pinned);
+    probe.clean = rules_.strict;
+    if (!visit) {
+      probe.test_from = span_.pinned;
+      for (auto commit = move.commits.rbegin(); commit != move.commits.rend(); ++commit)
+        probe.reverts.push_back(case_.id(first_ + *commit));
+    }
+    return probe;
+  }
+
+  /// The move of this search that makes `probe`, if there is one.
+  std::optional<Move> move_of(const Probe &probe) const {
+    bool visit = probe.reverts.empty();
+    Move move{visit ? Move::Kind::visit : Move::Kind::revert};
+    for (const Suspect &suspect : position_.suspects)
+      if (const Id &id = case_.id(first_ + suspect.commit);
+          visit ? suspect.can_visit && id == probe.commit
+                : suspect.can_revert && has(probe.reverts, id))
+        move.commits.push_back(suspect.commit);
+    if (move.commits.empty() || probe_of(move) != probe)
+      return std::nullopt;
+    return move;
+  }
+
+  void rule_out_revert(const Move &move, const Id &stuck) {
+    position_.tried.insert(move);
+    for (Suspect &suspect : position_.suspects)
+      if (case_.id(first_ + suspect.commit) == stuck)
+        suspect.can_revert = false;
+    if (case_.request.explain)
+      case_.progress.note(fmt::format("{} does not revert cleanly", short_id(stuck)));
+  }
+
+  const Case &case_;
+  const Span &span_;
+  SearchRules rules_;
+  size_t first_;
+  Survey survey_;
+  CostModel costs_;
+  Position position_;
+};
+
+} // namespace
+
+Lead search(const Case &c, const Span &span, SearchRules rules) {
+  return Search(c, span, rules).run();
+}
+
+} // namespace culprit::bisect

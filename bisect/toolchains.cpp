@@ -1,0 +1,102 @@
+// Installed releases cost nothing to build, so they are tried one by one from the newest back.
+#include "culprit/bisect/bisection.hpp"
+
+#include "culprit/core/error.hpp"
+#include "search/observer.hpp"
+#include "trial.hpp"
+
+namespace culprit::bisect {
+namespace {
+
+/// Takes a probe's commit for a toolchain's folder.
+class ToolchainLab : public Lab {
+public:
+  ToolchainLab(const Strings &folders, const PinnedInput &input, const TestSettings &settings)
+      : trial_(scratch_ / input.name, input.text, scratch_.path(), input.command, settings) {
+    write_file(scratch_ / input.name, input.text);
+    for (const std::string &folder : folders) {
+      if (!fs::is_directory(folder))
+        throw Error("the toolchain {} is not a folder; list folders such as /usr/lib/llvm-19/bin",
+                    folder);
+      for (const std::string &tool : trial_.tools())
+        if (fs::path own = fs::absolute(folder) / tool; is_program(own) && !contains(tool, "/"))
+          tools_[folder][tool] = own;
+        else if (tool == "FileCheck" ||
+                 tool == "count") // they only judge, and few releases ship them
+          tools_[folder][tool] = installed_tool(tool, settings);
+        else
+          throw Error("the tool '{}' is missing from the toolchain {}; name the release's bin "
+                      "folder, and the tool without a path",
+                      tool, folder);
+    }
+  }
+
+  Observation observe(const Probe &probe, unsigned runs) override {
+    return trial_.observe(tools_[probe.commit], runs, false);
+  }
+  std::optional<Id> conflicting(const Probe & /*probe*/) override { return std::nullopt; }
+  Survey survey(const std::vector<Id> & /*commits*/) override { return {}; }
+
+private:
+  TempDir scratch_;
+  Trial trial_;
+  std::map<std::string, Toolbox> tools_;
+};
+
+Finding walk_back(const Strings &folders, Observer &observer) {
+  auto probe = [&](size_t i) { return Probe{.commit = folders[i], .clean = true}; };
+  size_t first = folders.size() - 1;
+  if (Sign newest = observer.sign(probe(first)); newest != Sign::fails)
+    return {.verdict = newest == Sign::passes ? Verdict::not_reproduced : Verdict::inconclusive,
+            .reason = fmt::format("The newest toolchain, {}, {}.", folders[first],
+                                  observer.sample(probe(first), 1).describe())};
+  size_t earlier = first;
+  bool passed = false;
+  while (earlier > 0 && !passed) {
+    Sign sign = observer.sign(probe(--earlier));
+    passed = sign == Sign::passes;
+    if (sign == Sign::fails)
+      first = earlier;
+  }
+  if (first == 0)
+    return {.verdict = Verdict::preexisting,
+            .advice = Advice::none,
+            .reason = fmt::format("It already fails on the oldest toolchain, {}.", folders[0])};
+  if (passed && earlier + 1 == first)
+    return {
+        .verdict = Verdict::regression,
+        .advice = Advice::fix_forward,
+        .evidence = Evidence::parent,
+        .culprit = folders[first],
+        .reason =
+            fmt::format("{} fails, and {} before it passes.", folders[first], folders[earlier]),
+        .notes = {"A release cannot be reverted; bisect the commits between the two with --repo."}};
+  return {.candidates = {folders.begin() + static_cast<long>(passed ? earlier + 1 : 0),
+                         folders.begin() + static_cast<long>(first) + 1},
+          .reason = fmt::format("{} fails, but the toolchain before it gives no answer.",
+                                folders[first])};
+}
+
+} // namespace
+
+Finding bisect_toolchains(const Strings &folders, const PinnedInput &input,
+                          const TestSettings &settings, Progress &progress) {
+  if (folders.size() < 2)
+    throw Error("--toolchains needs at least two folders, oldest first and joined by commas");
+  ToolchainLab lab(folders, input, settings);
+  Observer observer(lab, std::nullopt, progress);
+  Finding finding;
+  try {
+    finding = walk_back(folders, observer);
+  } catch (const Unsteady &unsteady) {
+    finding = {.verdict = Verdict::flaky,
+               .advice = Advice::none,
+               .reason = fmt::format("{} {}.", unsteady.probe.commit,
+                                     observer.sample(unsteady.probe, 1).describe())};
+  }
+  finding.failure = observer.failure();
+  finding.probes = observer.records();
+  return finding;
+}
+
+} // namespace culprit::bisect

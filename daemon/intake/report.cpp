@@ -1,0 +1,1 @@
+#include "intake/report.hpp"

@@ -1,0 +1,39 @@
+// What a failure report says. An empty field is one that the text does not give.
+#pragma once
+
+#include "culprit/core/failure.hpp"
+#include "culprit/core/files.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace culprit::intake {
+
+struct ReportedFailure {
+  std::string suite; ///< such as `LLVM`
+  std::string test;  ///< lit's path within the suite
+  /// The premerge comment turns `.` in a folder's name into `_`, so only the tree can tell the
+  /// path.
+  bool lossy_name = false;
+  std::string output; ///< of a build failure: what Ninja failed to make
+  Failure failure;
+};
+
+struct Report {
+  std::string builder;
+  std::string worker;
+  std::string build_url;
+  std::optional<long> pull_request;
+  bool premerge = false;
+  bool windows = false; ///< the run was on Windows
+  std::vector<ReportedFailure> failures;
+};
+
+/// Throws an Error for a text that is over a limit.
+Report read_report(std::string_view text);
+/// Reads a file, or standard input for `-`.
+Report read_report_file(const fs::path &path);
+
+} // namespace culprit::intake

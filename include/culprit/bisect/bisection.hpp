@@ -1,0 +1,39 @@
+// The library's front door: bisecting a repository on this machine, or a list of toolchains.
+#pragma once
+
+#include "culprit/bisect/investigate.hpp"
+#include "culprit/bisect/subject.hpp"
+
+#include <memory>
+
+namespace culprit::bisect {
+
+/// The test and the tools of one probe. The checkout holds its tree until the next is asked for,
+/// and the tools of a clean probe stay as they are while the Bisector lives.
+struct Bench {
+  fs::path file;
+  fs::path source_root;
+  Toolbox tools;
+};
+
+/// Holds a repository's workspace, so that several subjects share its builds.
+class Bisector {
+public:
+  Bisector(const Repository &repository, BuildSettings build, TestSettings test,
+           Progress &progress);
+  ~Bisector();
+
+  Finding investigate(const Subject &subject, const Request &request);
+  /// For a probe of the latest investigation; nothing if its tree does not build.
+  std::optional<Bench> bench(const Probe &probe);
+
+private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Finds the first of some installed releases, oldest first, from which on the input fails.
+Finding bisect_toolchains(const Strings &folders, const PinnedInput &input,
+                          const TestSettings &settings, Progress &progress);
+
+} // namespace culprit::bisect

@@ -1,0 +1,82 @@
+#pragma once
+
+#include "culprit/bisect/lab.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace culprit::bisect {
+
+enum class Verdict : std::uint8_t {
+  regression,
+  fixed,
+  collision,
+  bad_test,
+  own_change,
+  preexisting,
+  stale_build,
+  not_reproduced,
+  flaky,
+  infrastructure,
+  inconclusive
+};
+
+enum class Advice : std::uint8_t {
+  none,
+  revert,
+  fix_forward,
+  fix_test,
+  clean_builder,
+  investigate
+};
+
+enum class Evidence : std::uint8_t {
+  none,
+  revert, ///< bad passes without the culprit
+  parent, ///< the culprit fails and its parent passes, on clean builds
+};
+
+std::string_view name_of(Verdict verdict);
+std::string_view name_of(Advice advice);
+std::string_view name_of(Evidence evidence);
+
+/// What all the runs of one probe showed.
+struct ProbeRecord {
+  Probe probe;
+  unsigned failures = 0; ///< the failure under investigation
+  unsigned passes = 0;
+  std::string other; ///< a different failure, or why nothing ran
+
+  std::string describe() const;
+};
+
+/// A revert tried at the tip.
+struct RevertTrial {
+  Id commit;
+  bool green = false;
+  std::string obstacle;       ///< why not
+  std::vector<Id> dependents; ///< later commits that change the same files
+};
+
+/// Every field that is set rests on runs in `probes`.
+struct Finding {
+  Verdict verdict = Verdict::inconclusive;
+  Advice advice = Advice::investigate;
+  Evidence evidence = Evidence::none;
+  std::string culprit; ///< a commit or a toolchain's folder; empty if unknown
+  Id related;
+  Strings candidates;
+  std::string reason; ///< one sentence: what was shown
+  Strings notes;
+  std::optional<Failure> failure; ///< as seen here
+  /// Two trees that differ by the guilty change. A reproducer fails on one and passes on the other.
+  std::optional<Probe> fails_on;
+  std::optional<Probe> passes_on;
+  std::vector<RevertTrial> reverts;
+  std::vector<ProbeRecord> probes;
+  unsigned builds = 0;
+};
+
+} // namespace culprit::bisect

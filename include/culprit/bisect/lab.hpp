@@ -1,0 +1,96 @@
+// The two seams of an investigation: the history that it reads, and the lab that builds and tests.
+#pragma once
+
+#include "culprit/bisect/repository.hpp"
+#include "culprit/core/failure.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace culprit::bisect {
+
+/// One question to the lab: does the test fail on this tree?
+struct Probe {
+  Id commit;
+  Id onto;                 ///< the base that `commit` is merged onto, before merge
+  std::vector<Id> reverts; ///< newest first
+  /// Revert as `git revert` would. Otherwise the other tests are left alone, and cannot conflict.
+  bool whole_revert = false;
+  Id test_from; ///< pins the test to this commit's copy
+  bool clean = false;
+  Id after; ///< build this commit clean first, then step to `commit` as a builder would
+
+  auto operator<=>(const Probe &) const = default;
+  /// Such as "1a2b3c without 4d5e6f".
+  std::string describe() const;
+};
+
+/// The runs that failed in one way.
+struct Sighting {
+  Failure failure;
+  unsigned count = 0;
+};
+
+struct Observation {
+  enum class State : std::uint8_t {
+    ran,
+    conflict,
+    unbuildable,
+    no_test,     ///< the tree lacks the test
+    not_run,     ///< the test is unsupported, newly XFAIL, or cannot be replayed
+    broken_host, ///< the disk or the memory ran out
+  };
+  State state = State::ran;
+  std::string detail; ///< why it did not run
+  unsigned passes = 0;
+  std::vector<Sighting> failures;
+};
+
+/// Outputs of the build that the same commits make stale.
+struct WorkUnit {
+  double seconds = 0;
+  bool cacheable = true;          ///< by ccache: compiling is, generating and linking are not
+  std::vector<size_t> touched_by; ///< ascending indices into the surveyed commits
+};
+
+/// What the build graph says about a list of commits.
+struct Survey {
+  std::vector<bool> changes_tool;
+  std::vector<WorkUnit> units;
+  double seconds_per_probe = 1; ///< checking out, linking and testing
+};
+
+class Lab {
+public:
+  virtual ~Lab() = default;
+  /// Builds the probe's tree and runs the test `runs` times, or fewer if it is very slow. Asking
+  /// again gives new runs.
+  virtual Observation observe(const Probe &probe, unsigned runs) = 0;
+  /// The first of the probe's reverts that does not apply. Builds nothing.
+  virtual std::optional<Id> conflicting(const Probe &probe) = 0;
+  /// The probes that an interrupted search has left answers for, in the order it made them.
+  virtual std::vector<Probe> remembered() { return {}; }
+  virtual Survey survey(const std::vector<Id> &commits) = 0;
+};
+
+/// A commit's copy of the test.
+struct TestCopy {
+  std::string version; ///< equal for equal copies; empty if there is none
+  bool usable = true;  ///< false if absent, or if its text shows that it can give no evidence
+};
+
+class History {
+public:
+  virtual ~History() = default;
+  virtual TestCopy test_at(const Id &commit) = 0;
+  /// A positive weight: how likely this commit is to cause `failure`, beside other commits.
+  virtual double suspicion(const Id &commit, const Failure &failure) = 0;
+  /// Whether `later` looks like a revert of `commit`. Only a hint for where to probe.
+  virtual bool undoes(const Id &later, const Id &commit) = 0;
+  /// Whether the two change a common file.
+  virtual bool overlaps(const Id &later, const Id &commit) = 0;
+};
+
+} // namespace culprit::bisect

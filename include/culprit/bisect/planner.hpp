@@ -1,0 +1,84 @@
+// Choosing the next probe: the one that tells the most for each second of compiling. Pure.
+#pragma once
+
+#include "culprit/bisect/lab.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+namespace culprit::bisect {
+
+/// A tree, as the surveyed commits that it holds.
+using Applied = std::vector<bool>;
+
+/// Predicts the time to build a tree, given what has been built before and so is in ccache.
+class CostModel {
+public:
+  /// Starts with the tree of all commits built.
+  explicit CostModel(const Survey &survey);
+
+  double cost(const Applied &tree) const;
+  void built(const Applied &tree);
+  /// The tree that holds the commits up to and including `commit`.
+  Applied up_to(size_t commit) const;
+  /// The tree that holds all commits but these.
+  Applied without(const std::vector<size_t> &commits) const;
+
+private:
+  std::uint64_t version(size_t unit, const Applied &tree) const;
+
+  const Survey *survey_;
+  std::unordered_set<std::uint64_t> cached_;
+  std::vector<std::uint64_t> current_;
+};
+
+struct Suspect {
+  size_t commit = 0;       ///< its index among the surveyed commits
+  double weight = 1;       ///< in proportion to its chance of being the culprit
+  bool can_revert = false; ///< on the failing tree, as far as is known
+  bool can_visit = true;   ///< its own tree may still give an answer
+};
+
+struct Move {
+  enum class Kind : std::uint8_t { visit, revert };
+  Kind kind = Kind::visit;
+  std::vector<size_t> commits; ///< the one to visit, or those to revert, ascending
+
+  auto operator<=>(const Move &) const = default;
+};
+
+enum class Sign : std::uint8_t { passes, fails, unknown };
+
+/// What a search knows. The last suspect's tree fails, and the tree before the first is taken to
+/// pass; the search is over when no suspect in between can be visited.
+struct Position {
+  std::vector<Suspect> suspects; ///< in history's order
+  std::set<Move> tried;
+  std::vector<Move> free;        ///< moves whose answers are on record
+  std::vector<size_t> dead_ends; ///< visited commits that gave no answer
+  size_t max_group = 24;         ///< the most commits to revert at once
+  /// Seconds that may yet go to anything but halving. It bounds the harm of a misleading ranking.
+  double allowance = 0;
+};
+
+struct Plan {
+  Move move;
+  double chance = 0;   ///< that the probe passes
+  double seconds = 0;  ///< predicted
+  bool halves = false; ///< plain bisection, which draws nothing from the allowance
+
+  std::string explain() const;
+};
+
+/// The position at the start. The allowance keeps the whole search within twice plain bisection.
+Position opening(std::vector<Suspect> suspects, const CostModel &costs);
+std::optional<Plan> plan(const Position &position, const CostModel &costs);
+/// The position after a planned probe has shown `sign`.
+Position advance(Position position, const Plan &plan, Sign sign);
+Applied tree_of(const Move &move, const CostModel &costs);
+
+} // namespace culprit::bisect

@@ -1,0 +1,59 @@
+// What is being bisected, and how it is built and run.
+#pragma once
+
+#include "culprit/bisect/repository.hpp"
+#include "culprit/core/lit.hpp"
+
+#include <cstdint>
+#include <variant>
+
+namespace culprit::bisect {
+
+/// A file of the user's, the same at every commit.
+struct PinnedInput {
+  std::string name; ///< its file name
+  std::string text;
+  Strings command; ///< with `@@`; if empty, the file's own RUN lines are replayed
+};
+/// A lit test, as each commit has it.
+struct LitTest {
+  std::string path; ///< from the repository's root
+};
+/// An output of Ninja's that fails to compile or link.
+struct BuildOutput {
+  std::string target;
+};
+using Subject = std::variant<PinnedInput, LitTest, BuildOutput>;
+
+struct TestSettings {
+  Strings allowed_tools = lit::default_allowed_tools();
+  lit::Features features;
+  Limits limits = default_tool_limits;
+  fs::path installed_llvm; ///< the folder of the tools that a tree does not build
+};
+
+struct BuildSettings {
+  Strings cmake_args; ///< after Culprit's own, so they win
+  Strings exclude;    ///< paths left out of the checkout
+  unsigned jobs = 0;  ///< 0 for Ninja's default
+  fs::path state_dir;
+  fs::path ccache_dir; ///< empty for $CCACHE_DIR, or else one under `state_dir`
+  /// Build folders that are not in use are removed, oldest first, beyond this many bytes.
+  std::uint64_t keep_bytes = std::uint64_t{20} << 30U;
+};
+
+/// Where things are in a tree.
+struct Layout {
+  std::string project; ///< the folder of the CMake project: `llvm`, or empty for the root
+  std::string tests;   ///< the root of the suite `LLVM`
+
+  static Layout of(const Repository &repository, const Id &tree);
+};
+
+/// A tool that the tree does not build: from the installed LLVM, or else from the PATH.
+fs::path installed_tool(const std::string &name, const TestSettings &settings);
+
+/// The LLVM back ends that a test or command needs, such as `X86`; none if that is not clear.
+Strings back_ends_for(std::string_view test_text, const Strings &command);
+
+} // namespace culprit::bisect
