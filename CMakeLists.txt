@@ -35,7 +35,7 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(bisect)
-#add_subdirectory(reducer)
+add_subdirectory(reducer)
 add_subdirectory(daemon)
 if(CULPRIT_TESTS)
   enable_testing()

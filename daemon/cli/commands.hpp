@@ -1,0 +1,44 @@
+// The commands, apart from how their flags are parsed. Each returns its exit status.
+#pragma once
+
+#include "cli/config.hpp"
+#include "cli/console.hpp"
+#include "culprit/reducer/reducer.hpp"
+
+namespace culprit::cli {
+
+inline constexpr int exit_result = 0;
+inline constexpr int exit_no_result = 1;
+inline constexpr int exit_bad_usage = 2;
+
+/// Every command's flags. Those that the configuration also has are merged into `Config`.
+struct Arguments {
+  bool json = false;
+  bool quick = false;
+  bool explain = false;
+  bool lit = false;
+  unsigned jobs = 0;
+  std::string report;
+  std::string input;
+  std::string output;
+  std::string good;
+  std::string bad;
+  std::string lit_test;
+  std::string build_output;
+  std::string script;
+  Strings script_arguments;
+  Strings toolchains;
+  Strings targets;
+  Strings command; ///< what follows `--`
+};
+
+int parse_command(const Arguments &arguments, const Config &config, Console &console);
+int reduce_command(const Arguments &arguments, const Config &config, Console &console);
+int bisect_command(const Arguments &arguments, const Config &config, Console &console);
+int suspects_command(const Arguments &arguments, const Config &config, Console &console);
+int triage_command(const Arguments &arguments, const Config &config, Console &console);
+
+/// A request to the reducer with all that the configuration says, and no input yet.
+reducer::Request reducer_settings(const Config &config);
+
+} // namespace culprit::cli

@@ -1,0 +1,173 @@
+#include "cli/commands.hpp"
+#include "culprit/core/error.hpp"
+
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+
+#include <csignal>
+
+namespace culprit::cli {
+namespace {
+
+using Run = int (*)(const Arguments &, const Config &, Console &);
+
+class CommandLine {
+public:
+  CommandLine() {
+    app_.set_version_flag("--version", "culprit " CULPRIT_VERSION ", with LLVM " CULPRIT_LLVM_VERSION);
+    app_.require_subcommand(1);
+    app_.fallthrough();
+    app_.add_option("--config", config_file_, "A configuration in TOML")->type_name("FILE");
+    app_.add_option("--state-dir", state_dir_, "For checkouts, builds and results")->type_name("DIR");
+    add_parse();
+    add_reduce();
+    add_bisect();
+    add_suspects();
+    add_triage();
+  }
+
+  int run(Strings words) {
+    // What follows `--` is another program's command line, which CLI11 must not look into.
+    if (auto dashes = std::ranges::find(words, "--"); dashes != words.end()) {
+      arguments_.command.assign(dashes + 1, words.end());
+      words.erase(dashes, words.end());
+    }
+    std::ranges::reverse(words);
+    try {
+      app_.parse(words);
+    } catch (const CLI::ParseError &error) {
+      return app_.exit(error) == 0 ? exit_result : exit_bad_usage;
+    }
+    if (!arguments_.command.empty() && run_ != reduce_command && run_ != bisect_command)
+      throw Error("only reduce and bisect take a command after `--`; leave it out");
+    Config config = load_config(config_file_);
+    if (!state_dir_.empty())
+      config.build.state_dir = fs::absolute(state_dir_);
+    if (!repo_.empty())
+      config.repo = repo_;
+    if (timeout_ > 0)
+      config.test.limits.time = Seconds(timeout_);
+    Console console;
+    return run_(arguments_, config, console);
+  }
+
+private:
+  CLI::App &command(const std::string &name, const std::string &purpose, Run action) {
+    CLI::App &command = *app_.add_subcommand(name, purpose);
+    command.callback([this, action] { run_ = action; });
+    command.add_flag("--json", arguments_.json, "Print the result as one JSON object");
+    command.footer("--config FILE and --state-dir DIR go with every command.");
+    return command;
+  }
+
+  void add_range(CLI::App &command) {
+    command.add_option("--repo", repo_, "A clone of LLVM")->type_name("DIR");
+    command.add_option("--good", arguments_.good, "A commit that passed")->type_name("REV");
+    command.add_option("--bad", arguments_.bad, "A later commit that failed")->type_name("REV");
+  }
+
+  void add_timeout(CLI::App &command) {
+    command.add_option("--timeout", timeout_, "A tool that runs longer hangs (default: 60)")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(0.01, 1e6).description(""));
+  }
+
+  void add_search(CLI::App &command) {
+    add_range(command);
+    add_timeout(command);
+    command.add_flag("--quick", arguments_.quick, "Stop at the early answer");
+    command.add_flag("--explain", arguments_.explain, "Say why each probe is chosen");
+  }
+
+  void add_parse() {
+    command("parse", "Read a failure report", parse_command)
+        .add_option("REPORT", arguments_.report, "A file, or - for standard input")
+        ->required();
+  }
+
+  void add_reduce() {
+    CLI::App &reduce = command("reduce", "Shrink a failing input: reduce INPUT -o OUT -- llc ARGS @@",
+                               reduce_command);
+    reduce.add_option("INPUT", arguments_.input, "IR, bitcode, a lit test, Markdown, or clang's crash file")
+        ->required();
+    reduce.add_option("-o,--output", arguments_.output, "The reproducer")->type_name("OUT")->required();
+    reduce.add_option("-j,--jobs", arguments_.jobs, "Candidates tried at once (default: all cores)")
+        ->type_name("N")
+        ->check(CLI::Range(1, 256).description(""));
+    reduce.add_option("--good", arguments_.good, "A tool on which the result has to pass")->type_name("TOOL");
+    reduce.add_flag("--lit", arguments_.lit, "Write a lit test, with its RUN line");
+    reduce.add_option("--test", arguments_.script, "An llvm-reduce script, in place of a command")
+        ->type_name("SCRIPT");
+    reduce.add_option("--test-arg", arguments_.script_arguments, "An argument for the script")
+        ->allow_extra_args(false);
+    add_timeout(reduce);
+  }
+
+  void add_bisect() {
+    CLI::App &bisect = command("bisect", "Find the commit or release that broke an input or a test",
+                               bisect_command);
+    add_search(bisect);
+    bisect.add_option("--input", arguments_.input, "Run by the command after --, or by its RUN lines")
+        ->type_name("FILE");
+    bisect.add_option("--lit-test", arguments_.lit_test, "A test of the suite LLVM, as each commit has it")
+        ->type_name("PATH");
+    bisect.add_option("--build-output", arguments_.build_output, "A Ninja output that fails to build")
+        ->type_name("PATH");
+    bisect.add_option("--toolchains", arguments_.toolchains, "Installed releases, oldest first")
+        ->type_name("BINDIR,...")
+        ->delimiter(',')
+        ->excludes("--repo", "--good", "--bad", "--lit-test", "--build-output");
+  }
+
+  void add_suspects() {
+    CLI::App &suspects = command("suspects", "Rank the commits of a range, without building",
+                                 suspects_command);
+    add_range(suspects);
+    suspects.add_option("--report", arguments_.report, "The failure to rank them by")->type_name("REPORT");
+    suspects.add_option("--target", arguments_.targets, "The back end that fails, such as X86")->delimiter(',');
+  }
+
+  void add_triage() {
+    CLI::App &triage = command("triage", "Go from a report to the culprit, a reproducer and a comment",
+                               triage_command);
+    triage.add_option("REPORT", arguments_.report, "A file, or - for standard input")->required();
+    add_search(triage);
+  }
+
+  CLI::App app_{"Finds the commit that broke an LLVM test, and the smallest IR that shows it.", "culprit"};
+  Arguments arguments_;
+  std::string config_file_;
+  std::string state_dir_;
+  std::string repo_;
+  double timeout_ = 0;
+  Run run_ = nullptr;
+};
+
+void complain(std::string_view text) { write_all(STDERR_FILENO, "culprit: " + printable(text) + "\n"); }
+
+int run(const Strings &words) {
+  try {
+    stop_on_signals();
+    return CommandLine().run(words);
+  } catch (const Interrupted &) {
+    complain("interrupted; the same command goes on from here");
+  } catch (const NoResult &error) {
+    complain(error.what());
+    return exit_no_result;
+  } catch (const std::exception &error) {
+    complain(error.what());
+  }
+  return exit_bad_usage;
+}
+
+} // namespace
+} // namespace culprit::cli
+
+int main(int argc, char **argv) {
+  int status = culprit::cli::run({argv + 1, argv + argc});
+  // Dying by the signal tells a calling shell to stop too.
+  if (int signal = culprit::stopping_signal(); signal != 0)
+    static_cast<void>(std::raise(signal));
+  return status;
+}

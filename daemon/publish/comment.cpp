@@ -1,0 +1,186 @@
+#include "publish/comment.hpp"
+
+#include "culprit/core/signature.hpp"
+#include "publish/markdown.hpp"
+
+#include <fmt/core.h>
+
+namespace culprit::publish {
+namespace {
+
+using bisect::Advice;
+using bisect::Finding;
+using bisect::short_id;
+using bisect::Verdict;
+
+constexpr size_t max_reproducer_bytes = 16000;
+constexpr size_t max_list_items = 20;
+
+/// How the words that are not Culprit's own are written.
+struct Style {
+  std::string (*prose)(std::string_view);
+  std::string (*code)(std::string_view);
+};
+
+std::string verbatim(std::string_view text) { return std::string(text); }
+constexpr Style markdown{escaped, code_span};
+constexpr Style plain{verbatim, verbatim};
+
+std::string commit_name(const triage::Case &one, const std::string &id, Style style) {
+  auto known = one.commits.find(id);
+  return known == one.commits.end()
+             ? style.code(id)
+             : fmt::format("{} {}", short_id(id), style.code("\"" + known->second.subject + "\""));
+}
+
+std::string headline(const triage::Case &one, Style style) {
+  const Finding &finding = one.finding;
+  std::string what = style.code(one.tests.front());
+  std::string culprit = commit_name(one, finding.culprit, style);
+  switch (finding.verdict) {
+  case Verdict::regression:
+    return fmt::format("{} broke {}.", culprit, what);
+  case Verdict::fixed:
+    return finding.culprit.empty()
+               ? fmt::format("{} passes again at the tip.", what)
+               : fmt::format("{} broke {}, which passes again at the tip.", culprit, what);
+  case Verdict::collision:
+    return fmt::format("{} changed {}, which the earlier {} makes fail.", culprit, what,
+                       commit_name(one, finding.related, style));
+  case Verdict::bad_test:
+    return fmt::format("{} has never passed as {} wrote it.", what, culprit);
+  case Verdict::own_change:
+    return fmt::format("this pull request makes {} fail{}.", what,
+                       finding.culprit.empty() ? "" : ", from " + culprit + " on");
+  case Verdict::preexisting:
+    return fmt::format("not your change: {} failed before it{}.", what,
+                       finding.culprit.empty() ? "" : ", since " + culprit);
+  case Verdict::stale_build:
+    return fmt::format("not your change: {} fails only in an incremental build.", what);
+  case Verdict::not_reproduced:
+    return fmt::format("{} passes here.", what);
+  case Verdict::flaky:
+    return fmt::format("{} fails only sometimes, with or without these changes.", what);
+  case Verdict::infrastructure:
+    return "a machine failed, not a change.";
+  case Verdict::inconclusive:
+    break;
+  }
+  return fmt::format("no commit is blamed for {}.", what);
+}
+
+std::string describe(const bisect::RevertTrial &trial, Style style) {
+  if (trial.green)
+    return fmt::format("Reverting {} applies at the tip, builds, and ends this failure there.",
+                       short_id(trial.commit));
+  Strings dependents;
+  for (const bisect::Id &id : trial.dependents)
+    dependents.push_back(short_id(id));
+  return fmt::format("Reverting {} at the tip does not help: {}.{}", short_id(trial.commit),
+                     style.prose(trial.obstacle),
+                     dependents.empty() ? "" : " Later commits change the same files: " + join(dependents, ", ") + ".");
+}
+
+std::string guidance(const triage::Case &one, Style style) {
+  const Finding &finding = one.finding;
+  Strings sentences;
+  if (finding.verdict == Verdict::collision)
+    sentences.emplace_back("Each commit was fine alone.");
+  for (const bisect::RevertTrial &trial : finding.reverts)
+    sentences.push_back(describe(trial, style));
+  if (!sentences.empty())
+    return join(sentences, " ");
+  switch (finding.advice) {
+  case Advice::clean_builder:
+    return "Force a clean build on the builder, and do not revert.";
+  case Advice::investigate:
+    return "Do not revert on this evidence.";
+  case Advice::none:
+    return finding.related.empty() ? "There is nothing to revert."
+                                   : fmt::format("{} has landed.", commit_name(one, finding.related, style));
+  default:
+    return finding.verdict == Verdict::own_change ? "Nothing has landed, so there is nothing to revert."
+                                                  : "There is no commit to revert.";
+  }
+}
+
+template <typename Items, typename Line> std::string bullets(const Items &items, size_t most, const Line &line) {
+  std::string text;
+  size_t count = 0;
+  for (const auto &item : items)
+    if (++count <= most)
+      text += "- " + line(item) + "\n";
+  return count > most ? text + fmt::format("- and {} more\n", count - most) : text;
+}
+
+std::string evidence(const triage::Case &one, Style style) {
+  const Finding &finding = one.finding;
+  std::string text = "\n" + style.prose(finding.reason) + "\n";
+  if (finding.failure)
+    text += fmt::format("The failure: {}\n", style.code(Signature(*finding.failure).text()));
+  if (!finding.notes.empty())
+    text += "\n" + bullets(finding.notes, max_list_items, style.prose);
+  if (!finding.candidates.empty())
+    text += "\nCandidates:\n" + bullets(finding.candidates, max_list_items, [&](const std::string &id) {
+              return commit_name(one, id, style);
+            });
+  if (one.tests.size() > 1)
+    text += "\nReported with the same failure, and not replayed:\n" +
+            bullets(std::span(one.tests).subspan(1), max_list_items, style.code);
+  return text;
+}
+
+std::string probes(const Finding &finding) {
+  if (finding.probes.empty())
+    return "";
+  return fmt::format("\n<details>\n<summary>{}</summary>\n\n{}\n</details>\n",
+                     counted(finding.probes.size(), "probe"),
+                     bullets(finding.probes, 2 * max_list_items, [](const bisect::ProbeRecord &record) {
+                       return escaped(fmt::format("{} ({} build): {}", record.probe.describe(),
+                                                  record.probe.clean ? "clean" : "incremental",
+                                                  record.describe()).substr(0, 300));
+                     }));
+}
+
+std::string reproducer(const triage::Reproducer &found) {
+  const reducer::Result &result = found.result;
+  bool is_mismatch = !result.difference.empty();
+  std::string claim = fmt::format("It {} on {}", is_mismatch ? "compiles differently" : "fails", found.fails_on);
+  if (result.checked_on_good)
+    claim += (is_mismatch ? " than on " : " and passes on ") + found.passes_on;
+  std::string text = fmt::format("\nReproducer ({}). {}:\n\n", counted(result.after.instructions, "instruction"), claim);
+  text += code_block(found.text, "llvm", max_reproducer_bytes) + "\n";
+  text += code_block(shell_line(with_input(result.command, found.file.filename())), "sh", 2000);
+  if (is_mismatch)
+    text += "\n" + code_block(result.difference, "diff", 4000);
+  return text;
+}
+
+std::string section(const triage::Case &one) {
+  // Two spaces keep the advice on a line of its own.
+  return fmt::format("**Verdict: {}.** {}  \n**Advice: {}.** {}\n{}{}{}", name_of(one.finding.verdict),
+                     headline(one, markdown), name_of(one.finding.advice), guidance(one, markdown),
+                     evidence(one, markdown), probes(one.finding),
+                     one.reproducer ? reproducer(*one.reproducer) : "");
+}
+
+} // namespace
+
+std::string comment(const std::vector<triage::Case> &cases) {
+  std::string text;
+  for (size_t i = 0; i < cases.size(); ++i) {
+    std::string next = (i > 0 ? "\n---\n\n" : "") + section(cases[i]);
+    if (i > 0 && text.size() + next.size() + 100 > max_comment_bytes)
+      return text + fmt::format("\n{} did not fit into this comment.\n", counted(cases.size() - i, "more failure"));
+    text += next;
+  }
+  return text;
+}
+
+std::string summary(const triage::Case &one) {
+  return fmt::format("Verdict: {}. {}\nAdvice: {}. {}\n{}\n{}.\n", name_of(one.finding.verdict),
+                     headline(one, plain), name_of(one.finding.advice), guidance(one, plain),
+                     evidence(one, plain), counted(one.finding.builds, "build"));
+}
+
+} // namespace culprit::publish

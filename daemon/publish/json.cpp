@@ -1,0 +1,133 @@
+#include "publish/json.hpp"
+
+#include "culprit/core/signature.hpp"
+
+#include <boost/json.hpp>
+#include <boost/locale/encoding_utf.hpp>
+
+namespace culprit::publish {
+namespace {
+
+namespace json = boost::json;
+
+json::value text_or_null(std::string_view text) { return text.empty() ? json::value() : json::value(text); }
+
+template <typename Items, typename Convert> json::array list(const Items &items, const Convert &convert) {
+  json::array result;
+  for (const auto &item : items)
+    result.push_back(convert(item));
+  return result;
+}
+
+/// JSON is UTF-8, and what tools print need not be. Bytes that are not are dropped.
+std::string text_of(const json::object &object) {
+  std::string text = json::serialize(object);
+  std::string valid;
+  // Piece by piece, so that a stray lead byte cannot take the quotation mark after it along.
+  for (auto at = text.begin(); at != text.end();) {
+    auto is_ascii = [](unsigned char c) { return c < 0x7f; };
+    auto begin = std::find_if_not(at, text.end(), is_ascii);
+    auto end = std::find_if(begin, text.end(), is_ascii);
+    valid.append(at, begin).append(boost::locale::conv::utf_to_utf<char>(std::string(begin, end)));
+    at = end;
+  }
+  return valid + "\n";
+}
+
+json::object object_of(const bisect::Finding &finding) {
+  auto probe = [](const bisect::ProbeRecord &record) {
+    return json::object{{"commit", record.probe.commit},
+                        {"reverts", json::value_from(record.probe.reverts)},
+                        {"test_from", text_or_null(record.probe.test_from)},
+                        {"clean", record.probe.clean},
+                        {"failures", record.failures},
+                        {"passes", record.passes},
+                        {"other", text_or_null(record.other)}};
+  };
+  auto revert = [](const bisect::RevertTrial &trial) {
+    return json::object{{"commit", trial.commit},
+                        {"green", trial.green},
+                        {"obstacle", text_or_null(trial.obstacle)},
+                        {"dependents", json::value_from(trial.dependents)}};
+  };
+  return {{"verdict", name_of(finding.verdict)},
+          {"advice", name_of(finding.advice)},
+          {"culprit", text_or_null(finding.culprit)},
+          {"related", text_or_null(finding.related)},
+          {"evidence", text_or_null(name_of(finding.evidence))},
+          {"candidates", json::value_from(finding.candidates)},
+          {"builds", finding.builds},
+          {"signature", text_or_null(finding.failure ? Signature(*finding.failure).text() : "")},
+          {"reason", finding.reason},
+          {"notes", json::value_from(finding.notes)},
+          {"reverts", list(finding.reverts, revert)},
+          {"probes", list(finding.probes, probe)}};
+}
+
+json::object object_of(const triage::Case &one) {
+  json::object object = object_of(one.finding);
+  object["tests"] = json::value_from(one.tests);
+  object["reproducer"] = text_or_null(one.reproducer ? one.reproducer->file.string() : "");
+  object["command"] = one.reproducer ? json::value_from(one.reproducer->result.command) : nullptr;
+  object["revert_patch"] = text_or_null(one.revert_patch.string());
+  return object;
+}
+
+} // namespace
+
+std::string to_json(const intake::Report &report) {
+  auto failure = [](const intake::ReportedFailure &reported) {
+    const Failure &facts = reported.failure;
+    return json::object{{"test", text_or_null(reported.test)},
+                        {"kind", name_of(facts.kind)},
+                        {"tool", text_or_null(facts.tool)},
+                        {"message", text_or_null(facts.message)},
+                        {"pass", text_or_null(facts.pass)},
+                        {"function", text_or_null(facts.function)},
+                        {"suite", text_or_null(reported.suite)},
+                        {"output", text_or_null(reported.output)}};
+  };
+  return text_of({{"builder", text_or_null(report.builder)},
+                    {"pull_request", report.pull_request ? json::value(*report.pull_request) : nullptr},
+                    {"build_url", text_or_null(report.build_url)},
+                    {"premerge", report.premerge},
+                    {"failures", list(report.failures, failure)}});
+}
+
+std::string to_json(const reducer::Result &result) {
+  return text_of({{"signature", result.signature},
+                    {"command", json::value_from(result.command)},
+                    {"tool_runs", result.tool_runs},
+                    {"finished", result.finished},
+                    {"instructions", result.after.instructions},
+                    {"bytes", result.after.bytes},
+                    {"flaky", result.flaky},
+                    {"difference", text_or_null(result.difference)},
+                    {"notes", json::value_from(result.notes)}});
+}
+
+std::string to_json(const bisect::Finding &finding) { return text_of(object_of(finding)); }
+
+std::string to_json(const std::vector<bisect::Suspicion> &ranking) {
+  auto suspect = [](const bisect::Suspicion &suspicion) {
+    return json::object{{"commit", suspicion.commit},
+                        {"score", suspicion.score},
+                        {"reasons", json::value_from(suspicion.reasons)}};
+  };
+  json::object object;
+  object["suspects"] = list(ranking, suspect);
+  return text_of(object);
+}
+
+std::string to_json(const std::vector<triage::Case> &cases, std::string_view comment) {
+  json::object object = object_of(cases.front());
+  unsigned builds = 0;
+  for (const triage::Case &one : cases)
+    builds += one.finding.builds;
+  object["builds"] = builds;
+  object["comment"] = comment;
+  object["others"] = list(std::span(cases).subspan(1), [](const triage::Case &one) { return object_of(one); });
+  return text_of(object);
+}
+
+} // namespace culprit::publish

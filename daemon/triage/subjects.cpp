@@ -1,0 +1,75 @@
+#include "triage/subjects.hpp"
+
+#include "culprit/core/error.hpp"
+
+namespace culprit::triage {
+namespace {
+
+constexpr unsigned link_mode = 0120000;
+
+/// Only a message can show that two reported failures are alike. That of a mismatch is too common.
+bool is_telling(const Failure &failure) {
+  return !failure.message.empty() && failure.kind != Kind::mismatch;
+}
+
+} // namespace
+
+std::vector<Group> group_by_signature(const intake::Report &report) {
+  std::vector<Group> groups;
+  std::vector<Signature> signatures;
+  for (const intake::ReportedFailure &reported : report.failures) {
+    Signature signature(reported.failure);
+    size_t i = is_telling(reported.failure) ? 0 : groups.size();
+    while (i < groups.size() && !(groups[i].front()->suite == reported.suite && signatures[i].matches(signature)))
+      ++i;
+    if (i == groups.size()) {
+      groups.emplace_back();
+      signatures.push_back(signature);
+    }
+    groups[i].push_back(&reported);
+  }
+  return groups;
+}
+
+std::string name_of(const intake::ReportedFailure &reported) {
+  if (!reported.test.empty())
+    return reported.test;
+  return reported.output.empty() ? fmt::format("this {} failure", name_of(reported.failure.kind))
+                                 : reported.output;
+}
+
+std::optional<std::string> obstacle_to_replay(const intake::ReportedFailure &reported) {
+  if (reported.failure.kind == Kind::build)
+    return reported.output.empty() ? std::optional("The report does not say which output failed to build.")
+                                   : std::nullopt;
+  if (reported.test.empty())
+    return "The report names no test to replay. If you have the input, use `culprit bisect --input`.";
+  if (!reported.suite.empty() && reported.suite != "LLVM")
+    return fmt::format("The test belongs to the suite '{}', and only lit tests of the suite 'LLVM' "
+                       "can be replayed.",
+                       reported.suite);
+  return std::nullopt;
+}
+
+std::string test_in_tree(const bisect::Repository &repository, const bisect::Id &commit,
+                         const std::string &test, bool lossy_name) {
+  bisect::Id tree = repository.commit(commit).tree;
+  std::string path = bisect::Layout::of(repository, tree).tests;
+  for (std::string_view part : split(test, '/')) {
+    if (part.empty() || part == "." || part == "..")
+      throw Error("the test path '{}' leaves the suite; give it from the suite's root, as lit does", test);
+    std::string name(part);
+    if (lossy_name && repository.entry(tree, fmt::format("{}/{}", path, name)).id.empty())
+      for (const std::string &real : repository.list(tree, path))
+        if (replace_all(real, ".", "_") == part)
+          name = real;
+    path += "/" + name;
+    if (repository.entry(tree, path).mode == link_mode)
+      throw Error("the test path '{}' goes through the link {}, which could leave the repository; "
+                  "name the file itself",
+                  test, path);
+  }
+  return path;
+}
+
+} // namespace culprit::triage

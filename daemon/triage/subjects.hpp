@@ -1,0 +1,25 @@
+// From what a report names to what can be bisected.
+#pragma once
+
+#include "culprit/bisect/subject.hpp"
+#include "intake/report.hpp"
+
+namespace culprit::triage {
+
+using Group = std::vector<const intake::ReportedFailure *>;
+
+/// The failures by signature, in the report's order.
+std::vector<Group> group_by_signature(const intake::Report &report);
+
+/// A test's path, a build's output, or failing both the kind of failure.
+std::string name_of(const intake::ReportedFailure &reported);
+
+/// Why this failure cannot be replayed in any repository; nothing if it may be.
+std::optional<std::string> obstacle_to_replay(const intake::ReportedFailure &reported);
+
+/// The path from the repository's root of a test of the suite `LLVM`. Throws an Error if it leads
+/// out of the suite, as a link may.
+std::string test_in_tree(const bisect::Repository &repository, const bisect::Id &commit,
+                         const std::string &test, bool lossy_name);
+
+} // namespace culprit::triage

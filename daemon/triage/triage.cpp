@@ -1,0 +1,199 @@
+#include "triage/triage.hpp"
+
+#include "culprit/core/error.hpp"
+#include "triage/revert_patch.hpp"
+#include "triage/subjects.hpp"
+
+#include <ctime>
+
+namespace culprit::triage {
+namespace {
+
+using bisect::Finding;
+using bisect::Verdict;
+
+/// LLVM's policy allows a revert at once for a change hours old, and not after a handful of days.
+constexpr std::int64_t days_to_ask_first = 5;
+/// A report of hundreds of failures rarely has more causes than this.
+constexpr size_t max_investigations = 10;
+
+Case case_of(const Group &group) {
+  Case one;
+  for (const intake::ReportedFailure *reported : group)
+    one.tests.push_back(name_of(*reported));
+  one.finding.failure = group.front()->failure;
+  return one;
+}
+
+std::optional<Case> judge_unseen(const Group &group) {
+  Case one = case_of(group);
+  if (group.front()->failure.kind == Kind::infrastructure) {
+    one.finding.verdict = Verdict::infrastructure;
+    one.finding.advice = bisect::Advice::none;
+    one.finding.reason = "The report shows a fault of the builder, so no commit was tested.";
+    return one;
+  }
+  std::optional<std::string> obstacle = obstacle_to_replay(*group.front());
+  one.finding.reason = obstacle.value_or("");
+  return obstacle ? std::optional(one) : std::nullopt;
+}
+
+class Triage {
+public:
+  Triage(const intake::Report &report, const bisect::Repository &repository, const Settings &settings,
+         Progress &progress)
+      : report_(report), repository_(repository), settings_(settings), progress_(progress),
+        request_(settings.search), bisector_(repository, settings.build, settings.test, progress) {}
+
+  Case run(const Group &group) {
+    if (std::optional<Case> one = judge_unseen(group))
+      return *one;
+    Case one = case_of(group);
+    if (++investigations_ > max_investigations) {
+      one.finding.reason = fmt::format("Only the first {} different failures of a report are "
+                                       "investigated; use `culprit bisect --lit-test` for this one.",
+                                       max_investigations);
+      return one;
+    }
+    const intake::ReportedFailure &reported = *group.front();
+    const bisect::Timeline &timeline = request_.timeline;
+    const bisect::Id &bad = timeline.commits[timeline.bad];
+    bisect::Subject subject = bisect::BuildOutput{reported.output};
+    if (reported.failure.kind != Kind::build)
+      subject = bisect::LitTest{test_in_tree(repository_, bad, reported.test, reported.lossy_name)};
+    request_.reported = reported.failure;
+    if (reported.failure.kind == Kind::build)
+      request_.reported->message.clear(); // another compiler words it differently
+    progress_.note(fmt::format("investigating {} over {}", one.tests.front(),
+                               counted(timeline.bad - timeline.good, "commit")));
+    one.finding = bisector_.investigate(subject, request_);
+    if (!one.finding.culprit.empty())
+      request_.leads.push_back(one.finding.culprit);
+    add_differences(one.finding, reported.failure);
+
+    fs::path folder = settings_.build.state_dir / "cases" /
+                      bisect::short_id(bisect::digest(timeline.commits[timeline.good] + bad + one.tests.front()));
+    if (reported.failure.kind != Kind::build)
+      add_reproducer(one, folder);
+    add_revert_patch(one, folder);
+    return describe_commits(std::move(one), repository_);
+  }
+
+private:
+  /// What is not here as it was on the builder.
+  void add_differences(Finding &finding, const Failure &reported) const {
+    if (report_.windows)
+      finding.notes.emplace_back("The report is from Windows, and was replayed on Linux.");
+    if (!finding.failure)
+      finding.notes.push_back("The report has: " + Signature(reported).text());
+    if (finding.verdict != Verdict::not_reproduced)
+      return;
+    finding.notes.push_back(fmt::format(
+        "What may differ: the host{}, and the flags (here a Release build with assertions{}).",
+        report_.builder.empty() ? "" : " of the builder " + report_.builder,
+        settings_.build.cmake_args.empty() ? "" : ", and " + shell_line(settings_.build.cmake_args)));
+    const bisect::Timeline &timeline = request_.timeline;
+    for (const bisect::Change &change :
+         repository_.changes(repository_.commit(timeline.commits[timeline.good]).tree,
+                             repository_.commit(timeline.commits[timeline.bad]).tree))
+      if (change.path.ends_with(".td") && !report_.premerge) {
+        finding.notes.push_back(fmt::format("The range changes {}. An incremental builder can keep "
+                                            "stale TableGen output, so try a clean build there.",
+                                            change.path));
+        break;
+      }
+  }
+
+  void add_reproducer(Case &one, const fs::path &folder) {
+    Finding &finding = one.finding;
+    if (!finding.fails_on || !finding.failure || finding.failure->kind == Kind::xpass)
+      return;
+    reducer::Request request = settings_.reducer;
+    Reproducer reproducer{.file = folder / "reproducer.ll", .fails_on = finding.fails_on->describe()};
+    // The failing tree comes last, so that the checkout holds its test.
+    if (std::optional<bisect::Bench> good = finding.passes_on ? bisector_.bench(*finding.passes_on) : std::nullopt) {
+      request.good_tools = good->tools;
+      reproducer.passes_on = finding.passes_on->describe();
+    }
+    std::optional<bisect::Bench> bad = bisector_.bench(*finding.fails_on);
+    if (!bad)
+      return;
+    request.input = bad->file;
+    request.output = reproducer.file;
+    request.tools = bad->tools;
+    request.source_root = bad->source_root;
+    try {
+      reproducer.result = reducer::reduce(request, progress_);
+    } catch (const Error &error) {
+      finding.notes.push_back(fmt::format("There is no reproducer: {}.", error.what()));
+      return;
+    }
+    throw_if_interrupted();
+    reproducer.text = read_file(reproducer.file);
+    reproducer.result.command.front() = tool_name(reproducer.result.command.front());
+    one.reproducer = reproducer;
+  }
+
+  void add_revert_patch(Case &one, const fs::path &folder) const {
+    auto green = std::ranges::find_if(one.finding.reverts, &bisect::RevertTrial::green);
+    if (green == one.finding.reverts.end())
+      return;
+    std::string patch = revert_patch(repository_, request_.timeline.commits.back(), green->commit, one, report_);
+    if (!patch.empty())
+      replace_file(one.revert_patch = folder / "revert.patch", patch);
+  }
+
+  const intake::Report &report_;
+  const bisect::Repository &repository_;
+  const Settings &settings_;
+  Progress &progress_;
+  bisect::Request request_;
+  bisect::Bisector bisector_;
+  size_t investigations_ = 0;
+};
+
+} // namespace
+
+std::optional<Case> judge_unseen(const intake::Report &report) {
+  std::optional<Case> first;
+  bool all_unseen = true;
+  for (const Group &group : group_by_signature(report)) {
+    std::optional<Case> one = judge_unseen(group);
+    // On a builder that has failed, the other failures are probably its symptoms.
+    if (one && one->finding.verdict == Verdict::infrastructure)
+      return one;
+    all_unseen = all_unseen && one;
+    if (!first)
+      first = one;
+  }
+  return all_unseen ? first : std::nullopt;
+}
+
+std::vector<Case> triage(const intake::Report &report, const bisect::Repository &repository,
+                         const Settings &settings, Progress &progress) {
+  Triage triage(report, repository, settings, progress);
+  std::vector<Case> cases;
+  for (const Group &group : group_by_signature(report))
+    cases.push_back(triage.run(group));
+  std::ranges::stable_partition(cases, [](const Case &one) { return !one.finding.culprit.empty(); });
+  return cases;
+}
+
+Case describe_commits(Case one, const bisect::Repository &repository) {
+  Finding &finding = one.finding;
+  Strings named = finding.candidates;
+  named.insert(named.end(), {finding.culprit, finding.related});
+  for (const bisect::Id &id : named)
+    if (!id.empty())
+      one.commits.emplace(id, repository.commit(id));
+  if (finding.advice == bisect::Advice::revert) {
+    auto hours = std::max<std::int64_t>(0, std::time(nullptr) - one.commits.at(finding.culprit).time) / 3600;
+    finding.notes.push_back(
+        hours / 24 >= days_to_ask_first
+            ? fmt::format("The change is {} days old, so ask its author before reverting.", hours / 24)
+            : fmt::format("The change is {} old.", hours == 0 ? "under an hour" : counted(static_cast<size_t>(hours), "hour")));
+  }
+  return one;
+}
+
+} // namespace culprit::triage

@@ -1,0 +1,47 @@
+// The way of a failure from a report to a verdict and a reproducer.
+#pragma once
+
+#include "culprit/bisect/bisection.hpp"
+#include "culprit/reducer/reducer.hpp"
+#include "intake/report.hpp"
+
+#include <map>
+
+namespace culprit::triage {
+
+struct Reproducer {
+  fs::path file;
+  std::string text;
+  reducer::Result result;
+  std::string fails_on;
+  std::string passes_on;
+};
+
+/// The reported failures that share one signature, and what was found about the first of them.
+struct Case {
+  Strings tests;
+  bisect::Finding finding;
+  std::map<bisect::Id, bisect::Commit> commits; ///< those that the finding names
+  std::optional<Reproducer> reproducer;
+  fs::path revert_patch;
+};
+
+struct Settings {
+  bisect::BuildSettings build;
+  bisect::TestSettings test;
+  reducer::Request reducer; ///< without an input
+  bisect::Request search;   ///< without a reported failure
+};
+
+/// The case of a report that needs no repository to be judged, such as that of a full disk.
+std::optional<Case> judge_unseen(const intake::Report &report);
+
+/// One case for each signature in the report, which has at least one failure. The first has the
+/// most to act on.
+std::vector<Case> triage(const intake::Report &report, const bisect::Repository &repository,
+                         const Settings &settings, Progress &progress);
+
+/// Adds what git knows about the commits of a finding: their subjects, and the culprit's age.
+Case describe_commits(Case one, const bisect::Repository &repository);
+
+} // namespace culprit::triage

@@ -1,0 +1,63 @@
+// Shrinks a failing input to a minimal one that fails in the same way. The input is never changed,
+// and the output file always holds the best result so far.
+#pragma once
+
+#include "culprit/core/lit.hpp"
+#include "culprit/core/progress.hpp"
+
+#include <optional>
+#include <string>
+
+namespace culprit::reducer {
+
+struct Request {
+  /// IR or bitcode, a lit test, one of clang's crash files, or Markdown or a diff that holds IR.
+  fs::path input;
+  fs::path output; ///< bitcode if it ends in `.bc`
+  /// With `@@`. If empty, it comes from the input's RUN lines or from clang's script.
+  Strings command;
+  /// An llvm-reduce script and its arguments, in place of a command: exit 0 means "still fails".
+  Strings script;
+  /// The result has to pass on this tool, or on the failing tool's namesake in `good_tools`.
+  fs::path good;
+  Toolbox good_tools;
+  bool lit = false;  ///< write a lit test
+  unsigned jobs = 0; ///< candidates tried at once; 0 for one on each core
+  Limits limits = default_tool_limits;
+  fs::path fork_server; ///< the library to preload; without it every run is a plain one
+
+  /// For the tools that RUN lines name: first these, then `installed_llvm`, then the PATH.
+  Toolbox tools;
+  fs::path installed_llvm;
+  fs::path source_root; ///< what a lit test may read; by default its own folder
+  Strings allowed_tools = lit::default_allowed_tools();
+  lit::Features features;
+};
+
+struct Size {
+  size_t instructions = 0;
+  size_t bytes = 0;
+};
+
+struct Result {
+  std::string signature;
+  Strings command; ///< fails on the output, with `@@`
+  size_t tool_runs = 0;
+  bool finished = false; ///< false after an interrupt
+  Size before;
+  Size after;
+  bool checked_on_good = false;
+  bool flaky = false;
+  /// For a mismatch with a good compiler: how the two outputs differ, as a diff.
+  std::string difference;
+  Strings notes;
+};
+
+/// Throws NoResult if the input does not fail.
+Result reduce(const Request &request, Progress &progress);
+
+/// For a text that reports no failure but holds a lit test, as a review comment may: what that
+/// test does on the installed LLVM. Nothing if it holds none.
+std::optional<std::string> explain_quoted_test(std::string_view text, const Request &settings);
+
+} // namespace culprit::reducer

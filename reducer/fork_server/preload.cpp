@@ -1,0 +1,90 @@
+// Lives inside the tool under test, so it uses nothing but the C library.
+#include "protocol.hpp"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+
+namespace {
+
+namespace protocol = culprit::reducer::protocol;
+
+using Main = int (*)(int, char **, char **);
+Main tool_main = nullptr;
+
+void send(int value) {
+  if (write(protocol::socket_fd, &value, sizeof value) != sizeof value)
+    _exit(1);
+}
+
+void redirect(int fd, const char *path) {
+  int file = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  dup2(file, fd);
+  close(file);
+}
+
+/// Takes this library, which comes first, out of what the tool's own children preload.
+void stop_preloading() {
+  const char *list = getenv("LD_PRELOAD");
+  const char *rest = list != nullptr ? strchr(list, ':') : nullptr;
+  if (rest != nullptr)
+    setenv("LD_PRELOAD", rest + 1, 1);
+  else
+    unsetenv("LD_PRELOAD");
+}
+
+int serve(int argc, char **argv, char ** /*environment*/) {
+  stop_preloading();
+  const char *out = getenv(protocol::stdout_variable);
+  const char *err = getenv(protocol::stderr_variable);
+  // A sanitizer's runtime has threads and state that do not survive a fork.
+  if (out == nullptr || err == nullptr || dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path") != nullptr)
+    _exit(1);
+  send(protocol::ready);
+  for (char request = 0; read(protocol::socket_fd, &request, 1) == 1;) {
+    pid_t child = fork();
+    if (child == 0) {
+      setsid();
+      send(getpid()); // only now can the pid stand for its group
+      close(protocol::socket_fd);
+      redirect(STDOUT_FILENO, out);
+      redirect(STDERR_FILENO, err);
+      return tool_main(argc, argv, environ);
+    }
+    int status = 0;
+    if (child < 0 || waitpid(child, &status, 0) < 0)
+      _exit(1);
+    kill(-child, SIGKILL);
+    send(status);
+  }
+  _exit(0);
+}
+
+} // namespace
+
+extern "C" {
+
+// By taking the place of `main`, the server starts after the tool's static constructors have run.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+int __libc_start_main(Main main, int argc, char **argv, void *init, void *fini, void *loader_fini,
+                      void *stack_end) {
+  tool_main = main;
+  auto real = reinterpret_cast<decltype(&__libc_start_main)>(dlsym(RTLD_NEXT, "__libc_start_main"));
+  return real(serve, argc, argv, init, fini, loader_fini, stack_end);
+}
+
+// LLVM prints the message and the running pass before it asks for the frames, and looking those up
+// in its symbol table takes most of a run. No frames at all would make it unwind by itself.
+int backtrace(void **array, int size) { // NOLINT(readability-inconsistent-declaration-parameter-name)
+  if (size < 1)
+    return 0;
+  array[0] = static_cast<void *>(&tool_main);
+  return 1;
+}
+}
