@@ -106,8 +106,7 @@ Command Builder::command(Strings argv) const {
   Environment environment{{"CCACHE_BASEDIR", workspace_},
                           {"CCACHE_NOHASHDIR", "1"},
                           {"NINJA_STATUS", "[%f/%t] "},
-                          {"GIT_CEILING_DIRECTORIES", workspace_},
-                          {"LC_ALL", "C"}};
+                          {"GIT_CEILING_DIRECTORIES", workspace_}};
   if (!settings_.ccache_dir.empty()) {
     environment["CCACHE_DIR"] = fs::absolute(settings_.ccache_dir);
   } else if (std::getenv("CCACHE_DIR") == nullptr) {
