@@ -4,16 +4,23 @@
 
 namespace culprit {
 
-std::optional<std::string> build_error_in(std::string_view line) {
-  static const Pattern error(
-      R"((?:^|: )(?:fatal )?error: (.*)|: (?:fatal )?error ((?:C|LNK)\d+: .*)|)"
-      R"(((?:undefined reference to|multiple definition of|^CMake Error).*))");
-  std::string plain;
+std::optional<std::string> build_only_error_in(std::string_view line) {
+  static const Pattern error(R"(: (?:fatal |Command line )?error ((?:C|D|LNK)\d+ ?: .*)|)"
+                             R"(((?:undefined reference to|multiple definition of) [`'].*|)"
+                             R"(^CMake Error.*|^Undefined symbols for architecture.*))");
   std::string msvc;
   std::string other;
-  if (!matches(line, error, &plain, &msvc, &other))
+  // Without groups to fill, a pattern is several times as fast.
+  if (!matches(line, error) || !matches(line, error, &msvc, &other))
     return std::nullopt;
-  return std::string(trim(plain + msvc + other));
+  return std::string(trim(msvc + other));
+}
+
+std::optional<std::string> build_error_in(std::string_view line) {
+  static const Pattern error(R"((?:^|: )(?:fatal )?error: (.*))");
+  if (std::string message; contains(line, "error: ") && matches(line, error, &message))
+    return std::string(trim(message));
+  return build_only_error_in(line);
 }
 
 std::string first_build_error(std::string_view log) {

@@ -48,6 +48,8 @@ class OutputReader {
 public:
   void feed(std::string_view line);
   std::optional<Failure> failure() const;
+  /// FileCheck's first complaint, whatever outranks it.
+  const std::optional<Failure> &mismatch() const { return mismatch_; }
 
 private:
   bool read_stack(std::string_view line);
@@ -70,7 +72,9 @@ std::optional<Failure> read_failure(std::string_view output);
 
 /// The message of a compiler's, a linker's or CMake's error line; nothing for any other line.
 std::optional<std::string> build_error_in(std::string_view line);
-/// The first such message in a build's log, or else its last line.
+/// The same, but only for wordings that no LLVM tool has: MSVC's, GNU ld's and CMake's.
+std::optional<std::string> build_only_error_in(std::string_view line);
+/// The first error's message in a build's log, or else its last line.
 std::string first_build_error(std::string_view log);
 
 } // namespace culprit

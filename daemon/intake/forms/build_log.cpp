@@ -1,0 +1,103 @@
+// The log of a build with Ninja, Make or CMake.
+#include "intake/forms/command.hpp"
+#include "intake/forms/forms.hpp"
+
+#include "culprit/core/pattern.hpp"
+
+namespace culprit::intake {
+namespace {
+
+/// What Ninja prints under `FAILED:`: the command, and then its output.
+class FailedCommand : public Block {
+public:
+  explicit FailedCommand(std::string output) : output_(std::move(output)) {}
+
+  void read(const Line &line) override {
+    if (!line.whole)
+      return;
+    std::string_view text = head_of(line.text);
+    printed_.feed(text);
+    if (!machine_ && !error_)
+      machine_ = infrastructure_failure_in(text);
+    if (error_)
+      return;
+    if (std::optional<std::string> message = build_error_in(text))
+      error_ = {Kind::build, read_failure(text).value_or(Failure{}).tool, *message};
+  }
+
+  void close(Reading &reading, bool complete) override {
+    std::optional<Failure> crash = printed_.failure();
+    Failure failure = error_.value_or(Failure{.kind = complete ? Kind::build : Kind::unknown});
+    if (machine_)
+      failure = *machine_;
+    else if (crash && crash->message == "out of memory")
+      failure = {.kind = Kind::infrastructure, .message = crash->message};
+    else if (crash && is_crash(*crash))
+      failure = without_doubtful_facts(*crash);
+    reading.findings.add({.output = output_, .failure = failure});
+  }
+
+private:
+  std::string output_;
+  OutputReader printed_;
+  std::optional<Failure> machine_;
+  std::optional<Failure> error_;
+};
+
+/// `[12/3456] Building...`, or with `NINJA_STATUS` as Buildbot sets it, `1.234 [5/6/7] Building...`
+bool is_progress(std::string_view text) {
+  size_t open = text.find_first_not_of("0123456789. ");
+  if (open == std::string_view::npos || text[open] != '[')
+    return false;
+  size_t close = text.find_first_not_of("0123456789/% ", open + 1);
+  return close != std::string_view::npos && close > open + 2 && text[close] == ']';
+}
+
+class BuildLogForm : public Form {
+public:
+  bool read(const Line &line, Reading &reading) override {
+    static const Pattern make(R"(^g?make(?:\[\d+\])?: \*\*\* )");
+    std::string_view text = line.text;
+    if (reading.inside(Block::Of::test))
+      return false;
+    if (is_progress(text)) {
+      end_command(reading);
+    } else if (text.starts_with("FAILED: ")) {
+      end_command(reading);
+      begin_command(line, reading);
+    } else if (text.starts_with("ninja: build stopped: ")) {
+      end_command(reading);
+      reading.findings.announce(Kind::unknown);
+      reading.findings.note_build(true);
+    } else if ((text.starts_with("make") || text.starts_with("gmake")) && matches(text, make)) {
+      reading.findings.announce(Kind::unknown);
+      reading.findings.note_build(false);
+    } else {
+      if (text.starts_with("ninja: error: "))
+        reading.findings.note_build(false);
+      return false;
+    }
+    return true;
+  }
+
+private:
+  static void end_command(Reading &reading) {
+    if (reading.inside(Block::Of::build_command))
+      reading.close(true);
+  }
+
+  static void begin_command(const Line &line, Reading &reading) {
+    static const Pattern failed(R"(^FAILED: (?:\[code=-?\d+\] )?(\S+))");
+    static const Pattern runs_tests(R"((?:^|[/\\])CMakeFiles[/\\]check(?:-[\w+-]+)?$)");
+    std::string output;
+    reading.findings.announce(Kind::unknown);
+    if (line.whole && matches(head_of(line.text), failed, &output) && !matches(output, runs_tests))
+      reading.open(Block::Of::build_command, std::make_unique<FailedCommand>(output));
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Form> build_log_form() { return std::make_unique<BuildLogForm>(); }
+
+} // namespace culprit::intake

@@ -1,0 +1,36 @@
+// One reader for each form of report. They see every line of a large log, so each tests the start
+// of a line before it spends a pattern on it.
+#pragma once
+
+#include "intake/reading.hpp"
+
+namespace culprit::intake {
+
+std::unique_ptr<Form> build_log_form();
+std::unique_ptr<Form> buildbot_form();
+std::unique_ptr<Form> infrastructure_form();
+std::unique_ptr<Form> lit_json_form();
+std::unique_ptr<Form> lit_log_form();
+std::unique_ptr<Form> premerge_form();
+std::unique_ptr<Form> pull_request_form();
+std::unique_ptr<Form> xunit_form();
+
+/// Reads the output of `test`. If its kind is known, that is lit's word and stands.
+std::unique_ptr<Block> test_block(ReportedFailure test);
+/// Reads output that nothing has introduced: a pasted crash, or the rest of a cut log.
+std::unique_ptr<Block> loose_block();
+/// Reads a test's output that a file of results holds as one string.
+void read_test_output(ReportedFailure test, std::string_view output, bool complete,
+                      Reading &reading);
+
+/// `LLVM :: CodeGen/X86/a.ll`.
+std::optional<ReportedFailure> test_named(std::string_view name);
+/// `LLVM.CodeGen/X86/a.ll`, as in xunit files and the premerge comment.
+std::optional<ReportedFailure> test_named_lossily(std::string_view name);
+/// What a result code such as `XPASS` says; nothing unless the code is a failure's.
+std::optional<Kind> kind_of_code(std::string_view code);
+
+/// The failure that the line shows, if it is the machine's fault and not the code's.
+std::optional<Failure> infrastructure_failure_in(std::string_view line);
+
+} // namespace culprit::intake

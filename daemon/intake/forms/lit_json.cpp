@@ -1,0 +1,141 @@
+// The file of results that `lit -o` writes.
+#include "intake/forms/forms.hpp"
+#include "intake/limits.hpp"
+
+#include "culprit/core/error.hpp"
+
+#include <boost/json/basic_parser_impl.hpp>
+
+namespace culprit::intake {
+namespace {
+
+namespace json = boost::json;
+using Text = json::string_view;
+using Status = json::error_code;
+
+/// Takes `{"tests": [{"code": ..., "name": ..., "output": ...}]}` from the parser, a test at a
+/// time.
+class Results {
+public:
+  static constexpr size_t max_array_size = -1;
+  static constexpr size_t max_object_size = -1;
+  static constexpr size_t max_string_size = -1;
+  static constexpr size_t max_key_size = -1;
+
+  Reading *reading = nullptr;
+  bool recognised = false;
+
+  void end_test(bool complete) {
+    std::optional<Kind> kind = kind_of_code(code_);
+    if (std::optional<ReportedFailure> test = test_named(name_); test && kind) {
+      test->failure.kind = *kind;
+      read_test_output(std::move(*test), in_output() ? text_ : output_, complete, *reading);
+    }
+    code_ = name_ = output_ = "";
+  }
+
+  bool on_object_begin(Status & /*error*/) {
+    ++depth_;
+    return true;
+  }
+  bool on_object_end(size_t /*size*/, Status & /*error*/) {
+    key_.clear();
+    if (depth_-- == test_depth)
+      end_test(true);
+    return true;
+  }
+  bool on_key_part(Text part, size_t /*size*/, Status & /*error*/) {
+    text_.append(part.data(), part.size());
+    return true;
+  }
+  bool on_key(Text part, size_t size, Status &error) {
+    on_key_part(part, size, error);
+    key_ = std::exchange(text_, {});
+    recognised = recognised || (depth_ == 1 && (key_ == "tests" || key_ == "__version__"));
+    return true;
+  }
+  bool on_string_part(Text part, size_t size, Status &error) {
+    return on_key_part(part, size, error);
+  }
+  bool on_string(Text part, size_t size, Status &error) {
+    on_key_part(part, size, error);
+    if (in_output())
+      output_ = std::move(text_);
+    else if (depth_ == test_depth && (key_ == "code" || key_ == "name"))
+      (key_ == "code" ? code_ : name_) = std::move(text_);
+    text_.clear();
+    key_.clear();
+    return true;
+  }
+
+  static bool on_document_begin(Status & /*error*/) { return true; }
+  static bool on_document_end(Status & /*error*/) { return true; }
+  static bool on_array_begin(Status & /*error*/) { return true; }
+  static bool on_array_end(size_t /*size*/, Status & /*error*/) { return true; }
+  static bool on_number_part(Text /*part*/, Status & /*error*/) { return true; }
+  static bool on_int64(std::int64_t /*value*/, Text /*text*/, Status & /*error*/) { return true; }
+  static bool on_uint64(std::uint64_t /*value*/, Text /*text*/, Status & /*error*/) { return true; }
+  static bool on_double(double /*value*/, Text /*text*/, Status & /*error*/) { return true; }
+  static bool on_bool(bool /*value*/, Status & /*error*/) { return true; }
+  static bool on_null(Status & /*error*/) { return true; }
+  static bool on_comment_part(Text /*part*/, Status & /*error*/) { return true; }
+  static bool on_comment(Text /*part*/, Status & /*error*/) { return true; }
+
+private:
+  static constexpr int test_depth = 2;
+
+  bool in_output() const { return depth_ == test_depth && key_ == "output"; }
+
+  int depth_ = 0; ///< in objects
+  std::string text_;
+  std::string key_;
+  std::string code_;
+  std::string name_;
+  std::string output_;
+};
+
+class LitJsonForm : public Form {
+public:
+  bool read(const Line &line, Reading &reading) override {
+    std::string_view text = line.text;
+    if (!parser_ && text.starts_with('{') && reading.inside(Block::Of::nothing_known))
+      start(reading);
+    if (!parser_) // A test's output in a file whose start is lost would read as one long message.
+      return text.starts_with("\"output\": ") || text.ends_with("\\n\"");
+    Status error;
+    parser_->write_some(true, text.data(), text.size(), error);
+    bool recognised = parser_->handler().recognised;
+    if (error == json::error::too_deep)
+      throw Error("the report's JSON is nested deeper than the limit of {} levels; pass the file "
+                  "that `lit -o` wrote",
+                  limits::json_depth);
+    if (error && recognised)
+      throw Error("the report looks like lit's JSON, but has a {} at {:?}; pass the file as "
+                  "`lit -o` wrote it",
+                  error.message(), valid_utf8(text.substr(0, 60)));
+    if (error || parser_->done())
+      parser_.reset();
+    return recognised;
+  }
+
+  void finish(Reading & /*reading*/) override {
+    if (parser_)
+      parser_->handler().end_test(false);
+  }
+
+private:
+  void start(Reading &reading) {
+    json::parse_options options;
+    options.max_depth = limits::json_depth;
+    options.allow_invalid_utf8 = true;
+    parser_.emplace(options).handler().reading = &reading;
+  }
+
+  std::optional<json::basic_parser<Results>> parser_;
+};
+
+} // namespace
+
+std::unique_ptr<Form> lit_json_form() { return std::make_unique<LitJsonForm>(); }
+
+} // namespace culprit::intake

@@ -1,0 +1,163 @@
+// What lit prints around the output of tests: result lines, banners and the summary.
+#include "intake/forms/command.hpp"
+#include "intake/forms/forms.hpp"
+
+#include "culprit/core/pattern.hpp"
+
+#include <array>
+
+namespace culprit::intake {
+namespace {
+
+constexpr std::string_view rule = "********************";
+
+/// With `lit -a`, tests that pass show their output too.
+class PassingTest : public Block {
+public:
+  void read(const Line & /*line*/) override {}
+  void close(Reading & /*reading*/, bool /*complete*/) override {}
+};
+
+/// What a heading of the summary says of the tests below it; nothing unless they are failures.
+std::optional<Kind> kind_of_heading(std::string_view text) {
+  static const Pattern heading(R"(^([\w ]+) Tests \(\d+\):$)");
+  std::string group;
+  matches(text, heading, &group);
+  if (group == "Failed" || group == "Failing")
+    return Kind::unknown;
+  if (group == "Unexpectedly Passed" || group == "Unexpected Passing")
+    return Kind::xpass;
+  if (group == "Timed Out")
+    return Kind::timeout;
+  return group == "Unresolved" ? std::optional(Kind::unresolved) : std::nullopt;
+}
+
+/// Whether a name is all there, though no line break follows it. `.c` and `.s` could go on.
+bool ends_like_a_test(std::string_view name) {
+  constexpr std::array endings{".ll", ".mir", ".cpp", ".test", ".py", ".txt", ".td", ".mlir"};
+  return std::ranges::any_of(endings, [&](const char *ending) { return name.ends_with(ending); });
+}
+
+class LitLogForm : public Form {
+public:
+  bool read(const Line &line, Reading &reading) override {
+    std::string_view text = line.text;
+    bool after_pass = std::exchange(after_pass_, false);
+    if (listing_ && read_listed(line, reading))
+      return true;
+    if (text.ends_with(rule))
+      return read_rule(text, reading);
+    if (text.ends_with("):") && contains(text, " Tests (")) {
+      listing_ = kind_of_heading(text);
+      if (listing_)
+        reading.close(true);
+      return listing_.has_value();
+    }
+    if (text.starts_with("Exit Code: ") || text == "Script:" || text == "Script(shard):")
+      begin_output(after_pass, reading);
+    return read_result(line, reading);
+  }
+
+private:
+  bool read_listed(const Line &line, Reading &reading) {
+    std::optional<ReportedFailure> test = test_named(line.text);
+    if (!test) {
+      listing_.reset();
+      return false;
+    }
+    test->failure.kind = listing_.value_or(Kind::unknown);
+    if (line.whole || ends_like_a_test(line.text))
+      reading.findings.add(std::move(*test));
+    return true;
+  }
+
+  bool read_rule(std::string_view text, Reading &reading) {
+    static const Pattern banner(R"(\*{4} TEST '(.*)' FAILED \*+$)");
+    std::string name;
+    if (text == rule) {
+      // Outside a test's output it is as likely to be a compiler's.
+      if (!reading.inside(Block::Of::build_command))
+        reading.close(true);
+      return true;
+    }
+    if (!matches(head_of(text), banner, &name))
+      return false;
+    ReportedFailure test = test_named(name).value_or(ReportedFailure{});
+    if (result_.suite == test.suite && result_.test == test.test)
+      test.failure.kind = result_.failure.kind;
+    reading.open(Block::Of::test, test_block(std::move(test)));
+    return true;
+  }
+
+  /// A test's output may come without a banner.
+  static void begin_output(bool after_pass, Reading &reading) {
+    if (after_pass)
+      reading.open(Block::Of::test, std::make_unique<PassingTest>());
+    else if (!reading.inside(Block::Of::test))
+      reading.open(Block::Of::test, test_block({}));
+  }
+
+  bool read_result(const Line &line, Reading &reading) {
+    static const Pattern result(R"(^\w+: (.*?)(?: \(\d+ of \d+(?:, [\w ]+)?\))?$)");
+    std::string_view text = line.text;
+    std::string_view code = text.substr(0, text.substr(0, 12).find(": "));
+    if (code.size() > 11 || !contains(text, " :: "))
+      return false;
+    if (code == "PASS" || code == "XFAIL" || code == "UNSUPPORTED" || code == "FLAKYPASS") {
+      if (reading.inside(Block::Of::test))
+        reading.close(false);
+      return after_pass_ = true;
+    }
+    std::optional<Kind> kind = kind_of_code(code);
+    std::string name;
+    if (!kind || !matches(head_of(text), result, &name))
+      return false;
+    std::optional<ReportedFailure> test = test_named(name);
+    if (!test || !(line.whole || text.ends_with(')') || ends_like_a_test(text)))
+      return true;
+    reading.close(false);
+    test->failure.kind = *kind;
+    reading.findings.add(result_ = *test);
+    return true;
+  }
+
+  ReportedFailure result_; ///< the latest result line's
+  std::optional<Kind> listing_;
+  bool after_pass_ = false;
+};
+
+} // namespace
+
+std::optional<Kind> kind_of_code(std::string_view code) {
+  if (code == "FAIL")
+    return Kind::unknown;
+  if (code == "XPASS")
+    return Kind::xpass;
+  if (code == "TIMEOUT")
+    return Kind::timeout;
+  return code == "UNRESOLVED" ? std::optional(Kind::unresolved) : std::nullopt;
+}
+
+std::optional<ReportedFailure> test_named(std::string_view name) {
+  name = head_of(name);
+  size_t middle = name.find(" :: ");
+  if (middle == std::string_view::npos || has(name.substr(0, middle), ':'))
+    return std::nullopt;
+  return ReportedFailure{std::string(name.substr(0, middle)),
+                         std::string(trim(name.substr(middle + 4)))};
+}
+
+std::optional<ReportedFailure> test_named_lossily(std::string_view name) {
+  static const Pattern lossy(R"(^([^./\\]+)\.(.*[/\\].+|.+\.ll)$)");
+  ReportedFailure test{.lossy_name = true};
+  if (!matches(head_of(name), lossy, &test.suite, &test.test))
+    return std::nullopt;
+  // For a test at the top of its suite, the suite's name stands in for the folder.
+  if (test.test.starts_with(test.suite + "/") && std::ranges::count(test.test, '/') == 1)
+    test.test.erase(0, test.suite.size() + 1);
+  return test;
+}
+
+std::unique_ptr<Form> lit_log_form() { return std::make_unique<LitLogForm>(); }
+
+} // namespace culprit::intake

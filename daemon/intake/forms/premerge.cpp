@@ -1,0 +1,80 @@
+// The comment that the premerge checks post on a pull request.
+#include "intake/forms/forms.hpp"
+
+#include "culprit/core/pattern.hpp"
+
+namespace culprit::intake {
+namespace {
+
+class PremergeForm : public Form {
+public:
+  bool read(const Line &line, Reading &reading) override {
+    std::string_view text = line.text;
+    if (text == "</details>" || text.starts_with("If these failures are unrelated")) {
+      reading.close(false);
+      return true;
+    }
+    return read_platform(text, reading) || read_name(line, reading) ||
+           (reading.inside(Block::Of::nothing_known) && read_outcome(text, reading));
+  }
+
+private:
+  static bool read_platform(std::string_view text, Reading &reading) {
+    // A copy of the rendered page has the title and not the marker.
+    static const Pattern title(R"((?:Linux|Windows|macOS) \w+ Test Results$)");
+    if (!text.starts_with("<!--PREMERGE ADVISOR COMMENT") &&
+        !(text.ends_with(" Test Results") && matches(text, title)))
+      return false;
+    reading.close(false);
+    reading.report.premerge = true;
+    reading.report.windows = reading.report.windows || contains(text, "Windows");
+    return true;
+  }
+
+  bool read_name(const Line &line, Reading &reading) {
+    static const Pattern tagged(
+        R"(^(?:<details>\s*)?<summary>(.*?)(?: \(Likely Already Failing\))?</summary>)");
+    static const Pattern bare(R"(^(.+?\.\S+/\S+)(?: \(Likely Already Failing\))?$)");
+    std::string_view text = line.text;
+    std::string name;
+    if (reading.report.premerge && text.starts_with("### ") && !text.ends_with('#')) {
+      suite_ = text.substr(4);
+      return true;
+    }
+    // Without its tags, a name is told from output by the suite that it starts with.
+    bool may_be_bare = reading.report.premerge && line.whole &&
+                       (text.starts_with("LLVM.") || (!suite_.empty() && text.starts_with(suite_)));
+    if (!(text.starts_with('<') && matches(text, tagged, &name)) &&
+        !(may_be_bare && matches(text, bare, &name)))
+      return false;
+    if (std::optional<ReportedFailure> test = test_named_lossily(name)) {
+      reading.report.premerge = true;
+      reading.open(Block::Of::test, test_block(std::move(*test)));
+    }
+    return true;
+  }
+
+  static bool read_outcome(std::string_view text, Reading &reading) {
+    static const Pattern count(R"(^(?:[*-] )?[1-9]\d* tests? failed$)");
+    if (text.starts_with("The build failed before running any tests") ||
+        (text.starts_with("All ") && contains(text, "but another part of the build"))) {
+      // Details that follow may yet show a full disk or a crash.
+      reading.findings.announce(contains(text, "Click on") ? Kind::unknown : Kind::build);
+      reading.findings.note_build(false);
+      return true;
+    }
+    if (!text.starts_with("Failed tests and their output was too large") &&
+        !(reading.report.premerge && text.ends_with(" failed") && matches(text, count)))
+      return false;
+    reading.findings.announce(Kind::unknown);
+    return true;
+  }
+
+  std::string suite_;
+};
+
+} // namespace
+
+std::unique_ptr<Form> premerge_form() { return std::make_unique<PremergeForm>(); }
+
+} // namespace culprit::intake

@@ -1,0 +1,22 @@
+// Past any of these a report is refused. docs/reports.md lists them.
+#pragma once
+
+#include "culprit/core/files.hpp"
+
+namespace culprit::intake::limits {
+
+inline constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
+
+/// Of the file, and of what each layer of gzip expands to.
+inline constexpr std::uint64_t size = max_input_size;
+/// Of one line, and of one test in an xunit file.
+inline constexpr size_t line_length = 16 * mebibyte;
+inline constexpr size_t failures = 10'000;
+inline constexpr size_t json_depth = 64;
+inline constexpr int gzip_layers = 3;
+/// Logs shrink some 10 to 50 times, and the format's best is about 1,000.
+inline constexpr std::uint64_t gzip_ratio = 500;
+/// Up to this size any ratio is cheap to read.
+inline constexpr std::uint64_t gzip_allowance = 32 * mebibyte;
+
+} // namespace culprit::intake::limits

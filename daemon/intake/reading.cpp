@@ -1,0 +1,45 @@
+#include "intake/reading.hpp"
+
+#include "intake/forms/forms.hpp"
+
+namespace culprit::intake {
+
+Reading::Reading() {
+  // lit's files come first, because they hold text in the other forms.
+  for (auto make : {lit_json_form, xunit_form, lit_log_form, build_log_form, buildbot_form,
+                    premerge_form, pull_request_form, infrastructure_form})
+    forms_.push_back(make());
+}
+
+void Reading::read(const Line &line) {
+  for (const std::unique_ptr<Form> &form : forms_)
+    if (form->read(line, *this))
+      return;
+  if (!block_)
+    block_ = loose_block();
+  block_->read(line);
+}
+
+void Reading::open(Block::Of owner, std::unique_ptr<Block> block) {
+  close(false);
+  owner_ = owner;
+  block_ = std::move(block);
+}
+
+void Reading::close(bool complete) {
+  owner_ = Block::Of::nothing_known;
+  if (std::unique_ptr<Block> block = std::move(block_))
+    block->close(*this, complete);
+}
+
+Report Reading::finish() {
+  for (const std::unique_ptr<Form> &form : forms_)
+    form->finish(*this);
+  close(false);
+  report.failures = findings.take();
+  for (std::string *fact : {&report.builder, &report.worker, &report.build_url})
+    *fact = valid_utf8(*fact);
+  return std::move(report);
+}
+
+} // namespace culprit::intake

@@ -1,0 +1,47 @@
+// Undoes what happens to a report on its way here. Bytes are pushed through a chain of stages,
+// each of which holds at most one line: gzip, then the encoding, then lines.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace culprit::intake {
+
+/// A line as it was printed, but without blanks at its ends. It is never empty.
+struct Line {
+  std::string_view text;
+  /// False for a last line without a line break, which may have lost its end.
+  bool whole = true;
+};
+using LineHandler = std::function<void(const Line &)>;
+
+class Stage {
+public:
+  virtual ~Stage() = default;
+  virtual void write(std::string_view bytes) = 0;
+  virtual void finish() = 0;
+};
+using StagePtr = std::unique_ptr<Stage>;
+
+/// Expands gzip, and passes anything else on.
+StagePtr gunzip(StagePtr next);
+/// Turns UTF-16 into UTF-8, and passes anything else on.
+StagePtr decode(StagePtr next);
+/// Splits text into lines, and repairs each.
+StagePtr split_lines(LineHandler handler);
+
+/// A stage that waits for the first `count` bytes, and lets `choose` say where the stream goes.
+StagePtr sniff(size_t count, std::function<StagePtr(std::string_view head, StagePtr)> choose,
+               StagePtr next);
+
+/// `line` without colour codes, quotation marks, timestamps and other prefixes. The result points
+/// into `line` or `scratch`.
+std::string_view undecorated(std::string_view line, std::string &scratch);
+/// Puts back each `@` that a mail archive has spelled out, where ` at ` can mean nothing else.
+std::string with_at_signs(std::string_view line);
+/// `text` with U+FFFD for each byte that is not UTF-8.
+std::string valid_utf8(std::string_view text);
+
+} // namespace culprit::intake
