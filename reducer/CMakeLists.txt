@@ -6,5 +6,23 @@ target_compile_options(culprit_fork_server PRIVATE -fno-exceptions -fno-sanitize
 target_link_options(culprit_fork_server PRIVATE -fno-sanitize=all LINKER:--as-needed)
 target_link_libraries(culprit_fork_server PRIVATE ${CMAKE_DL_LIBS})
 
-culprit_library(reducer reducer.cpp)
-target_link_libraries(culprit_reducer PUBLIC culprit::core)
+culprit_library(reducer
+  ir/editor.cpp ir/guesses.cpp ir/ir_reducer.cpp ir/module.cpp
+  passes/attributes.cpp passes/blocks.cpp passes/branches.cpp passes/flags.cpp passes/functions.cpp
+  passes/globals.cpp passes/inline_asm.cpp passes/instructions.cpp passes/metadata.cpp
+  passes/names.cpp passes/operands.cpp passes/signatures.cpp
+  failure_reduction.cpp mismatch_reduction.cpp reducer.cpp session.cpp
+  command/command_reducer.cpp command/pipeline.cpp
+  fork_server/runner.cpp
+  inputs/clang_crash.cpp inputs/quoted.cpp
+  judges/difference.cpp judges/failure_judge.cpp
+  passes/passes.cpp
+  search/cost.cpp search/engine.cpp search/shrink.cpp search/sweep.cpp
+  text/body_passes.cpp text/decoration_passes.cpp text/document.cpp text/draft.cpp
+  text/entity_passes.cpp text/syntax.cpp text/text_reducer.cpp)
+target_include_directories(culprit_reducer SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_compile_definitions(culprit_reducer PRIVATE LLVM_RELEASE="${LLVM_VERSION_MAJOR}")
+
+# Static components start in a quarter of the time that the shared library takes.
+llvm_map_components_to_libnames(llvm_libraries AsmParser BitReader BitWriter Core TransformUtils)
+target_link_libraries(culprit_reducer PUBLIC culprit::core PRIVATE ${llvm_libraries})

@@ -20,7 +20,7 @@ std::string describe(const reducer::Result &result, const fs::path &output) {
       counted(result.after.instructions, "instruction"), counted(result.after.bytes, "byte"),
       counted(result.before.instructions, "instruction"), counted(result.before.bytes, "byte"),
       counted(result.tool_runs, "tool run"), result.finished ? "" : "; not finished", result.signature,
-      shell_line(with_input(result.command, output)));
+      result.command_line(output));
   return result.difference.empty() ? text : text + "\n" + result.difference;
 }
 

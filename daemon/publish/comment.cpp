@@ -150,7 +150,7 @@ std::string reproducer(const triage::Reproducer &found) {
     claim += (is_mismatch ? " than on " : " and passes on ") + found.passes_on;
   std::string text = fmt::format("\nReproducer ({}). {}:\n\n", counted(result.after.instructions, "instruction"), claim);
   text += code_block(found.text, "llvm", max_reproducer_bytes) + "\n";
-  text += code_block(shell_line(with_input(result.command, found.file.filename())), "sh", 2000);
+  text += code_block(result.command_line(found.file.filename()), "sh", 2000);
   if (is_mismatch)
     text += "\n" + code_block(result.difference, "diff", 4000);
   return text;

@@ -35,7 +35,7 @@ std::string revert_patch(const bisect::Repository &repository, const bisect::Id 
     mail += "\nBuild: " + report.build_url + "\n";
   if (const std::optional<Reproducer> &found = one.reproducer)
     mail += fmt::format("\nReproducer:\n\n{}\n{}",
-                        indented(shell_line(with_input(found->result.command, found->file.filename()))),
+                        indented(found->result.command_line(found->file.filename())),
                         indented(found->text));
   return mail + "---\n" + repository.patch(before, std::get<bisect::Id>(after));
 }

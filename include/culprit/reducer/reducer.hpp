@@ -42,6 +42,8 @@ struct Size {
 struct Result {
   std::string signature;
   Strings command; ///< fails on the output, with `@@`
+  /// For a mismatch, the RUN line that `command` runs in a shell.
+  std::string run_line;
   size_t tool_runs = 0;
   bool finished = false; ///< false after an interrupt
   Size before;
@@ -51,6 +53,9 @@ struct Result {
   /// For a mismatch with a good compiler: how the two outputs differ, as a diff.
   std::string difference;
   Strings notes;
+
+  /// The command as a person would type it, for an output called `file`.
+  std::string command_line(const fs::path &file) const;
 };
 
 /// Throws NoResult if the input does not fail.

@@ -1,0 +1,54 @@
+"""demo.py CULPRIT FOLDER: breaks a small llc, lets lit report it, and has Culprit triage that."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import history
+
+
+def say(text: str) -> None:
+    print(f"== {text}", file=sys.stderr, flush=True)
+
+
+def report_from_lit(repo: Path, build: Path) -> str:
+    """Builds and tests the tip, as a builder would."""
+    llvm_config = shutil.which("llvm-config-22") or "llvm-config"
+    llvm_bin = subprocess.check_output([llvm_config, "--bindir"], text=True).strip()
+    for command in (["cmake", "-S", f"{repo}/llvm", "-B", str(build), "-G", "Ninja"],
+                    ["ninja", "-C", str(build)]):
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    lit = [f"{llvm_bin}/lit", "-v", f"-Dbuild={build}", f"-Dllvm_bin={llvm_bin}"]
+    return subprocess.run([*lit, f"{repo}/llvm/test"], stdout=subprocess.PIPE, text=True,
+                          env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}).stdout
+
+
+def main(culprit: Path, folder: Path) -> int:
+    start = time.monotonic()
+    repo, report = folder / "repo", folder / "report.txt"
+    for old in ("repo", "builder", "state"):
+        shutil.rmtree(folder / old, ignore_errors=True)
+    say(f"making a history with one planted bug, in {repo}")
+    commits = history.create(repo)
+    say(f"building its last commit and running lit, into {report}")
+    report.write_text(report_from_lit(repo, folder / "builder"))
+
+    command = [str(culprit), "triage", str(report), "--repo", str(repo), "--good", commits.good[:12],
+               "--bad", commits.bad[:12], "--state-dir", str(folder / "state")]
+    say(" ".join(command))
+    result = json.loads(subprocess.check_output([*command, "--json"]))
+    print("\n" + result["comment"], flush=True)
+    found = result["culprit"] == commits.planted and result["advice"] == "revert"
+    say(f"the planted commit was {commits.planted[:12]}: Culprit {'found' if found else 'MISSED'} "
+        f"it with {result['builds']} builds, and the demo took {time.monotonic() - start:.0f} s")
+    return 0 if found and result["reproducer"] else 1
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    sys.exit(main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve()))

@@ -1,0 +1,34 @@
+#include "command/pipeline.hpp"
+
+#include "culprit/core/text.hpp"
+
+namespace culprit::reducer {
+namespace {
+
+/// Takes a list off the front of `rest`, up to its closing bracket.
+std::string filter_list(std::string_view &rest, Selection &selection) {
+  Strings kept;
+  do {
+    std::string name(rest.substr(0, rest.find_first_of("(),")));
+    rest.remove_prefix(name.size());
+    if (consume(rest, "(")) {
+      if (std::string inner = filter_list(rest, selection); !inner.empty())
+        kept.push_back(name.append("(").append(inner).append(")"));
+      consume(rest, ")");
+    } else if (!name.empty() && !selection.next()) {
+      kept.push_back(name);
+    }
+  } while (consume(rest, ","));
+  return join(kept, ",");
+}
+
+} // namespace
+
+std::string without_passes(std::string_view pipeline, Selection &selection) { return filter_list(pipeline, selection); }
+
+std::string innermost_pass(std::string_view pipeline) {
+  pipeline.remove_prefix(pipeline.rfind('(') + 1);
+  return std::string(pipeline.substr(0, pipeline.find(')')));
+}
+
+} // namespace culprit::reducer

@@ -1,0 +1,117 @@
+#include "fork_server/runner.hpp"
+
+#include "fork_server/protocol.hpp"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+
+namespace culprit::reducer {
+namespace {
+
+/// A debug build of LLVM takes seconds to load.
+constexpr Seconds time_to_start{30};
+
+/// Only a program that the dynamic loader starts can have a library preloaded.
+bool is_dynamic(const fs::path &program) {
+  Fd file(open(program.c_str(), O_RDONLY | O_CLOEXEC));
+  Elf64_Ehdr header{};
+  if (pread(file.get(), &header, sizeof header, 0) != sizeof header ||
+      std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
+    return false;
+  for (size_t i = 0; i < header.e_phnum; ++i) {
+    Elf64_Phdr segment{};
+    auto offset = static_cast<off_t>(header.e_phoff + i * header.e_phentsize);
+    if (pread(file.get(), &segment, sizeof segment, offset) > 0 && segment.p_type == PT_INTERP)
+      return true;
+  }
+  return false;
+}
+
+} // namespace
+
+Runner::Runner(const std::string &name, fs::path library, bool keeps_output)
+    : file_(scratch_ / "candidate" / name), library_(std::move(library)), keeps_output_(keeps_output) {
+  if (!fs::exists(library_))
+    library_.clear();
+  // The loader splits its list at spaces and colons.
+  if (library_.native().find_first_of(" :") != std::string::npos) {
+    fs::create_symlink(library_, scratch_ / "fork-server.so");
+    library_ = scratch_ / "fork-server.so";
+  }
+}
+
+ProcessResult Runner::run_plain(const Strings &argv, std::string_view text, const Limits &limits,
+                                bool symbolize, const Stop *stop) const {
+  write_file(file_, text);
+  return run_process({.argv = with_input(argv, file_),
+                      .environment = symbolize ? Environment() : without_symbolizer()},
+                     limits, {.stop = stop});
+}
+
+void Runner::start(const Strings &argv, const Limits &limits) {
+  Environment environment = without_symbolizer();
+  const char *preloaded = std::getenv("LD_PRELOAD");
+  environment["LD_PRELOAD"] = library_.string() + (preloaded ? std::string(":") + preloaded : "");
+  environment["LD_BIND_NOW"] = "1"; // once in the server, and not again in every child
+  environment[protocol::stdout_variable] = keeps_output_ ? scratch_ / "out" : "/dev/null";
+  environment[protocol::stderr_variable] = scratch_ / "err";
+  Fd null = open_file("/dev/null", O_RDWR);
+  Channel channel = Channel::sockets();
+  server_ = std::make_unique<Child>(Command{.argv = with_input(argv, file_), .environment = environment},
+                                    std::vector{null.get(), null.get(), null.get(), channel.far.get()}, limits);
+  socket_ = std::move(channel.near);
+  served_ = argv;
+  ready_ = false;
+}
+
+/// Nothing after the timeout, and -1 if the server is gone.
+std::optional<int> Runner::receive(std::optional<Seconds> timeout, const Stop *stop) const {
+  const std::array fds{socket_.get()};
+  if (!wait_readable(fds, timeout, stop))
+    return std::nullopt;
+  int value = 0;
+  return recv(socket_.get(), &value, sizeof value, 0) == sizeof value ? value : -1;
+}
+
+std::optional<Ending> Runner::serve(const Limits &limits, const Stop *stop) {
+  ready_ = ready_ || receive(time_to_start, stop) == protocol::ready;
+  if (!ready_ || send(socket_.get(), "r", 1, MSG_NOSIGNAL) != 1)
+    return std::nullopt;
+  pid_t child = receive(time_to_start, nullptr).value_or(-1);
+  if (child <= 0)
+    return std::nullopt;
+  Watchdog watchdog(child, limits);
+  std::optional<int> status;
+  try {
+    while (!(status = receive(watchdog.patience(), stop)))
+      watchdog.check();
+  } catch (const Interrupted &) {
+    kill(-child, SIGKILL);
+    receive(time_to_start, nullptr); // keeps the server in step for the next candidate
+    throw;
+  }
+  return *status < 0 ? std::nullopt : std::optional(watchdog.explain(Ending::of_wait_status(*status)));
+}
+
+ProcessResult Runner::run_fast(const Strings &argv, std::string_view text, const Limits &limits,
+                               const Stop *stop) {
+  if (!library_.empty() && (server_ || is_dynamic(argv.front()))) {
+    write_file(file_, text);
+    if (!server_ || argv != served_)
+      start(argv, limits);
+    if (std::optional<Ending> ending = serve(limits, stop))
+      return {*ending, keeps_output_ ? read_file(scratch_ / "out") : "", read_file(scratch_ / "err")};
+  }
+  server_.reset();
+  library_.clear();
+  return run_plain(argv, text, limits, false, stop);
+}
+
+} // namespace culprit::reducer

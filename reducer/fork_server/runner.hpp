@@ -1,0 +1,36 @@
+// Runs one tool on one candidate after another, through a fork server where the tool allows it.
+#pragma once
+
+#include "culprit/core/run.hpp"
+
+#include <memory>
+
+namespace culprit::reducer {
+
+class Runner {
+public:
+  /// Candidates are written to a file called `name`. `library` is the fork server, or empty.
+  Runner(const std::string &name, fs::path library, bool keeps_output = false);
+
+  /// Runs `argv`, with `@@` for the candidate, and without a stack trace. Falls back to a plain
+  /// run for a script, a static program or a sanitizer's build.
+  ProcessResult run_fast(const Strings &argv, std::string_view text, const Limits &limits, const Stop *stop);
+  ProcessResult run_plain(const Strings &argv, std::string_view text, const Limits &limits,
+                          bool symbolize, const Stop *stop = nullptr) const;
+
+private:
+  void start(const Strings &argv, const Limits &limits);
+  std::optional<int> receive(std::optional<Seconds> timeout, const Stop *stop) const;
+  std::optional<Ending> serve(const Limits &limits, const Stop *stop);
+
+  TempDir scratch_;
+  fs::path file_;
+  fs::path library_;
+  bool keeps_output_;
+  Strings served_; ///< the command that the server runs
+  Fd socket_;
+  std::unique_ptr<Child> server_;
+  bool ready_ = false;
+};
+
+} // namespace culprit::reducer

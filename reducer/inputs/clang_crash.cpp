@@ -1,0 +1,122 @@
+#include "inputs/clang_crash.hpp"
+
+#include "culprit/core/error.hpp"
+#include "culprit/core/pattern.hpp"
+
+namespace culprit::reducer {
+namespace {
+
+struct Cc1 {
+  Strings flags; ///< without the action, the source and whatever writes a file
+  fs::path source;
+  std::string level = "-O0";
+  Strings llvm_flags;
+  Strings llc_flags;
+};
+
+Strings cc1_words(const fs::path &script) {
+  std::string text = read_file(script);
+  auto parsed = shell::parse(last_lines(text, 1));
+  const auto *line = std::get_if<shell::CommandLine>(&parsed);
+  if (line == nullptr || line->size() != 1 || line->front().commands.size() != 1 ||
+      !has(line->front().commands.front().words, "-cc1"))
+    throw Error("the last line of {} is not one `clang -cc1` command; give the script as clang wrote it", script.string());
+  return line->front().commands.front().words;
+}
+
+Cc1 read_script(const fs::path &script) {
+  static const Pattern loads_code(R"(^@|^--?(load|plugin|add-plugin|fplugin|fpass-plugin))");
+  static const Pattern action(R"(^-(S|emit-(obj|llvm|llvm-bc)|disable-free)$)");
+  static const Pattern writes_next(R"(^-(o|MT|(dependency|opt-record|serialize-diagnostic|diagnostic-log|)"
+                                   R"(header-include|stack-usage|split-dwarf)-file|split-dwarf-output|)"
+                                   R"(dependency-dot|module-dependency-dir)$)");
+  static const Pattern writes(R"(^-(o.*/|.*(output|-file|-dir|-path|-trace|-bitcode)=|save-temps))");
+  static const Pattern level(R"(^-O([0-3szg]|fast)?$)");
+  Strings words = cc1_words(script);
+  Cc1 cc1{.source = script.parent_path() / fs::path(replace_all(words.back(), "\\", "/")).filename()};
+  for (size_t i = 1; i + 1 < words.size(); ++i) {
+    const std::string &word = words[i];
+    const std::string &next = words[i + 1];
+    if (matches(word, loads_code))
+      throw Error("{} has the plug-in flag `{}`, which is refused; remove it if the crash does not need it", script.string(), word);
+    if (matches(word, writes_next) || (word == "-mllvm" && matches(next, writes))) {
+      ++i;
+      continue;
+    }
+    if (matches(word, action) || matches(word, writes))
+      continue;
+    cc1.flags.push_back(word);
+    if (matches(word, level))
+      cc1.level = word == "-Ofast" ? "-O3" : word;
+    else if (word == "-mllvm")
+      cc1.llvm_flags.push_back(next);
+    else if (word == "-mrelocation-model")
+      cc1.llc_flags.push_back("-relocation-model=" + next);
+    else if (word == "-target-cpu")
+      cc1.llc_flags.push_back("-mcpu=" + next);
+  }
+  if (cc1.level == "-O" || cc1.level == "-Og")
+    cc1.level = "-O1";
+  return cc1;
+}
+
+} // namespace
+
+std::optional<fs::path> clang_crash_script(const fs::path &input) {
+  static const Pattern source(R"(\.(sh|c|cc|cpp|cxx|i|ii|m|mm|cl|cu|hip)$)");
+  if (!matches(input.string(), source))
+    return std::nullopt;
+  fs::path script = fs::path(input).replace_extension(".sh");
+  if (!fs::exists(script))
+    throw Error("{} is source code, and {} is not beside it; give both of the files that clang left, "
+                "or IR from `clang -S -emit-llvm`",
+                input.string(), script.filename().string());
+  return script;
+}
+
+Task task_from_clang_crash(Session &session, const fs::path &script) {
+  Cc1 cc1 = read_script(script);
+  TempDir scratch;
+  write_file(scratch / cc1.source.filename(), read_file(cc1.source));
+  auto run = [&](Strings argv, const Strings &more) {
+    argv.insert(argv.end(), more.begin(), more.end());
+    ++session.result.tool_runs;
+    return run_tool({argv, scratch.path(), without_symbolizer()}, session.request.limits);
+  };
+  // The script's own path to clang is another machine's, and nothing to trust.
+  Strings clang = cc1.flags;
+  clang.insert(clang.begin(), session.find_tool("clang"));
+  clang.push_back(scratch / cc1.source.filename());
+  RunResult whole = run(clang, {"-emit-obj", "-o", "/dev/null"});
+  const auto *failed = std::get_if<Failed>(&whole);
+  if (failed == nullptr)
+    throw NoResult("{} {} on {}; set test.llvm_bin to the folder of the clang that crashed", clang.front(), describe(whole), cc1.source.string());
+
+  Strings tool;
+  if (RunResult front = run(clang, {"-emit-llvm", "-disable-llvm-passes", "-o", "ir.ll"}); !std::holds_alternative<Passed>(front))
+    throw NoResult("the failure is in clang's front end, which {} before there is any IR; reduce the "
+                   "source with C-Vise or C-Reduce",
+                   describe(front));
+  std::string ir = read_file(scratch / "ir.ll");
+  if (std::holds_alternative<Passed>(run(clang, {"-emit-llvm", "-o", "ir.ll"}))) {
+    ir = read_file(scratch / "ir.ll");
+    tool = {session.find_tool("llc"), cc1.level == "-Os" || cc1.level == "-Oz" ? "-O2" : cc1.level, "-filetype=obj"};
+    tool.insert(tool.end(), cc1.llc_flags.begin(), cc1.llc_flags.end());
+  } else {
+    tool = {session.find_tool("opt"), cc1.level};
+  }
+  tool.insert(tool.end(), cc1.llvm_flags.begin(), cc1.llvm_flags.end());
+  tool.insert(tool.end(), {std::string(input_marker), "-o", "/dev/null"});
+
+  // clang has no stack dump for some fatal errors, and words a back end's diagnostics its own way.
+  write_file(scratch / "ir.ll", ir);
+  RunResult alone = run(with_input(tool, "ir.ll"), {});
+  const auto *again = std::get_if<Failed>(&alone);
+  if (again == nullptr || (failed->failure.kind != Kind::error && !Signature(failed->failure).admits(Signature(again->failure))))
+    throw NoResult("clang {} behind its front end, but on its IR `{}` {}; the crash needs a setting of "
+                   "clang's own, so reduce the source with C-Vise or C-Reduce",
+                   describe(whole), shell_line(tool), describe(alone));
+  return {"input.ll", ir, tool, session.request.good};
+}
+
+} // namespace culprit::reducer

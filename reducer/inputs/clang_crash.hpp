@@ -1,0 +1,15 @@
+// The source and the script that clang leaves when it crashes. The script is read, and never run.
+#pragma once
+
+#include "session.hpp"
+
+namespace culprit::reducer {
+
+/// The script of the pair that `input` belongs to; nothing if it is not one of such a pair.
+std::optional<fs::path> clang_crash_script(const fs::path &input);
+
+/// The IR and the llc or opt command that fail as clang does. Throws NoResult if the crash is in
+/// the front end, where there is no IR yet.
+Task task_from_clang_crash(Session &session, const fs::path &script);
+
+} // namespace culprit::reducer

@@ -1,0 +1,110 @@
+#include "ir/ir_reducer.hpp"
+
+#include "ir/editor.hpp"
+#include "ir/guesses.hpp"
+#include "ir/module.hpp"
+
+namespace culprit::reducer {
+namespace {
+
+/// Below this, taking a module apart costs more runs than it saves.
+constexpr size_t min_instructions_to_take_apart = 12;
+
+class IrReducer {
+public:
+  IrReducer(Engine &engine, const Clues &clues) : engine_(engine), clues_(clues), function_(clues.failure.function) {}
+
+  bool run() {
+    if (!module() || (!guess() && !engine_.try_detour(maker(print))))
+      return false;
+    std::vector<Pass> passes;
+    for (const IrPass &pass : ir_passes())
+      passes.push_back({pass.name, [&] { return module() ? count_items(module(), pass, clues_) : 0; },
+                        [&](Range range) -> Maker {
+                          return [&, range, &parsed = module()](const Stop *stop) {
+                            return cut_items(parsed, pass, range, clues_, stop);
+                          };
+                        },
+                        pass.alternatives});
+    engine_.run(passes);
+    return true;
+  }
+
+private:
+  /// The engine's text, read again if it has changed.
+  const ParsedModule &module() {
+    if (!module_ || version_ != engine_.version()) {
+      module_.reset();
+      module_.emplace(engine_.text());
+      version_ = engine_.version();
+      if (!engine_.function().empty())
+        function_ = engine_.function();
+    }
+    return *module_;
+  }
+
+  template <typename Edit> Maker maker(Edit edit) {
+    return [edit, &parsed = module()](const Stop *stop) {
+      return parsed ? in_fork([&] { return edit(parsed.get()); }, stop) : std::nullopt;
+    };
+  }
+
+  bool focus() {
+    auto only = [&](bool with_callees) {
+      return maker([=, this](llvm::Module &m) { return guesses::only_function(m, clues_, function_, with_callees); });
+    };
+    return engine_.try_each({only(false), only(true)});
+  }
+
+  bool guess() {
+    size_t before = engine_.version();
+    auto slices = [&](unsigned depth) {
+      return maker([=, this](llvm::Module &m) { return guesses::slices(m, clues_, function_, depth); });
+    };
+    bool sliced = engine_.try_each({slices(0), slices(2)});
+    // Once the parts are functions of their own, the next failure names the guilty one.
+    auto take_apart = [&](auto guess) {
+      return engine_.cost().instructions >= min_instructions_to_take_apart &&
+             engine_.try_detour(maker([=, this](llvm::Module &m) { return guess(m, function_); }));
+    };
+    if (!sliced && !take_apart(guesses::single_instructions) &&
+        !engine_.try_each({maker([this](llvm::Module &m) { return guesses::skeleton(m, clues_); })}))
+      take_apart(guesses::single_blocks);
+    focus();
+    return engine_.version() != before;
+  }
+
+  Engine &engine_;
+  const Clues &clues_;
+  std::string function_;
+  std::optional<ParsedModule> module_;
+  size_t version_ = 0;
+};
+
+} // namespace
+
+size_t count_items(const ParsedModule &module, const IrPass &pass, const Clues &clues) {
+  auto count = [&] {
+    Editor editor(module.get(), clues);
+    Selection none({});
+    pass.cut(editor, none);
+    return std::to_string(none.count());
+  };
+  return std::stoul(in_fork(count, nullptr).value_or("0"));
+}
+
+std::optional<std::string> cut_items(const ParsedModule &module, const IrPass &pass, Range range,
+                                     const Clues &clues, const Stop *stop) {
+  auto cut = [&] {
+    Editor editor(module.get(), clues);
+    Selection selection(range);
+    pass.cut(editor, selection);
+    editor.finish();
+    return print(module.get());
+  };
+  return in_fork(cut, stop);
+}
+
+bool reduce_ir(Engine &engine, const Clues &clues) { return IrReducer(engine, clues).run(); }
+
+} // namespace culprit::reducer

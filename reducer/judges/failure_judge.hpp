@@ -1,0 +1,80 @@
+// Judges candidates by a tool's failure: a crash, a diagnostic or a hang. It starts with every
+// shortcut, and gives them up one by one when a plain run contradicts them.
+#pragma once
+
+#include "culprit/reducer/reducer.hpp"
+#include "fork_server/runner.hpp"
+#include "search/judge.hpp"
+
+#include <deque>
+
+namespace culprit::reducer {
+
+/// An input and the command that should fail on it.
+struct Task {
+  std::string name; ///< for the file that the tool reads
+  std::string data;
+  Strings command; ///< the tool by its path, and `@@`
+  fs::path good;
+};
+
+/// Whether the tool rejected its input as text, before doing anything with it.
+bool failed_to_parse(const Failed &run);
+
+class FailureJudge : public Judge {
+public:
+  /// Learns the failure from the task's input. Throws NoResult if there is none.
+  FailureJudge(const Task &task, const Request &request, size_t slots);
+
+  Answer judge(size_t slot, const std::string &text, const Stop *stop) override;
+  bool reconsider(const std::string &text) override;
+
+  const Failed &first_failure() const { return first_; }
+  const Strings &command() const { return command_; }
+  /// Takes `command` for its own if that fails on `text` too.
+  bool try_command(const Strings &command, const std::string &text);
+  void use_command(Strings command) { command_ = std::move(command); }
+  /// What `command` prints for `text`, if it succeeds.
+  std::optional<std::string> output_of(const Strings &command, const std::string &text);
+  /// Candidates are encoded so before the tool gets them.
+  void set_encoding(std::function<std::string(const std::string &)> encode) { encode_ = std::move(encode); }
+
+  /// Whether `text` fails in plain runs, with the full time limit and the same top frames.
+  bool confirm(const std::string &text);
+  /// Gives up a shortcut after `confirm` has failed. False if none is left.
+  bool take_more_care();
+  bool passes_on_good(const std::string &text);
+  /// "3 of 20 runs" if the input fails only sometimes.
+  const std::string &flakiness() const { return flakiness_; }
+
+private:
+  struct Slot {
+    Runner bad;
+    Runner good;
+    Slot(const std::string &name, const fs::path &library) : bad(name, library), good(name, library) {}
+  };
+  enum class Care : std::uint8_t { fast, patient, plain };
+
+  RunResult plain_run(const Strings &command, const std::string &data, bool symbolize);
+  RunResult trial_run(Runner &runner, const Strings &command, const std::string &data, const Stop *stop);
+  bool is_same(const RunResult &result) const;
+  Strings on_good(Strings command) const;
+  Limits limits_for(size_t bytes) const;
+  void learn_failure();
+  void check_on_good();
+  bool find_flakiness();
+
+  const Task &task_;
+  Limits limits_;
+  Strings command_;
+  std::deque<Slot> slots_;
+  std::function<std::string(const std::string &)> encode_ = std::identity();
+  Failed first_;
+  std::optional<Signature> signature_;
+  Seconds first_time_{};
+  Care care_ = Care::fast;
+  unsigned tries_ = 1; ///< a flaky failure gets several runs to show
+  std::string flakiness_;
+};
+
+} // namespace culprit::reducer

@@ -1,0 +1,87 @@
+// Holds the current text and tries candidates on it. With several jobs it tries ahead, but takes
+// the answers in order, so that the result is the same for any number of jobs.
+#pragma once
+
+#include "culprit/core/progress.hpp"
+#include "search/cost.hpp"
+#include "search/judge.hpp"
+#include "search/sweep.hpp"
+
+#include <functional>
+#include <future>
+#include <mutex>
+#include <unordered_map>
+
+namespace culprit::reducer {
+
+/// Makes a candidate; nothing if it cannot. It may be called on another thread.
+using Maker = std::function<std::optional<std::string>(const Stop *)>;
+
+/// One kind of cut, on the engine's current text.
+struct Pass {
+  std::string_view name;
+  std::function<size_t()> count;
+  std::function<Maker(Range)> cut;
+  bool alternatives = false;
+};
+
+class Engine {
+public:
+  using Save = std::function<void(const std::string &)>;
+  /// `save` gets each text that is the best so far.
+  Engine(std::string text, Judge &judge, size_t jobs, Save save, Progress &progress);
+
+  const std::string &text() const { return text_; }
+  const Cost &cost() const { return cost_; }
+  /// Goes up whenever the text changes.
+  size_t version() const { return version_; }
+  /// The function that the latest failure named.
+  const std::string &function() const { return function_; }
+  /// How many candidates the tool could not parse.
+  size_t unreadable() const { return unreadable_; }
+
+  /// Takes the first of `makers` whose candidate costs less and still fails.
+  bool try_each(const std::vector<Maker> &makers);
+  /// Takes a candidate that still fails, whatever it costs.
+  bool try_detour(const Maker &maker);
+  bool sweep(const Pass &pass);
+  /// Sweeps each pass in turn until none cuts anything.
+  void run(const std::vector<Pass> &passes);
+
+  /// Asks the judge to reconsider, and forgets its answers if it has.
+  bool reconsider();
+  /// Goes back to the latest earlier text that `confirm` accepts, or else to the first, and forgets
+  /// the judge's answers.
+  void rewind(const std::function<bool(const std::string &)> &confirm);
+  /// Goes on from `text`, which the caller knows to fail, and forgets the judge's answers.
+  void restart(std::string text);
+
+private:
+  struct Attempt {
+    std::string text;
+    Answer answer;
+  };
+  using Source = std::function<std::optional<Maker>()>;
+
+  std::optional<size_t> first_accepted(const Source &source, bool any_cost);
+  Attempt attempt(const Maker &maker, size_t slot, bool any_cost, const Stop *stop);
+  bool take(Attempt attempt);
+  void set_text(std::string text);
+
+  Judge &judge_;
+  size_t jobs_;
+  Save save_;
+  Progress &progress_;
+  std::string text_;
+  Cost cost_;
+  Cost saved_cost_;
+  std::string function_;
+  std::string_view activity_ = "first guesses";
+  size_t version_ = 0;
+  size_t unreadable_ = 0;
+  std::vector<std::string> checkpoints_;
+  std::mutex mutex_;
+  std::unordered_map<size_t, std::shared_future<Answer>> answers_; ///< by the text's hash
+};
+
+} // namespace culprit::reducer

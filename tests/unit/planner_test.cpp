@@ -1,0 +1,81 @@
+#include "culprit/bisect/planner.hpp"
+#include "support/catch.hpp"
+
+#include <cmath>
+#include <random>
+
+using namespace culprit;
+using namespace culprit::bisect;
+
+namespace {
+
+std::vector<Suspect> suspects(size_t count) {
+  std::vector<Suspect> result;
+  for (size_t i = 0; i < count; ++i)
+    result.push_back({.commit = i, .can_revert = true});
+  return result;
+}
+
+/// Each commit touches a file of its own, and some a header that everything includes.
+Survey survey(size_t count, const std::vector<size_t> &header_commits) {
+  Survey result{std::vector(count, true), {{1000, true, header_commits}}, 5};
+  for (size_t i = 0; i < count; ++i)
+    result.units.push_back({10, true, {i}});
+  return result;
+}
+
+double seconds_to_find(size_t culprit, Position position, CostModel costs) {
+  double seconds = 0;
+  while (std::optional<Plan> next = plan(position, costs)) {
+    Applied tree = tree_of(next->move, costs);
+    seconds += next->seconds;
+    costs.built(tree);
+    if (!tree[culprit] && next->move == Move{Move::Kind::revert, {culprit}})
+      return seconds;
+    position = advance(position, *next, tree[culprit] ? Sign::fails : Sign::passes);
+  }
+  REQUIRE(position.suspects.size() == 1);
+  REQUIRE(position.suspects.front().commit == culprit);
+  return seconds;
+}
+
+} // namespace
+
+TEST_CASE("what has been built before costs only the link") {
+  Survey facts = survey(8, {2, 6});
+  CostModel costs(facts);
+  CHECK(costs.cost(costs.without({5})) == 5 + 10);
+  CHECK(costs.cost(costs.up_to(5)) == 5 + 1000 + 2 * 10);
+  costs.built(costs.up_to(5));
+  CHECK(costs.cost(costs.up_to(4)) == 5 + 10);
+  CHECK(costs.cost(costs.without({})) == 5);
+}
+
+TEST_CASE("a likely suspect is reverted before any header is crossed") {
+  Survey facts = survey(32, {8, 24});
+  CostModel costs(facts);
+  std::vector<Suspect> ranked = suspects(32);
+  ranked[13].weight = 30;
+  CHECK(plan(opening(ranked, costs), costs)->move == Move{Move::Kind::revert, {13}});
+}
+
+TEST_CASE("with a misleading ranking the search costs at most twice plain bisection") {
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): the test is to repeat
+  for (int round = 0; round < 1000; ++round) {
+    size_t count = 8 + random() % 120;
+    std::vector<size_t> headers;
+    std::vector<Suspect> ranked = suspects(count);
+    for (Suspect &suspect : ranked) {
+      suspect.weight = std::exp(random() % 8);
+      if (random() % 10 == 0)
+        headers.push_back(suspect.commit);
+    }
+    size_t culprit = random() % count;
+    ranked[culprit].weight = 1e-6;
+    Survey facts = survey(count, headers);
+    CostModel costs(facts);
+    CAPTURE(round, count, culprit);
+    CHECK(seconds_to_find(culprit, opening(ranked, costs), costs) <=
+          2 * seconds_to_find(culprit, {.suspects = suspects(count)}, costs));
+  }
+}
