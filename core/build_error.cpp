@@ -8,12 +8,14 @@ std::optional<std::string> build_only_error_in(std::string_view line) {
   static const Pattern error(R"(: (?:fatal |Command line )?error ((?:C|D|LNK)\d+ ?: .*)|)"
                              R"(((?:undefined reference to|multiple definition of) [`'].*|)"
                              R"(^CMake Error.*|^Undefined symbols for architecture.*))");
-  std::string msvc;
+  static const Pattern in_source(R"(\.(?:cpp|h|inc|def|td):\d+:\d+: (?:fatal )?error: (.*))");
+  std::string message;
   std::string other;
   // Without groups to fill, a pattern is several times as fast.
-  if (!matches(line, error) || !matches(line, error, &msvc, &other))
-    return std::nullopt;
-  return std::string(trim(msvc + other));
+  if ((matches(line, error) && matches(line, error, &message, &other)) ||
+      (contains(line, "error: ") && matches(line, in_source, &message)))
+    return std::string(trim(message + other));
+  return std::nullopt;
 }
 
 std::optional<std::string> build_error_in(std::string_view line) {

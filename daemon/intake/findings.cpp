@@ -1,5 +1,6 @@
 #include "intake/findings.hpp"
 
+#include "intake/forms/command.hpp"
 #include "intake/limits.hpp"
 #include "intake/transit/transit.hpp"
 
@@ -39,6 +40,26 @@ bool tells_more(const Failure &later, const Failure &first) {
              extends);
 }
 
+/// A GoogleTest program fails as a shard, `Support/./SupportTests/5/6`, and lit's summary then
+/// lists the shard's cases under other names.
+void drop_cases_of_shards(std::vector<ReportedFailure> &failures) {
+  auto program_of = [](const ReportedFailure &found) {
+    size_t at = found.test.find("/./");
+    return at == std::string::npos ? "" : found.test.substr(0, found.test.find('/', at + 3));
+  };
+  auto is_shard = [&](const ReportedFailure &found) {
+    return found.test.find_first_not_of("/0123456789", program_of(found).size()) ==
+           std::string::npos;
+  };
+  std::set<std::string> programs;
+  for (const ReportedFailure &found : failures)
+    if (!program_of(found).empty() && is_shard(found))
+      programs.insert(program_of(found));
+  std::erase_if(failures, [&](const ReportedFailure &found) {
+    return programs.contains(program_of(found)) && !is_shard(found);
+  });
+}
+
 void clean_text(ReportedFailure &found) {
   Failure &failure = found.failure;
   for (std::string *fact : {&found.suite, &found.test, &found.output, &failure.tool,
@@ -52,6 +73,11 @@ void clean_text(ReportedFailure &found) {
 
 void Findings::add(ReportedFailure found) {
   std::ranges::replace(found.test, '\\', '/');
+  named_.insert(identity(found));
+  add_inferred(std::move(found));
+}
+
+void Findings::add_inferred(ReportedFailure found) {
   check_test_path(found.test);
   auto [position, is_new] = positions_.try_emplace(identity(found), failures_.size());
   if (is_new) {
@@ -86,22 +112,24 @@ void Findings::announce(Kind kind) {
     announced_ = kind;
 }
 
-void Findings::note_build(bool cut) {
-  build_ = true;
-  build_cut_ = build_cut_ || cut;
-}
-
 std::vector<ReportedFailure> Findings::take() {
+  if (has_summary_)
+    std::erase_if(failures_, [&](const auto &found) { return !named_.contains(identity(found)); });
+  drop_cases_of_shards(failures_);
+
   // lit's summary names every failure, so the only one without output owns the headless output.
   auto unexplained = [](const ReportedFailure &found) {
     return !found.test.empty() && found.failure.kind == Kind::unknown;
   };
-  if (headless_ && failures_.size() == 1 && unexplained(failures_.front()))
-    failures_.front().failure = *headless_;
+  if (headless_ && has_summary_ && std::ranges::count_if(failures_, unexplained) == 1)
+    std::ranges::find_if(failures_, unexplained)->failure = *headless_;
+  if (has_summary_)
+    headless_.reset();
 
-  if (loose_ && build_ && (loose_->kind == Kind::error || loose_->kind == Kind::build))
-    loose_ = build_cut_ ? Failure{.kind = Kind::build}
-                        : Failure{Kind::build, loose_->tool, loose_->message};
+  if (loose_ && build_ && loose_->kind == Kind::error)
+    loose_->kind = Kind::build;
+  if (loose_ && lost_start_ && !is_crash(*loose_))
+    loose_ = Failure{.kind = loose_->kind == Kind::build ? Kind::build : Kind::unknown};
   if (failures_.empty() && (headless_ || loose_))
     failures_.push_back({.failure = headless_ ? *headless_ : *loose_});
   if (failures_.empty() && announced_)

@@ -68,13 +68,14 @@ public:
     } else if (text.starts_with("ninja: build stopped: ")) {
       end_command(reading);
       reading.findings.announce(Kind::unknown);
-      reading.findings.note_build(true);
+      reading.findings.note_build();
+      reading.findings.note_lost_start(); // or else its `FAILED:` line has made a failure
     } else if ((text.starts_with("make") || text.starts_with("gmake")) && matches(text, make)) {
       reading.findings.announce(Kind::unknown);
-      reading.findings.note_build(false);
+      reading.findings.note_build();
     } else {
       if (text.starts_with("ninja: error: "))
-        reading.findings.note_build(false);
+        reading.findings.note_build();
       return false;
     }
     return true;

@@ -94,14 +94,19 @@ private:
   std::string output_;
 };
 
+/// In a file whose start is lost, a test's output would read as one long message.
+bool is_escaped_output(std::string_view text) {
+  return text.starts_with(R"("output": )") || contains(text, R"(\n--\n)");
+}
+
 class LitJsonForm : public Form {
 public:
   bool read(const Line &line, Reading &reading) override {
     std::string_view text = line.text;
     if (!parser_ && text.starts_with('{') && reading.inside(Block::Of::nothing_known))
       start(reading);
-    if (!parser_) // A test's output in a file whose start is lost would read as one long message.
-      return text.starts_with("\"output\": ") || text.ends_with("\\n\"");
+    if (!parser_)
+      return is_escaped_output(text);
     Status error;
     parser_->write_some(true, text.data(), text.size(), error);
     bool recognised = parser_->handler().recognised;
@@ -115,7 +120,7 @@ public:
                   error.message(), valid_utf8(text.substr(0, 60)));
     if (error || parser_->done())
       parser_.reset();
-    return recognised;
+    return recognised || is_escaped_output(text);
   }
 
   void finish(Reading & /*reading*/) override {

@@ -38,6 +38,13 @@ bool ends_like_a_test(std::string_view name) {
   return std::ranges::any_of(endings, [&](const char *ending) { return name.ends_with(ending); });
 }
 
+/// lldb's tests print result lines of their own, for a suite such as `LLDB (clang-x86_64)`.
+bool is_test_name(std::string_view name) {
+  size_t middle = name.find(" :: ");
+  return middle != std::string_view::npos &&
+         name.substr(0, middle).find_first_of(":(") == std::string_view::npos;
+}
+
 class LitLogForm : public Form {
 public:
   bool read(const Line &line, Reading &reading) override {
@@ -49,10 +56,14 @@ public:
       return read_rule(text, reading);
     if (text.ends_with("):") && contains(text, " Tests (")) {
       listing_ = kind_of_heading(text);
-      if (listing_)
+      if (listing_) {
         reading.close(true);
+        reading.findings.note_summary();
+      }
       return listing_.has_value();
     }
+    if (text.starts_with("Total Discovered Tests: "))
+      reading.findings.note_summary();
     if (text.starts_with("Exit Code: ") || text == "Script:" || text == "Script(shard):")
       begin_output(after_pass, reading);
     return read_result(line, reading);
@@ -101,7 +112,7 @@ private:
     static const Pattern result(R"(^\w+: (.*?)(?: \(\d+ of \d+(?:, [\w ]+)?\))?$)");
     std::string_view text = line.text;
     std::string_view code = text.substr(0, text.substr(0, 12).find(": "));
-    if (code.size() > 11 || !contains(text, " :: "))
+    if (code.size() > 11 || !is_test_name(text.substr(std::min(code.size() + 2, text.size()))))
       return false;
     if (code == "PASS" || code == "XFAIL" || code == "UNSUPPORTED" || code == "FLAKYPASS") {
       if (reading.inside(Block::Of::test))
@@ -140,9 +151,9 @@ std::optional<Kind> kind_of_code(std::string_view code) {
 
 std::optional<ReportedFailure> test_named(std::string_view name) {
   name = head_of(name);
-  size_t middle = name.find(" :: ");
-  if (middle == std::string_view::npos || has(name.substr(0, middle), ':'))
+  if (!is_test_name(name))
     return std::nullopt;
+  size_t middle = name.find(" :: ");
   return ReportedFailure{std::string(name.substr(0, middle)),
                          std::string(trim(name.substr(middle + 4)))};
 }

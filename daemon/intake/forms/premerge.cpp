@@ -10,6 +10,9 @@ class PremergeForm : public Form {
 public:
   bool read(const Line &line, Reading &reading) override {
     std::string_view text = line.text;
+    has_details_ = has_details_ || text.starts_with("<details");
+    if (text == "</details>" && !has_details_)
+      reading.findings.note_lost_start();
     if (text == "</details>" || text.starts_with("If these failures are unrelated")) {
       reading.close(false);
       return true;
@@ -60,7 +63,7 @@ private:
         (text.starts_with("All ") && contains(text, "but another part of the build"))) {
       // Details that follow may yet show a full disk or a crash.
       reading.findings.announce(contains(text, "Click on") ? Kind::unknown : Kind::build);
-      reading.findings.note_build(false);
+      reading.findings.note_build();
       return true;
     }
     if (!text.starts_with("Failed tests and their output was too large") &&
@@ -71,6 +74,7 @@ private:
   }
 
   std::string suite_;
+  bool has_details_ = false;
 };
 
 } // namespace

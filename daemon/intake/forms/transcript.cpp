@@ -51,9 +51,15 @@ public:
 
   void read(const Line &line) override {
     std::string_view text = head_of(line.text);
+    is_excerpt_ = is_excerpt_ || text == "...";
     // Half a message is a wrong one, and lit never ends its output without a line break.
     if ((is_lit_ && !line.whole) || text == "..." || text.starts_with("```"))
       return;
+    if (text == "--") {
+      in_script_ = in_script_ && ++rules_ < 2;
+      ended_ = true;
+      return;
+    }
     if (read_heading(text) || read_run_line(text) || read_internal_shell(text)) {
       is_lit_ = true;
       if (test_.test.empty())
@@ -71,17 +77,18 @@ public:
     reading.report.windows = reading.report.windows || on_windows_ || stretch_.commands.on_windows;
     is_lit_ = is_lit_ || (complete && ended_);
     std::optional<Failure> found = failure(complete);
-    if (test_.test.empty() && paths_.size() == 1 && (found || introduced_))
+    bool is_named = !test_.test.empty();
+    if (!is_named && paths_.size() == 1 && (found || introduced_))
       test_ = {"LLVM", *paths_.begin(), false, "", test_.failure};
     if (test_.failure.kind == Kind::unknown || (found && found->kind == test_.failure.kind))
       test_.failure = found.value_or(Failure{});
 
-    if (!test_.test.empty())
+    if (is_named)
       reading.findings.add(std::move(test_));
-    else if (introduced_ && !passed_)
-      reading.findings.add({.failure = test_.failure});
-    else if (found && is_lit_ && !passed_)
-      reading.findings.add_headless(*found);
+    else if (!test_.test.empty() || (introduced_ && reading.report.premerge))
+      reading.findings.add_inferred(std::move(test_));
+    else if (introduced_ ? !passed_ : found && is_lit_)
+      reading.findings.add_headless(test_.failure);
     else if (found && !passed_)
       reading.findings.add_loose(*found);
   }
@@ -91,10 +98,6 @@ private:
     if (text == "Script:" || text == "Script(shard):") {
       in_script_ = has_heading_ = from_start_ = true;
       rules_ = 0;
-    } else if (text == "--") {
-      in_script_ = in_script_ && ++rules_ < 2;
-      ended_ = true;
-      return is_lit_;
     } else if (consume(text, "Exit Code: ")) {
       in_script_ = false;
       has_heading_ = from_start_ = true;
@@ -135,6 +138,8 @@ private:
       stretch_.is_command = true;
       stretch_.commands.add(text);
     } else if (consume(text, "# |")) {
+      if (!is_lit_) // what came before is the rest of a cut line
+        begin_stretch();
       stretch_.feed(trim(text));
     } else if (text.starts_with("# .---") || text.starts_with("# command ") ||
                text.starts_with("# redirected output")) {
@@ -148,6 +153,7 @@ private:
   }
 
   void read_status(std::string_view text) {
+    is_lit_ = true;
     if (text.starts_with("reached timeout: True")) {
       if (!std::exchange(has_slow_tool_, true))
         first_ = Failure{.tool = own_tool()};
@@ -212,7 +218,8 @@ private:
     if (!from_start_ && failure.message.starts_with("UNREACHABLE executed"))
       failure.message.clear();
     // With the start of a RUN line lost, anything short of a crash may only follow from one.
-    if (is_lit_ && !from_start_ && !is_crash(failure))
+    if (!from_start_ &&
+        (is_lit_ ? !is_crash(failure) : is_excerpt_ && failure.kind == Kind::mismatch))
       return {};
     return without_doubtful_facts(std::move(failure));
   }
@@ -229,7 +236,7 @@ private:
       return first_;
     // A command whose output is followed by no status has passed, unless the status is cut off.
     std::optional<Failure> found = stretch_.is_command && ended_ ? std::nullopt : stretch_.shown();
-    if (stretch_.build && !is_lit_ && !(found && is_crash(*found)))
+    if (stretch_.build && !is_lit_ && (!found || found->kind == Kind::error))
       return stretch_.build;
     if (exit_ && !(found && is_crash(*found)) && (complete || ended_))
       found = exit_;
@@ -247,6 +254,7 @@ private:
   int rules_ = 0; ///< `--` lines since `Script:`
   bool has_heading_ = false;
   bool from_start_ = false; ///< nothing of this RUN line's output is lost before here
+  bool is_excerpt_ = false; ///< Buildbot has marked a cut
   bool in_script_ = false;
   bool echoes_command_ = false; ///< the next line is the RUN line's text
   bool ended_ = false;          ///< the last line was the `--` that ends output

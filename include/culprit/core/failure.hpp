@@ -53,18 +53,24 @@ public:
 
 private:
   bool read_stack(std::string_view line);
+  bool read_pass(std::string_view line);
   bool read_crash(std::string_view line);
+  bool read_fatal_error(std::string_view line);
   bool read_diagnostic(std::string_view line);
-  Failure &begin_crash(Kind kind, std::string_view message);
+  bool read_error(std::string_view line);
+  void read_plain(std::string_view line);
+  Failure &begin_crash(std::string_view message);
 
   std::optional<Failure> crash_;
   std::optional<Failure> error_;
   std::optional<Failure> mismatch_;
   std::string previous_line_;
-  std::string complaint_;   ///< the first line that may come from the IR verifier
+  std::string complaint_;   ///< the first of the latest lines that may be the IR verifier's
   std::string guilty_pass_; ///< the pass after which the machine verifier ran
   int stack_dumps_ = 0;
   bool quotes_source_ = false; ///< the next line is source text under a diagnostic
+  bool after_value_ = false;   ///< the last line may be a value under a complaint
+  bool began_crash_ = false;   ///< on the last line
   bool in_input_dump_ = false;
 };
 
@@ -72,7 +78,7 @@ std::optional<Failure> read_failure(std::string_view output);
 
 /// The message of a compiler's, a linker's or CMake's error line; nothing for any other line.
 std::optional<std::string> build_error_in(std::string_view line);
-/// The same, but only for wordings that no LLVM tool has: MSVC's, GNU ld's and CMake's.
+/// The same, but only for what a tool that reads IR cannot print, such as an error in a C++ file.
 std::optional<std::string> build_only_error_in(std::string_view line);
 /// The first error's message in a build's log, or else its last line.
 std::string first_build_error(std::string_view log);
