@@ -1,6 +1,7 @@
 #include "culprit/core/failure.hpp"
 
 #include "culprit/core/pattern.hpp"
+#include "culprit/core/sieve.hpp"
 
 namespace culprit {
 
@@ -9,13 +10,16 @@ std::optional<std::string> build_only_error_in(std::string_view line) {
                              R"(((?:undefined reference to|multiple definition of) [`'].*|)"
                              R"(^CMake Error.*|^Undefined symbols for architecture.*))");
   static const Pattern in_source(R"(\.(?:cpp|h|inc|def|td):\d+:\d+: (?:fatal )?error: (.*))");
+  auto is_error = [](std::string_view clause) {
+    return starts_with_any(clause, "error", "fatal", "Command", "undefined", "multiple");
+  };
+  if (!starts_with_any(line, "CMake", "Undefined") && !any_clause(line, is_error))
+    return std::nullopt;
   std::string message;
   std::string other;
-  // Without groups to fill, a pattern is several times as fast.
-  if ((matches(line, error) && matches(line, error, &message, &other)) ||
-      (contains(line, "error: ") && matches(line, in_source, &message)))
-    return std::string(trim(message + other));
-  return std::nullopt;
+  if (!matches(line, error, &message, &other) && !matches(line, in_source, &message))
+    return std::nullopt;
+  return std::string(trim(message + other));
 }
 
 std::optional<std::string> build_error_in(std::string_view line) {

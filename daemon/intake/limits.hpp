@@ -17,6 +17,6 @@ inline constexpr int gzip_layers = 3;
 /// Logs shrink some 10 to 50 times, and the format's best is about 1,000.
 inline constexpr std::uint64_t gzip_ratio = 500;
 /// Up to this size any ratio is cheap to read.
-inline constexpr std::uint64_t gzip_allowance = 32 * mebibyte;
+inline constexpr std::uint64_t gzip_allowance = 16 * mebibyte;
 
 } // namespace culprit::intake::limits

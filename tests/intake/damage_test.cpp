@@ -79,11 +79,9 @@ TEST_CASE("a cut log may lose facts, but changes none") {
         if (at > 0 && each.text[at - 1] != '\n' && passes_for_a_whole_line(part))
           continue;
         intake::Report cut = intake::read_report(part);
-        if (!only_loses_facts(cut, whole))
-          FAIL_CHECK(each.name << (each.text.starts_with(part) ? " END " : " START ")
-                               << each.text.substr(at > 30 ? at - 30 : 0, at > 30 ? 30 : at)
-                               << "<|>" << each.text.substr(at, 30) << " gives\n"
-                               << describe(cut));
+        INFO(each.name << ", cut at byte " << at << " to " << part.size() << " bytes, gives\n"
+                       << describe(cut));
+        CHECK(only_loses_facts(cut, whole));
       }
   }
 }

@@ -46,11 +46,12 @@ private:
 
 /// `[12/3456] Building...`, or with `NINJA_STATUS` as Buildbot sets it, `1.234 [5/6/7] Building...`
 bool is_progress(std::string_view text) {
-  size_t open = text.find_first_not_of("0123456789. ");
-  if (open == std::string_view::npos || text[open] != '[')
+  auto is_figure = [](char c) { return (c >= '.' && c <= '9') || c == '%' || c == ' '; };
+  std::string_view rest(std::ranges::find_if_not(text, is_figure), text.end());
+  if (!consume(rest, "["))
     return false;
-  size_t close = text.find_first_not_of("0123456789/% ", open + 1);
-  return close != std::string_view::npos && close > open + 2 && text[close] == ']';
+  std::string_view end(std::ranges::find_if_not(rest, is_figure), rest.end());
+  return end.starts_with(']') && rest.size() - end.size() > 2;
 }
 
 class BuildLogForm : public Form {

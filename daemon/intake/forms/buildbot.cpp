@@ -2,6 +2,7 @@
 #include "intake/forms/forms.hpp"
 
 #include "culprit/core/pattern.hpp"
+#include "culprit/core/sieve.hpp"
 
 namespace culprit::intake {
 namespace {
@@ -47,7 +48,8 @@ private:
       keep_first(reading.report.builder, first);
       keep_first(reading.report.worker, second);
       reading.findings.announce(Kind::unknown);
-    } else if (line.whole && contains(text, "Build: ") && matches(text, worker, &first)) {
+    } else if (line.whole && starts_with_any(text, "Worker ", "Buildslave ") &&
+               matches(text, worker, &first)) {
       keep_first(reading.report.worker, first);
     } else if (line.whole && (text.starts_with("Full details") || text.starts_with("http")) &&
                matches(text, url, &first)) {

@@ -1,6 +1,7 @@
 #include "intake/forms/command.hpp"
 
 #include "culprit/core/pattern.hpp"
+#include "culprit/core/sieve.hpp"
 
 #include <charconv>
 
@@ -77,8 +78,14 @@ std::optional<Failure> failure_of_notice(std::string_view line) {
       R"(^(?:\S+: line \d+: +\d+ |\d+ )?(Segmentation fault|Aborted|Abort trap|Killed|Bus error|)"
       R"(Illegal instruction|Trace/\w+ trap|Floating point exception))"
       R"((?:: \d+)?(?: +\(core dumped\).*|  .*)?$)");
+
+  // In a pipeline, the shell puts the number of the process first.
+  std::string_view rest(std::ranges::find_if(line, [](char c) { return c > '9'; }), line.end());
   std::string cause;
-  if (!matches(line, notice) || !matches(line, notice, &cause))
+  bool may_be =
+      starts_with_any(rest, "Segm", "Abort", "Killed", "Bus", "Illegal", "Trace", "Floating") ||
+      any_clause(line, [](std::string_view clause) { return clause.starts_with("line "); });
+  if (!may_be || !matches(line, notice, &cause))
     return std::nullopt;
   if (cause == "Killed")
     return Failure{.kind = Kind::infrastructure, .signal = signal_kill};

@@ -2,9 +2,21 @@
 #include "intake/forms/forms.hpp"
 
 #include "culprit/core/pattern.hpp"
+#include "culprit/core/sieve.hpp"
 
 namespace culprit::intake {
 namespace {
+
+/// Spares most lines the pattern below.
+bool may_be_a_sign(std::string_view line) {
+  auto is_cause = [](std::string_view rest) {
+    return starts_with_any(rest, "[Errno", "No space", "Disk", "Cannot alloc", "There is not",
+                           "Killed", "out of memory", "compiler is");
+  };
+  return starts_with_any(line, "command", "virtual", "fatal", "error: RPC", "The ", "remote",
+                         "process", "Killed", "Step", "BUILD") ||
+         any_clause(line, is_cause);
+}
 
 class InfrastructureForm : public Form {
 public:
@@ -48,13 +60,13 @@ std::optional<Failure> infrastructure_failure_in(std::string_view line) {
       R"(^remoteFailed: .*?(Connection to the other side was [\w -]+)|)"
       R"(^(?:process killed by signal \d+|remoteFailed: |Killed$|)"
       R"((?:Step \d+ \(.*\) \w+:|BUILD FAILED:).*(?:retry lost connection|\(retry\)))))");
-  // Without groups to fill, a pattern is several times as fast.
-  if (!matches(line, sign) || line.starts_with('+') || line.starts_with(';'))
+  if (!may_be_a_sign(line) || line.starts_with('+') || line.starts_with(';'))
     return std::nullopt;
   std::string cause;
   std::string whole_line;
   std::string connection;
-  matches(line, sign, &cause, &whole_line, &connection);
+  if (!matches(line, sign, &cause, &whole_line, &connection))
+    return std::nullopt;
   return Failure{.kind = Kind::infrastructure, .message = cause + whole_line + connection};
 }
 

@@ -9,6 +9,7 @@
 namespace culprit::intake {
 namespace {
 
+constexpr size_t longest_name = 4096; // as for a path on Linux
 constexpr std::string_view rule = "********************";
 
 /// With `lit -a`, tests that pass show their output too.
@@ -150,8 +151,7 @@ std::optional<Kind> kind_of_code(std::string_view code) {
 }
 
 std::optional<ReportedFailure> test_named(std::string_view name) {
-  name = head_of(name);
-  if (!is_test_name(name))
+  if (name.size() > longest_name || !is_test_name(name))
     return std::nullopt;
   size_t middle = name.find(" :: ");
   return ReportedFailure{std::string(name.substr(0, middle)),
@@ -161,7 +161,7 @@ std::optional<ReportedFailure> test_named(std::string_view name) {
 std::optional<ReportedFailure> test_named_lossily(std::string_view name) {
   static const Pattern lossy(R"(^([^./\\]+)\.(.*[/\\].+|.+\.ll)$)");
   ReportedFailure test{.lossy_name = true};
-  if (!matches(head_of(name), lossy, &test.suite, &test.test))
+  if (name.size() > longest_name || !matches(name, lossy, &test.suite, &test.test))
     return std::nullopt;
   // For a test at the top of its suite, the suite's name stands in for the folder.
   if (test.test.starts_with(test.suite + "/") && std::ranges::count(test.test, '/') == 1)

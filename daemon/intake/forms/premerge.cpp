@@ -2,6 +2,7 @@
 #include "intake/forms/forms.hpp"
 
 #include "culprit/core/pattern.hpp"
+#include "culprit/core/sieve.hpp"
 
 namespace culprit::intake {
 namespace {
@@ -59,6 +60,8 @@ private:
 
   static bool read_outcome(std::string_view text, Reading &reading) {
     static const Pattern count(R"(^(?:[*-] )?[1-9]\d* tests? failed$)");
+    if (!starts_with_any(text, "The ", "All ", "Failed ") && !reading.report.premerge)
+      return false;
     if (text.starts_with("The build failed before running any tests") ||
         (text.starts_with("All ") && contains(text, "but another part of the build"))) {
       // Details that follow may yet show a full disk or a crash.

@@ -6,6 +6,7 @@
 #include "intake/forms/forms.hpp"
 
 #include "culprit/core/pattern.hpp"
+#include "culprit/core/sieve.hpp"
 
 namespace culprit::intake {
 namespace {
@@ -66,8 +67,8 @@ public:
         note_test_paths(text);
     } else if (in_script_) {
       stretch_.commands.add(text);
-    } else if (consume(text, "+ ")) {
-      stretch_.commands.add(is_lit_ ? text : "");
+    } else if (text.starts_with("+ ")) {
+      stretch_.commands.add(is_lit_ ? text.substr(2) : "");
     } else if (is_lit_ || !text.starts_with('+')) {
       read_output(text);
     }
@@ -98,7 +99,8 @@ private:
     if (text == "Script:" || text == "Script(shard):") {
       in_script_ = has_heading_ = from_start_ = true;
       rules_ = 0;
-    } else if (consume(text, "Exit Code: ")) {
+    } else if (text.starts_with("Exit Code: ")) {
+      consume(text, "Exit Code: ");
       in_script_ = false;
       has_heading_ = from_start_ = true;
       passed_ = text == "0";
@@ -133,6 +135,8 @@ private:
 
   bool read_internal_shell(std::string_view text) {
     bool echoed = std::exchange(echoes_command_, false);
+    if (!starts_with_any(text, "#", "$", "error: "))
+      return echoed;
     if (consume(text, "# executed command: ") || (text.starts_with("$ \"") && consume(text, "$"))) {
       begin_stretch();
       stretch_.is_command = true;

@@ -8,6 +8,7 @@ namespace culprit::intake {
 namespace {
 
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+constexpr std::string_view annotation = "##[error]"; // GitHub Actions
 constexpr std::string_view no_break_space = "\xc2\xa0";
 /// FileCheck ends its input dump with a line that looks like an empty quotation.
 constexpr std::string_view end_of_dump = ">>>>>>";
@@ -38,6 +39,8 @@ bool consume_shape(std::string_view &text, std::string_view shape) {
 
 /// `2025-01-31T12:00:00.123Z`, `[12:00:00]` and their relatives.
 bool consume_timestamp(std::string_view &line) {
+  if (line.empty() || (line.front() != '[' && !is_digit(line.front())))
+    return false;
   std::string_view rest = line;
   bool bracketed = consume(rest, "[");
   if (consume_shape(rest, "0000-00-00") && !consume(rest, "T"))
@@ -108,14 +111,15 @@ std::string_view undecorated(std::string_view line, std::string &scratch) {
   // lld's own `>>> ` goes too. That is harmless, as no fact is read from the lines that have it.
   for (std::string_view rest = line;; line = rest) {
     skip(rest, is_blank);
-    std::string_view before = rest;
-    if (!consume(rest, byte_order_mark) && !consume(rest, "##[error]")) {
-      if (!consume_timestamp(rest) && !consume_quotation(rest))
-        return line;
-      if (rest.empty() && before.ends_with(end_of_dump))
-        return end_of_dump;
-      consume(rest, " ");
+    if (rest.starts_with(byte_order_mark) || rest.starts_with(annotation)) {
+      rest.remove_prefix(rest.starts_with(annotation) ? annotation.size() : byte_order_mark.size());
+      continue;
     }
+    if (!consume_timestamp(rest) && !consume_quotation(rest))
+      return line;
+    if (rest.empty() && line.ends_with(end_of_dump))
+      return end_of_dump;
+    consume(rest, " ");
   }
 }
 

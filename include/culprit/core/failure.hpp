@@ -54,9 +54,9 @@ public:
 private:
   bool read_stack(std::string_view line);
   bool read_pass(std::string_view line);
-  bool read_crash(std::string_view line);
+  bool read_crash(std::string_view line, std::string_view lead_in);
   bool read_fatal_error(std::string_view line);
-  bool read_diagnostic(std::string_view line);
+  bool read_diagnostic(std::string_view line, std::string_view lead_in);
   bool read_error(std::string_view line);
   void read_plain(std::string_view line);
   Failure &begin_crash(std::string_view message);
