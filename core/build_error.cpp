@@ -1,6 +1,7 @@
 #include "culprit/core/failure.hpp"
 
 #include "culprit/core/pattern.hpp"
+#include "culprit/core/sieve.hpp"
 
 namespace culprit {
 
@@ -8,12 +9,17 @@ std::optional<std::string> build_only_error_in(std::string_view line) {
   static const Pattern error(R"(: (?:fatal |Command line )?error ((?:C|D|LNK)\d+ ?: .*)|)"
                              R"(((?:undefined reference to|multiple definition of) [`'].*|)"
                              R"(^CMake Error.*|^Undefined symbols for architecture.*))");
-  std::string msvc;
-  std::string other;
-  // Without groups to fill, a pattern is several times as fast.
-  if (!matches(line, error) || !matches(line, error, &msvc, &other))
+  static const Pattern in_source(R"(\.(?:cpp|h|inc|def|td):\d+:\d+: (?:fatal )?error: (.*))");
+  auto is_error = [](std::string_view clause) {
+    return starts_with_any(clause, "error", "fatal", "Command", "undefined", "multiple");
+  };
+  if (!starts_with_any(line, "CMake", "Undefined") && !any_clause(line, is_error))
     return std::nullopt;
-  return std::string(trim(msvc + other));
+  std::string message;
+  std::string other;
+  if (!matches(line, error, &message, &other) && !matches(line, in_source, &message))
+    return std::nullopt;
+  return std::string(trim(message + other));
 }
 
 std::optional<std::string> build_error_in(std::string_view line) {

@@ -9,6 +9,7 @@
 namespace culprit::intake {
 namespace {
 
+constexpr size_t longest_name = 4096; // as for a path on Linux
 constexpr std::string_view rule = "********************";
 
 /// With `lit -a`, tests that pass show their output too.
@@ -38,6 +39,13 @@ bool ends_like_a_test(std::string_view name) {
   return std::ranges::any_of(endings, [&](const char *ending) { return name.ends_with(ending); });
 }
 
+/// lldb's tests print result lines of their own, for a suite such as `LLDB (clang-x86_64)`.
+bool is_test_name(std::string_view name) {
+  size_t middle = name.find(" :: ");
+  return middle != std::string_view::npos &&
+         name.substr(0, middle).find_first_of(":(") == std::string_view::npos;
+}
+
 class LitLogForm : public Form {
 public:
   bool read(const Line &line, Reading &reading) override {
@@ -49,10 +57,14 @@ public:
       return read_rule(text, reading);
     if (text.ends_with("):") && contains(text, " Tests (")) {
       listing_ = kind_of_heading(text);
-      if (listing_)
+      if (listing_) {
         reading.close(true);
+        reading.findings.note_summary();
+      }
       return listing_.has_value();
     }
+    if (text.starts_with("Total Discovered Tests: "))
+      reading.findings.note_summary();
     if (text.starts_with("Exit Code: ") || text == "Script:" || text == "Script(shard):")
       begin_output(after_pass, reading);
     return read_result(line, reading);
@@ -101,7 +113,7 @@ private:
     static const Pattern result(R"(^\w+: (.*?)(?: \(\d+ of \d+(?:, [\w ]+)?\))?$)");
     std::string_view text = line.text;
     std::string_view code = text.substr(0, text.substr(0, 12).find(": "));
-    if (code.size() > 11 || !contains(text, " :: "))
+    if (code.size() > 11 || !is_test_name(text.substr(std::min(code.size() + 2, text.size()))))
       return false;
     if (code == "PASS" || code == "XFAIL" || code == "UNSUPPORTED" || code == "FLAKYPASS") {
       if (reading.inside(Block::Of::test))
@@ -139,10 +151,9 @@ std::optional<Kind> kind_of_code(std::string_view code) {
 }
 
 std::optional<ReportedFailure> test_named(std::string_view name) {
-  name = head_of(name);
-  size_t middle = name.find(" :: ");
-  if (middle == std::string_view::npos || has(name.substr(0, middle), ':'))
+  if (name.size() > longest_name || !is_test_name(name))
     return std::nullopt;
+  size_t middle = name.find(" :: ");
   return ReportedFailure{std::string(name.substr(0, middle)),
                          std::string(trim(name.substr(middle + 4)))};
 }
@@ -150,7 +161,7 @@ std::optional<ReportedFailure> test_named(std::string_view name) {
 std::optional<ReportedFailure> test_named_lossily(std::string_view name) {
   static const Pattern lossy(R"(^([^./\\]+)\.(.*[/\\].+|.+\.ll)$)");
   ReportedFailure test{.lossy_name = true};
-  if (!matches(head_of(name), lossy, &test.suite, &test.test))
+  if (name.size() > longest_name || !matches(name, lossy, &test.suite, &test.test))
     return std::nullopt;
   // For a test at the top of its suite, the suite's name stands in for the folder.
   if (test.test.starts_with(test.suite + "/") && std::ranges::count(test.test, '/') == 1)

@@ -2,6 +2,7 @@
 #include "intake/forms/forms.hpp"
 
 #include "culprit/core/pattern.hpp"
+#include "culprit/core/sieve.hpp"
 
 namespace culprit::intake {
 namespace {
@@ -10,6 +11,9 @@ class PremergeForm : public Form {
 public:
   bool read(const Line &line, Reading &reading) override {
     std::string_view text = line.text;
+    has_details_ = has_details_ || text.starts_with("<details");
+    if (text == "</details>" && !has_details_)
+      reading.findings.note_lost_start();
     if (text == "</details>" || text.starts_with("If these failures are unrelated")) {
       reading.close(false);
       return true;
@@ -56,11 +60,13 @@ private:
 
   static bool read_outcome(std::string_view text, Reading &reading) {
     static const Pattern count(R"(^(?:[*-] )?[1-9]\d* tests? failed$)");
+    if (!starts_with_any(text, "The ", "All ", "Failed ") && !reading.report.premerge)
+      return false;
     if (text.starts_with("The build failed before running any tests") ||
         (text.starts_with("All ") && contains(text, "but another part of the build"))) {
       // Details that follow may yet show a full disk or a crash.
       reading.findings.announce(contains(text, "Click on") ? Kind::unknown : Kind::build);
-      reading.findings.note_build(false);
+      reading.findings.note_build();
       return true;
     }
     if (!text.starts_with("Failed tests and their output was too large") &&
@@ -71,6 +77,7 @@ private:
   }
 
   std::string suite_;
+  bool has_details_ = false;
 };
 
 } // namespace
