@@ -128,4 +128,20 @@ std::variant<Id, GitHistory::Stuck> GitHistory::tree_of(const Probe &probe) {
   return repository_.edit(std::get<Id>(tree), pins);
 }
 
+std::optional<Id> GitHistory::conflicting(const Probe &probe) {
+  if (probe.reverts.empty())
+    return std::nullopt;
+  auto tree = tree_of(probe);
+  const auto *stuck = std::get_if<Stuck>(&tree);
+  return stuck != nullptr ? std::optional(stuck->commit) : std::nullopt;
+}
+
+Survey GitHistory::survey(const BuildGraph &graph, const std::vector<Id> &commits, const Id &built_tree) {
+  std::vector<std::vector<Change>> all;
+  all.reserve(commits.size());
+  for (const Id &commit : commits)
+    all.push_back(changes(commit));
+  return graph.survey(all, [&](const std::string &path) { return !repository_.entry(built_tree, path).id.empty(); });
+}
+
 } // namespace culprit::bisect

@@ -1,6 +1,7 @@
 // The history of a real repository, and the trees that probes stand for.
 #pragma once
 
+#include "builder/graph.hpp"
 #include "culprit/bisect/lab.hpp"
 #include "culprit/bisect/ranking.hpp"
 
@@ -27,6 +28,10 @@ public:
     std::string path;
   };
   std::variant<Id, Stuck> tree_of(const Probe &probe);
+  /// The first of the probe's reverts that does not apply.
+  std::optional<Id> conflicting(const Probe &probe);
+  /// What the graph of `built_tree` says about these commits.
+  Survey survey(const BuildGraph &graph, const std::vector<Id> &commits, const Id &built_tree);
   /// The tree of a commit of the timeline, which for a pull request's is merged onto the base.
   Merged tree_at(const Id &commit);
   /// Whether the test has the same XFAIL lines in `tree` as at bad, so that they are not new.

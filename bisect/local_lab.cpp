@@ -204,11 +204,7 @@ Observation LocalLab::observe(const Probe &probe, unsigned runs) {
 }
 
 std::optional<Id> LocalLab::conflicting(const Probe &probe) {
-  if (probe.reverts.empty())
-    return std::nullopt;
-  auto tree = history_.tree_of(probe);
-  const auto *stuck = std::get_if<GitHistory::Stuck>(&tree);
-  return stuck != nullptr ? std::optional(stuck->commit) : std::nullopt;
+  return history_.conflicting(probe);
 }
 
 Survey LocalLab::survey(const std::vector<Id> &commits) {
@@ -220,13 +216,7 @@ Survey LocalLab::survey(const std::vector<Id> &commits) {
                  ? BuildGraph(history_.layout(), builder_.source(), *folder, tools)
                  : BuildGraph(history_.layout());
   }
-  std::vector<std::vector<Change>> changes;
-  changes.reserve(commits.size());
-  for (const Id &commit : commits)
-    changes.push_back(history_.changes(commit));
-  return graph_->survey(changes, [&](const std::string &path) {
-    return !repository_.entry(bad_tree_, path).id.empty();
-  });
+  return history_.survey(*graph_, commits, bad_tree_);
 }
 
 } // namespace culprit::bisect

@@ -58,7 +58,8 @@ void set_limit(__rlimit_resource resource, rlim_t value) {
 
 /// Returns only if the program could not be started.
 void become_program(const Command &command, const Limits &limits) {
-  setsid();
+  // Not a session: Linux schedules each of those by itself, whatever Culprit's niceness is.
+  setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // The kernel ignores a limit of 0 where cores are piped to a handler, but honours 1.
   set_limit(RLIMIT_CORE, 1);
@@ -104,7 +105,7 @@ Ending await(pid_t program, int lifeline) {
 
 [[noreturn]] void supervise(const Command &command, std::vector<int> fds, int lifeline,
                             const Limits &limits) noexcept {
-  setsid();
+  setpgid(0, 0);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   fds.push_back(lifeline);

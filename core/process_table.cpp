@@ -40,7 +40,7 @@ std::vector<ProcessEntry> process_table() {
     auto ticks = static_cast<double>(field(14) + field(15) + field(16) + field(17));
     table.push_back({.pid = pid,
                      .parent = static_cast<pid_t>(field(4)),
-                     .session = static_cast<pid_t>(field(6)),
+                     .group = static_cast<pid_t>(field(5)),
                      .runnable = fields[1] == "R" || fields[1] == "D",
                      .cpu = Seconds(ticks / static_cast<double>(sysconf(_SC_CLK_TCK))),
                      .resident_bytes = static_cast<std::uint64_t>(field(24) * getpagesize())});

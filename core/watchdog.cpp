@@ -32,7 +32,7 @@ void Watchdog::check() {
 
   ProcessEntry total;
   for (const ProcessEntry &process : process_table())
-    if (process.session == leader_) {
+    if (process.group == leader_) {
       total.runnable = total.runnable || process.runnable;
       total.cpu += process.cpu;
       total.resident_bytes += process.resident_bytes;

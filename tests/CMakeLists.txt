@@ -16,4 +16,25 @@ function(culprit_test name)
   target_link_libraries(${name}_test PRIVATE test_support ${arg_LIBRARIES})
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
+
+culprit_test(core SOURCES unit/lit_test.cpp unit/process_test.cpp unit/signature_test.cpp)
+culprit_test(search SOURCES unit/planner_test.cpp unit/simulation_test.cpp LIBRARIES culprit::bisect)
+culprit_test(publish SOURCES unit/markdown_test.cpp LIBRARIES culprit::daemon)
+culprit_test(reducer SOURCES unit/passes_test.cpp unit/runner_test.cpp unit/sweep_test.cpp
+  LIBRARIES culprit::reducer)
+target_include_directories(reducer_test PRIVATE ${PROJECT_SOURCE_DIR}/reducer)
+target_compile_definitions(reducer_test PRIVATE
+  CULPRIT_FORK_SERVER="$<TARGET_FILE:culprit_fork_server>")
+
+add_executable(predict bench/predict.cpp)
+target_link_libraries(predict PRIVATE culprit::bisect)
+target_include_directories(predict PRIVATE ${PROJECT_SOURCE_DIR}/bisect)
+
+add_library(e2e_support STATIC support/culprit.cpp support/project.cpp)
+target_link_libraries(e2e_support PUBLIC test_support PRIVATE Boost::json)
+target_compile_definitions(e2e_support PUBLIC CULPRIT_PROGRAM="$<TARGET_FILE:culprit>")
+add_dependencies(e2e_support culprit)
+foreach(name verdicts bisect reduce)
+  culprit_test(e2e_${name} SOURCES e2e/${name}_test.cpp LIBRARIES e2e_support)
+endforeach()
 add_subdirectory(intake)

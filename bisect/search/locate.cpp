@@ -171,11 +171,11 @@ Location locate(const Case &c, Span span, Method method) {
     const auto *reverted = std::get_if<Reverted>(&found);
     if (boundary == nullptr && reverted == nullptr)
       return found;
-    // If that commit was reverted and the test passed again, today's failure begins later.
+    // If that commit was reverted, and is not seen to fail then, today's failure begins later.
     size_t commit = boundary != nullptr ? boundary->commit : reverted->commit;
     size_t later = commit + 1;
     while (later < span.top && !(c.history.undoes(c.id(later), c.id(commit)) &&
-                                 c.observer.sign(c.clean(later, span.pinned)) == Sign::passes))
+                                 c.observer.sign(c.clean(later, span.pinned)) != Sign::fails))
       ++later;
     if (later >= span.top)
       return found;

@@ -38,13 +38,30 @@ double chance_of_answer(const Position &position, size_t commit) {
   return chance;
 }
 
+/// The first commit on plain bisection's way whose answer is not known yet.
+size_t plain_midpoint(const Position &position) {
+  std::span<const size_t> open = position.first_commits;
+  for (;;) {
+    size_t middle = (open.size() - 1) / 2;
+    if (open[middle] < position.suspects.front().commit)
+      open = open.subspan(middle + 1);
+    else if (open[middle] >= position.suspects.back().commit)
+      open = open.first(middle + 1);
+    else
+      return open[middle];
+  }
+}
+
 std::optional<Plan> halve(const Position &position, const CostModel &costs) {
   const std::vector<Suspect> &suspects = position.suspects;
+  size_t midpoint = plain_midpoint(position);
   std::optional<Plan> best;
   double best_bits = 0;
   for (size_t i = 0; i + 1 < suspects.size(); ++i) {
     double chance = 1 - static_cast<double>(i + 1) / static_cast<double>(suspects.size());
     double bits = entropy(chance) * chance_of_answer(position, suspects[i].commit);
+    if (suspects[i].commit == midpoint && position.dead_ends.empty())
+      bits = 2; // more than any other can have
     if (suspects[i].can_visit && bits >= best_bits) {
       best = Plan{{Move::Kind::visit, {suspects[i].commit}}, chance, 0, true};
       best_bits = bits;
@@ -55,18 +72,33 @@ std::optional<Plan> halve(const Position &position, const CostModel &costs) {
   return best;
 }
 
+void price_plain_bisection(std::span<Suspect> suspects, CostModel costs, double so_far) {
+  if (suspects.size() == 1) {
+    suspects.front().plain_seconds = so_far;
+    return;
+  }
+  size_t middle = (suspects.size() - 1) / 2;
+  Applied tree = costs.up_to(suspects[middle].commit);
+  so_far += costs.cost(tree);
+  costs.built(tree);
+  price_plain_bisection(suspects.first(middle + 1), costs, so_far);
+  price_plain_bisection(suspects.subspan(middle + 1), std::move(costs), so_far);
+}
+
 /// Keeps the best of the moves that it is shown.
 class Contest {
 public:
-  Contest(const Position &position, const CostModel &costs) : position_(position), costs_(costs) {}
+  Contest(const Position &position, const CostModel &costs)
+      : position_(position), costs_(costs), midpoint_{Move::Kind::visit, {plain_midpoint(position)}},
+        allowance_(std::ranges::min(position.suspects, {}, &Suspect::plain_seconds).plain_seconds - position.gambled) {}
 
   void enter(Move move, double chance, double bits) {
     if (bits < min_bits || position_.tried.contains(move))
       return;
     double seconds = costs_.cost(tree_of(move, costs_));
-    if (seconds <= position_.allowance && bits / seconds > best_rate_) {
+    if (bool halves = move == midpoint_; (halves || seconds <= allowance_) && bits / seconds > best_rate_) {
       best_rate_ = bits / seconds;
-      best_ = Plan{std::move(move), chance, seconds};
+      best_ = Plan{std::move(move), chance, seconds, halves};
     }
   }
 
@@ -111,6 +143,8 @@ public:
 private:
   const Position &position_;
   const CostModel &costs_;
+  Move midpoint_;
+  double allowance_;
   std::optional<Plan> best_;
   double best_rate_ = 0;
 };
@@ -150,15 +184,10 @@ Applied tree_of(const Move &move, const CostModel &costs) {
 
 Position opening(std::vector<Suspect> suspects, const CostModel &costs) {
   Position position{.suspects = std::move(suspects)};
-  // Plain bisection is cheapest where the culprit is next to bad, as all its trees are then close
-  // to the one that is built. Whatever the culprit, it costs at least about that much.
-  CostModel trial = costs;
-  Position plain = position;
-  while (std::optional<Plan> step = halve(plain, trial)) {
-    position.allowance += step->seconds;
-    trial.built(tree_of(step->move, trial));
-    plain = advance(std::move(plain), *step, Sign::passes);
-  }
+  for (const Suspect &suspect : position.suspects)
+    position.first_commits.push_back(suspect.commit);
+  if (!position.suspects.empty())
+    price_plain_bisection(position.suspects, costs, 0);
   return position;
 }
 
@@ -180,7 +209,7 @@ std::optional<Plan> plan(const Position &position, const CostModel &costs) {
 Position advance(Position position, const Plan &plan, Sign sign) {
   position.tried.insert(plan.move);
   if (!plan.halves)
-    position.allowance -= plan.seconds;
+    position.gambled += plan.seconds;
   if (plan.move.kind == Move::Kind::visit)
     advance_by_visit(position, plan.move.commits.front(), sign);
   else

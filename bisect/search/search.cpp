@@ -9,8 +9,6 @@ namespace {
 
 /// The share of the weight that is spread evenly, since a ranking can be wrong about anything.
 constexpr double doubt = 0.15;
-/// A search by reverts alone has no end of its own.
-constexpr double probes_without_visits = 12;
 
 class Search {
 public:
@@ -19,8 +17,6 @@ public:
         survey_(c.lab.survey({c.timeline.commits.begin() + static_cast<long>(first_),
                               c.timeline.commits.begin() + static_cast<long>(span.top) + 1})),
         costs_(survey_), position_(opening(suspects(), costs_)) {
-    if (!rules.visits)
-      position_.allowance = probes_without_visits * 2 * survey_.seconds_per_probe;
     for (const Probe &probe : c.lab.remembered())
       if (std::optional<Move> move = move_of(probe))
         position_.free.push_back(*move);

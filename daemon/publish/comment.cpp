@@ -14,6 +14,7 @@ using bisect::short_id;
 using bisect::Verdict;
 
 constexpr size_t max_reproducer_bytes = 16000;
+constexpr size_t room_for_marks = 200;
 constexpr size_t max_list_items = 20;
 
 /// How the words that are not Culprit's own are written.
@@ -158,10 +159,12 @@ std::string reproducer(const triage::Reproducer &found) {
 
 std::string section(const triage::Case &one) {
   // Two spaces keep the advice on a line of its own.
-  return fmt::format("**Verdict: {}.** {}  \n**Advice: {}.** {}\n{}{}{}", name_of(one.finding.verdict),
-                     headline(one, markdown), name_of(one.finding.advice), guidance(one, markdown),
-                     evidence(one, markdown), probes(one.finding),
-                     one.reproducer ? reproducer(*one.reproducer) : "");
+  std::string text = fmt::format("**Verdict: {}.** {}  \n**Advice: {}.** {}\n", name_of(one.finding.verdict),
+                                 headline(one, markdown), name_of(one.finding.advice), guidance(one, markdown));
+  // A part goes in whole or not at all, so that no fence is left open.
+  for (const std::string &part : {evidence(one, markdown), probes(one.finding), one.reproducer ? reproducer(*one.reproducer) : ""})
+    text += text.size() + part.size() < max_comment_bytes - room_for_marks ? part : "\n[too long to show]\n";
+  return text;
 }
 
 } // namespace
@@ -170,7 +173,7 @@ std::string comment(const std::vector<triage::Case> &cases) {
   std::string text;
   for (size_t i = 0; i < cases.size(); ++i) {
     std::string next = (i > 0 ? "\n---\n\n" : "") + section(cases[i]);
-    if (i > 0 && text.size() + next.size() + 100 > max_comment_bytes)
+    if (i > 0 && text.size() + next.size() + room_for_marks > max_comment_bytes)
       return text + fmt::format("\n{} did not fit into this comment.\n", counted(cases.size() - i, "more failure"));
     text += next;
   }

@@ -50,7 +50,7 @@ int serve(int argc, char **argv, char ** /*environment*/) {
   for (char request = 0; read(protocol::socket_fd, &request, 1) == 1;) {
     pid_t child = fork();
     if (child == 0) {
-      setsid();
+      setpgid(0, 0);
       send(getpid()); // only now can the pid stand for its group
       close(protocol::socket_fd);
       redirect(STDOUT_FILENO, out);

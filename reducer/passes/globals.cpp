@@ -50,7 +50,7 @@ void function_properties(Function &function, Selection &selection) {
       if (auto *call = dyn_cast<CallBase>(user))
         call->setCallingConv(CallingConv::C);
   }
-  if (function.hasPersonalityFn() && selection.next())
+  if (function.hasPersonalityFn() && none_of(function, [](BasicBlock &block) { return block.isEHPad(); }) && selection.next())
     function.setPersonalityFn(nullptr);
   if (function.hasGC() && selection.next())
     function.clearGC();

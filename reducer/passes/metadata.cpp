@@ -7,11 +7,17 @@ using namespace llvm;
 
 namespace {
 
-template <typename Holder> void cut_attachments(Holder &holder, Selection &selection) {
+/// The verifier wants a location on a call that could be inlined.
+bool needs_location(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  return call != nullptr && call->getCalledFunction() != nullptr && call->getCalledFunction()->getSubprogram() != nullptr;
+}
+
+template <typename Holder> void cut_attachments(Holder &holder, bool keeps_debug, Selection &selection) {
   SmallVector<std::pair<unsigned, MDNode *>> attachments;
   holder.getAllMetadata(attachments);
   for (const auto &[kind, node] : attachments)
-    if (selection.next())
+    if ((kind != LLVMContext::MD_dbg || !keeps_debug) && selection.next())
       holder.setMetadata(kind, nullptr);
 }
 
@@ -26,6 +32,8 @@ void debug_info(Editor &editor, Selection &selection) {
 void metadata(Editor &editor, Selection &selection) {
   Module &module = editor.module();
   for (NamedMDNode &list : make_early_inc_range(module.named_metadata())) {
+    if (list.getName() == "llvm.dbg.cu")
+      continue; // it goes with all debug information
     SmallVector<MDNode *> nodes(list.operands());
     list.clearOperands();
     for (MDNode *node : nodes)
@@ -35,13 +43,16 @@ void metadata(Editor &editor, Selection &selection) {
       module.eraseNamedMetadata(&list);
   }
   for (GlobalObject &global : module.global_objects())
-    cut_attachments(global, selection);
+    cut_attachments(global, isa<Function>(global), selection);
   for (Instruction *instruction : editor.instructions()) {
-    cut_attachments(*instruction, selection);
+    cut_attachments(*instruction, needs_location(*instruction), selection);
     for (DbgRecord &record : make_early_inc_range(instruction->getDbgRecordRange()))
       if (selection.next())
         record.eraseFromParent();
   }
+  for (Function &function : module)
+    if (function.getSubprogram() != nullptr && selection.next())
+      stripDebugInfo(function);
 }
 
 void module_settings(Editor &editor, Selection &selection) {

@@ -77,7 +77,8 @@ TEST_CASE("the text reducer's cuts of instructions and branches yield valid IR")
                        text::first_successors, text::last_successors, text::merge_blocks);
   CHECK(rc::check([&] {
     Clues clues;
-    text::Document document(*rc::gen::elementOf(modules()));
+    std::string source = *rc::gen::elementOf(modules());
+    text::Document document(source);
     text::Draft counting(document, clues);
     Selection none({});
     cut(counting, none);

@@ -39,6 +39,20 @@ double seconds_to_find(size_t culprit, Position position, CostModel costs) {
   return seconds;
 }
 
+double seconds_to_bisect(size_t culprit, size_t count, CostModel costs) {
+  double seconds = 0;
+  for (size_t first = 0, last = count - 1; first < last;) {
+    size_t middle = (first + last) / 2;
+    seconds += costs.cost(costs.up_to(middle));
+    costs.built(costs.up_to(middle));
+    if (culprit <= middle)
+      last = middle;
+    else
+      first = middle + 1;
+  }
+  return seconds;
+}
+
 } // namespace
 
 TEST_CASE("what has been built before costs only the link") {
@@ -75,7 +89,7 @@ TEST_CASE("with a misleading ranking the search costs at most twice plain bisect
     Survey facts = survey(count, headers);
     CostModel costs(facts);
     CAPTURE(round, count, culprit);
-    CHECK(seconds_to_find(culprit, opening(ranked, costs), costs) <=
-          2 * seconds_to_find(culprit, {.suspects = suspects(count)}, costs));
+    REQUIRE(seconds_to_find(culprit, opening(ranked, costs), costs) <=
+            2 * seconds_to_bisect(culprit, count, costs));
   }
 }

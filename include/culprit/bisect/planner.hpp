@@ -41,6 +41,7 @@ struct Suspect {
   double weight = 1;       ///< in proportion to its chance of being the culprit
   bool can_revert = false; ///< on the failing tree, as far as is known
   bool can_visit = true;   ///< its own tree may still give an answer
+  double plain_seconds = 0; ///< what plain bisection takes if this is the culprit; set by `opening`
 };
 
 struct Move {
@@ -61,21 +62,22 @@ struct Position {
   std::vector<Move> free;        ///< moves whose answers are on record
   std::vector<size_t> dead_ends; ///< visited commits that gave no answer
   size_t max_group = 24;         ///< the most commits to revert at once
-  /// Seconds that may yet go to anything but halving. It bounds the harm of a misleading ranking.
-  double allowance = 0;
+  std::vector<size_t> first_commits; ///< the suspects at the start, which plain bisection halves
+  double gambled = 0;                ///< seconds spent on probes that plain bisection would not make
 };
 
 struct Plan {
   Move move;
   double chance = 0;   ///< that the probe passes
   double seconds = 0;  ///< predicted
-  bool halves = false; ///< plain bisection, which draws nothing from the allowance
+  bool halves = false; ///< plain bisection would make this probe too
 
   std::string explain() const;
 };
 
-/// The position at the start. The allowance keeps the whole search within twice plain bisection.
 Position opening(std::vector<Suspect> suspects, const CostModel &costs);
+/// Gambles at most what plain bisection would cost for any culprit that is still possible, and then
+/// makes only probes that plain bisection makes. So no ranking can more than double the cost.
 std::optional<Plan> plan(const Position &position, const CostModel &costs);
 /// The position after a planned probe has shown `sign`.
 Position advance(Position position, const Plan &plan, Sign sign);

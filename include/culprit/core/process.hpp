@@ -1,4 +1,4 @@
-// Running a program. It gets its own session and process group and dumps no core, and nothing
+// Running a program. It gets its own process group and dumps no core, and nothing
 // that it started outlives it, even if Culprit itself is killed.
 #pragma once
 
@@ -31,7 +31,7 @@ struct Command {
 struct Limits {
   /// By the clock, but stretched while a busy machine keeps the program waiting for a core.
   std::optional<Seconds> time;
-  /// Resident bytes of the whole session. Address space is free, as sanitizers need terabytes.
+  /// Resident bytes of the whole process group. Address space is free, as sanitizers need terabytes.
   std::optional<std::uint64_t> memory;
   /// Bytes on standard output and error together, and in any one file.
   std::optional<std::uint64_t> output;
@@ -94,14 +94,14 @@ private:
   pid_t pid_ = -1;
 };
 
-/// Holds the session that `leader` leads to its limits on time and memory.
+/// Holds the process group that `leader` leads to its limits on time and memory.
 class Watchdog {
 public:
   Watchdog(pid_t leader, const Limits &limits) : leader_(leader), limits_(limits) {}
 
   /// How long the caller may wait before it calls `check`.
   std::optional<Seconds> patience() const;
-  /// Ends the session if it is over a limit. A program out of time first gets SIGABRT, so that an
+  /// Ends the process group if it is over a limit. A program out of time first gets SIGABRT, so that an
   /// LLVM tool prints the pass and the function that it hangs in.
   void check();
   /// The ending to report, given the one that the system reports.
