@@ -140,6 +140,10 @@ const std::vector<Damage> &all_damage() {
       {"mail archive", text, archived},
       {"split lines", text, split_at_4096},
       {"invalid UTF-8", text, with_invalid_utf8},
+      {"NUL bytes", text,
+       [](const std::string &bytes, Random &) {
+         return replace_all(bytes, "\nLLVM", "\n" + std::string(7, '\0') + "LLVM");
+       }},
       {"byte order mark", marking,
        [](const std::string &bytes, Random &) { return "\xef\xbb\xbf" + bytes; }},
       {"UTF-16", encoding, utf16},

@@ -65,6 +65,19 @@ TEST_CASE("a report may be indented as a Markdown block") {
   CHECK(describe(intake::read_report(replace_all(crash.text, "\n", "\n    "))) == crash.expected);
 }
 
+TEST_CASE("a log from GitHub Actions has its job and step on every line") {
+  Fixture crash = fixture("lit/internal-crash");
+  std::string prefix = "Build and test\tRun ninja\t2025-03-04T05:06:07.1234567Z ";
+  CHECK(describe(intake::read_report(prefix + replace_all(crash.text, "\n", "\n" + prefix))) ==
+        crash.expected);
+}
+
+TEST_CASE("a last line needs no line break") {
+  for (const char *name :
+       {"tools/link-llvm-error", "lit/result-lines-only", "buildbot/comment-crash"})
+    CHECK(describe(intake::read_report(trim(fixture(name).text))) == fixture(name).expected);
+}
+
 TEST_CASE("a test whose name is lost is known by the file that it reads") {
   static const Pattern name("<summary>.*");
   Fixture comment = fixture("premerge/likely-already-failing");

@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 constexpr std::string_view annotation = "##[error]"; // GitHub Actions
+constexpr std::string_view nul("\0", 1);
 constexpr std::string_view no_break_space = "\xc2\xa0";
 /// FileCheck ends its input dump with a line that looks like an empty quotation.
 constexpr std::string_view end_of_dump = ">>>>>>";
@@ -107,6 +108,9 @@ std::string_view undecorated(std::string_view line, std::string &scratch) {
   }
   if (contains(line, no_break_space))
     line = scratch = replace_all(line, no_break_space, " ");
+  // A log that was truncated while it was written has a run of these.
+  if (contains(line, nul))
+    line = scratch = replace_all(line, nul, "");
   consume_job_and_step(line);
   // lld's own `>>> ` goes too. That is harmless, as no fact is read from the lines that have it.
   for (std::string_view rest = line;; line = rest) {
