@@ -31,7 +31,7 @@ bool OutputReader::read_stack(std::string_view line) {
     begin_crash("");
     return true;
   }
-  if (stack_dumps_ > 1 || !(is_digit(line.front()) || line.front() == '#'))
+  if (stack_dumps_ > 1 || (!is_digit(line.front()) && line.front() != '#'))
     return false;
   std::string name;
   if (line.front() == '#') {

@@ -3,7 +3,7 @@ find_package(ZLIB REQUIRED)
 culprit_test(intake
   SOURCES damage.cpp damage_test.cpp fixture.cpp fixture_test.cpp limits_test.cpp local_run_test.cpp
   LIBRARIES culprit::intake ZLIB::ZLIB)
-# These make some 20,000 damaged reports, which takes too long without optimization.
+# This makes thousands of damaged reports, which takes too long without optimization.
 set_source_files_properties(damage.cpp PROPERTIES COMPILE_OPTIONS -O1)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # Catch2's macros use __COUNTER__.

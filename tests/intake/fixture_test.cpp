@@ -78,6 +78,13 @@ TEST_CASE("a last line needs no line break") {
     CHECK(describe(intake::read_report(trim(fixture(name).text))) == fixture(name).expected);
 }
 
+TEST_CASE("a compiler's error that may be cut gives its kind and no message") {
+  Failure failure =
+      intake::read_report("FAILED: a.o\na.cpp:1:2: error: use of").failures.at(0).failure;
+  CHECK(failure.kind == Kind::build);
+  CHECK(failure.message.empty());
+}
+
 TEST_CASE("a test whose name is lost is known by the file that it reads") {
   static const Pattern name("<summary>.*");
   Fixture comment = fixture("premerge/likely-already-failing");

@@ -13,9 +13,14 @@ public:
   explicit FailedCommand(std::string output) : output_(std::move(output)) {}
 
   void read(const Line &line) override {
-    if (!line.whole)
-      return;
+    static const Pattern in_source(R"(\d\)?: error[: ])");
     std::string_view text = head_of(line.text);
+    if (!line.whole) {
+      // Half a line can tell the kind, but not the message.
+      if (!error_ && matches(text, in_source))
+        error_ = Failure{.kind = Kind::build};
+      return;
+    }
     printed_.feed(text);
     if (!machine_ && !error_)
       machine_ = infrastructure_failure_in(text);

@@ -83,7 +83,7 @@ private:
     return true;
   }
 
-  bool read_rule(std::string_view text, Reading &reading) {
+  bool read_rule(std::string_view text, Reading &reading) const {
     static const Pattern banner(R"(\*{4} TEST '(.*)' FAILED \*+$)");
     std::string name;
     if (text == rule) {

@@ -100,7 +100,7 @@ private:
       in_script_ = has_heading_ = from_start_ = true;
       rules_ = 0;
     } else if (text.starts_with("Exit Code: ")) {
-      consume(text, "Exit Code: ");
+      text = trim(text.substr(text.find(':') + 1));
       in_script_ = false;
       has_heading_ = from_start_ = true;
       passed_ = text == "0";

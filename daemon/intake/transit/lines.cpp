@@ -5,6 +5,7 @@
 #include "culprit/core/text.hpp"
 
 #include <array>
+#include <utility>
 
 namespace culprit::intake {
 namespace {
@@ -21,8 +22,9 @@ void append_checked(std::string &line, std::string_view more) {
 bool fills_a_piece(std::string_view line) {
   constexpr size_t piece = 4096;
   auto starts_character = [](unsigned char c) { return (c & 0xc0U) != 0x80; };
-  return line.size() == piece || (line.size() > piece && line.size() <= 4 * piece &&
-                                  std::ranges::count_if(line, starts_character) == piece);
+  return line.size() == piece ||
+         (line.size() > piece && line.size() <= 4 * piece &&
+          std::cmp_equal(std::ranges::count_if(line, starts_character), piece));
 }
 
 /// Tells the next line from a next piece, after a line that has a piece's length by chance.

@@ -12,8 +12,8 @@ template <typename... Starts> bool starts_with_any(std::string_view text, const 
 
 /// Whether `test` holds for what follows any `: ` in `line`.
 template <typename Test> bool any_clause(std::string_view line, const Test &test) {
-  for (size_t at = 0; (at = line.find(':', at)) != std::string_view::npos;)
-    if (line.substr(++at).starts_with(' ') && test(line.substr(at + 1)))
+  for (size_t at = 0; (at = line.find(':', at)) != std::string_view::npos; ++at)
+    if (line.substr(at + 1).starts_with(' ') && test(line.substr(at + 2)))
       return true;
   return false;
 }
