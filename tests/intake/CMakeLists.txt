@@ -10,4 +10,4 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   target_compile_options(intake_test PRIVATE -Wno-unknown-warning-option -Wno-c2y-extensions)
 endif()
 
-add_subdirectory(../fuzz fuzz)
+add_subdirectory(../fuzz ${PROJECT_BINARY_DIR}/tests/fuzz)
