@@ -140,11 +140,13 @@ void reduce_text(Engine &engine, const Clues &clues) {
     engine.run({line_pass(engine, [](std::string_view) { return true; })});
 }
 
-void polish_text(Engine &engine, const Clues &clues) {
+std::span<const TextPass> polishing_passes() {
   static constexpr auto table = std::to_array<TextPass>({{"alignments", text::alignments},
                                                          {"metadata fields", text::metadata_fields},
                                                          {"the triple", text::triple, true}});
-  TextReducer(engine, clues).run(table);
+  return table;
 }
+
+void polish_text(Engine &engine, const Clues &clues) { TextReducer(engine, clues).run(polishing_passes()); }
 
 } // namespace culprit::reducer

@@ -18,6 +18,7 @@ struct TextPass {
 };
 
 std::span<const TextPass> text_passes();
+std::span<const TextPass> polishing_passes();
 
 /// Reduces the text by its structure, and so keeps its dialect. Text that is not IR, such as
 /// assembly or machine IR, is reduced by lines.

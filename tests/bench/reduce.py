@@ -4,13 +4,13 @@ import argparse
 import json
 import os
 import re
+import select
 import shlex
 import shutil
 import signal
 import statistics
 import subprocess
 import sys
-import threading
 import time
 import tomllib
 from dataclasses import dataclass
@@ -65,16 +65,24 @@ def make(source: Path, work: Path) -> Case:
                 settings["expect"])
 
 
+def cpu_seconds(pid: int) -> float:
+    """Of the process and of the children that it has waited for."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+
+
 def measure(argv: list[str], case: Case, output: Path, cap: float) -> Run:
     """The times count every child. The result has to fail as the case does."""
     output.unlink(missing_ok=True)
     start = time.monotonic()
     child = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    timer = threading.Timer(cap, child.send_signal, [signal.SIGKILL])
-    timer.start()
+    ended = os.pidfd_open(child.pid)
+    while not select.select([ended], [], [], 0.5)[0]:
+        if cpu_seconds(child.pid) > cap:
+            os.kill(child.pid, signal.SIGKILL)
+    os.close(ended)
     _, status, usage = os.wait4(child.pid, 0)
     clock = time.monotonic() - start
-    timer.cancel()
     result = output if output.exists() else case.input
     if subprocess.run(["bash", "-c", case.script(), "-", result], capture_output=True).returncode:
         sys.exit(f"{case.name}: the result of {argv[0]} does not fail as expected")

@@ -5,9 +5,5 @@ culprit_test(intake
   LIBRARIES culprit::intake ZLIB::ZLIB)
 # This makes thousands of damaged reports, which takes too long without optimization.
 set_source_files_properties(damage.cpp PROPERTIES COMPILE_OPTIONS -O1)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  # Catch2's macros use __COUNTER__.
-  target_compile_options(intake_test PRIVATE -Wno-unknown-warning-option -Wno-c2y-extensions)
-endif()
 
 add_subdirectory(../fuzz ${PROJECT_BINARY_DIR}/tests/fuzz)
