@@ -136,12 +136,15 @@ std::optional<Id> GitHistory::conflicting(const Probe &probe) {
   return stuck != nullptr ? std::optional(stuck->commit) : std::nullopt;
 }
 
-Survey GitHistory::survey(const BuildGraph &graph, const std::vector<Id> &commits, const Id &built_tree) {
+Survey GitHistory::survey(const BuildGraph &graph, const std::vector<Id> &commits,
+                          const Id &built_tree) {
   std::vector<std::vector<Change>> all;
   all.reserve(commits.size());
   for (const Id &commit : commits)
     all.push_back(changes(commit));
-  return graph.survey(all, [&](const std::string &path) { return !repository_.entry(built_tree, path).id.empty(); });
+  return graph.survey(all, [&](const std::string &path) {
+    return !repository_.entry(built_tree, path).id.empty();
+  });
 }
 
 } // namespace culprit::bisect

@@ -189,9 +189,9 @@ Observation LocalLab::observe_anew(const Probe &probe, unsigned runs) {
   Id tree = std::get<Id>(tree_of(probe));
   std::optional<Trial> trial = trial_in(tree);
   progress_.status(fmt::format("{}: running the test {}", probe.describe(), counted(runs, "time")));
-  return trial
-             ? trial->observe(std::get<Bench>(bench).tools, runs, history_.has_xfails_of_bad(tree))
-             : Observation{no_test};
+  return trial ? trial->observe(std::get<Bench>(bench).tools, runs,
+                                tree != bad_tree_ && history_.has_xfails_of_bad(tree))
+               : Observation{no_test};
 }
 
 Observation LocalLab::observe(const Probe &probe, unsigned runs) {
@@ -203,9 +203,7 @@ Observation LocalLab::observe(const Probe &probe, unsigned runs) {
   return seen;
 }
 
-std::optional<Id> LocalLab::conflicting(const Probe &probe) {
-  return history_.conflicting(probe);
-}
+std::optional<Id> LocalLab::conflicting(const Probe &probe) { return history_.conflicting(probe); }
 
 Survey LocalLab::survey(const std::vector<Id> &commits) {
   if (!graph_) {

@@ -89,10 +89,18 @@ Finding bisect_toolchains(const Strings &folders, const PinnedInput &input,
   try {
     finding = walk_back(folders, observer);
   } catch (const Unsteady &unsteady) {
-    finding = {.verdict = Verdict::flaky,
-               .advice = Advice::none,
-               .reason = fmt::format("{} {}.", unsteady.probe.commit,
-                                     observer.sample(unsteady.probe, 1).describe())};
+    Probe oldest{.commit = folders.front(), .clean = true};
+    if (observer.fails_more(unsteady.probe, oldest)) {
+      observer.use_rates(unsteady.probe, oldest);
+      finding = walk_back(folders, observer);
+    } else {
+      finding = {.verdict = Verdict::flaky,
+                 .advice = Advice::none,
+                 .reason = "No toolchain is shown to raise the rate."};
+    }
+    finding.notes.push_back(
+        fmt::format("{} {}, and {} {}.", oldest.commit, observer.sample(oldest, 1).describe(),
+                    unsteady.probe.commit, observer.sample(unsteady.probe, 1).describe()));
   }
   finding.failure = observer.failure();
   finding.probes = observer.records();

@@ -37,8 +37,9 @@ def main(culprit: Path, folder: Path) -> int:
     say(f"building its last commit and running lit, into {report}")
     report.write_text(report_from_lit(repo, folder / "builder"))
 
-    command = [str(culprit), "triage", str(report), "--repo", str(repo), "--good", commits.good[:12],
-               "--bad", commits.bad[:12], "--state-dir", str(folder / "state")]
+    command = [str(culprit), "triage", str(report), "--repo", str(repo),
+               "--good", commits.good[:12], "--bad", commits.bad[:12],
+               "--state-dir", str(folder / "state")]
     say(" ".join(command))
     result = json.loads(subprocess.check_output([*command, "--json"]))
     print("\n" + result["comment"], flush=True)

@@ -27,7 +27,8 @@ OPERATIONS = [
 ]
 ALIASES = {
     "AArch64": [(f"a{n}", f"cortex-a{n}") for n in (35, 53, 55, 57, 72, 73, 75, 76, 77, 78)],
-    "RISCV": [(core, f"sifive-{core}") for core in ("e20", "e21", "e24", "e31", "e34", "u54", "u74")],
+    "RISCV": [(core, f"sifive-{core}")
+              for core in ("e20", "e21", "e24", "e31", "e34", "u54", "u74")],
     "X86": [("hsw", "haswell"), ("bdw", "broadwell"), ("skl", "skylake"), ("snb", "sandybridge"),
             ("ivb", "ivybridge"), ("zen", "znver1"), ("zen2", "znver2"), ("zen3", "znver3")],
 }

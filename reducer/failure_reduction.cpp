@@ -12,9 +12,10 @@ void refuse_pointless_failure(FailureJudge &judge, const Task &task) {
   const Failed &first = judge.first_failure();
   std::string tool = tool_name(task.command.front());
   if (failed_to_parse(first) && task.good.empty())
-    throw Error("{} cannot parse the input, so it only fails in the parser: {}; mend it, or use the "
-                "release that it was written for",
-                tool, first.failure.message);
+    throw Error(
+        "{} cannot parse the input, so it only fails in the parser: {}; mend it, or use the "
+        "release that it was written for",
+        tool, first.failure.message);
   if (first.failure.kind == Kind::error && judge.judge(0, "", nullptr).fails)
     throw Error("{} fails whatever its input, even on an empty file: {}; check the command", tool,
                 first.failure.message);
@@ -26,8 +27,10 @@ std::string text_of_bitcode(FailureJudge &judge, const Task &task) {
   if (ours && judge.judge(0, *ours, nullptr).fails)
     return *ours;
   // The tool's own release prints the dialect that it reads.
-  if (fs::path twin = fs::canonical(task.command.front()).parent_path() / "llvm-dis"; is_program(twin))
-    if (std::optional<std::string> theirs = judge.output_of({twin, std::string(input_marker), "-o", "-"}, task.data);
+  if (fs::path twin = fs::canonical(task.command.front()).parent_path() / "llvm-dis";
+      is_program(twin))
+    if (std::optional<std::string> theirs =
+            judge.output_of({twin, std::string(input_marker), "-o", "-"}, task.data);
         theirs && judge.judge(0, *theirs, nullptr).fails)
       return *theirs;
   judge.set_encoding([](const std::string &text) { return to_bitcode(text).value_or(""); });
@@ -35,7 +38,8 @@ std::string text_of_bitcode(FailureJudge &judge, const Task &task) {
     return *ours;
   throw Error("the bitcode {}; turn it into text with the llvm-dis of the tool's own release, and "
               "reduce that",
-              ours ? "no longer fails once it has been read and written again" : "cannot be read by LLVM " LLVM_RELEASE);
+              ours ? "no longer fails once it has been read and written again"
+                   : "cannot be read by LLVM " LLVM_RELEASE);
 }
 
 /// Shrinks until plain runs confirm the result, with fewer shortcuts after each time they do not.
@@ -45,7 +49,8 @@ void shrink_and_confirm(Engine &engine, FailureJudge &judge, const Clues &clues,
     bool again = judge.take_more_care();
     engine.rewind(confirm);
     if (!again) {
-      result.notes.emplace_back("smaller inputs did not fail reliably, so the result is not minimal");
+      result.notes.emplace_back(
+          "smaller inputs did not fail reliably, so the result is not minimal");
       return;
     }
   }
@@ -74,20 +79,23 @@ void run(Session &session, FailureJudge &judge, const Task &task) {
   if (!task.good.empty()) {
     result.checked_on_good = judge.passes_on_good(engine.text());
     if (!result.checked_on_good)
-      throw NoResult("no part of the input was found that fails on {} and passes on the good tool {}",
-                     task.command.front(), task.good.string());
+      throw NoResult(
+          "no part of the input was found that fails on {} and passes on the good tool {}",
+          task.command.front(), task.good.string());
   }
   session.save(engine.text(), session.request.lit ? run_line_for(result.command) : "");
   if (session.request.output.extension() == ".bc") {
     judge.set_encoding(std::identity());
     if (!judge.confirm(read_file(session.request.output))) {
       replace_file(session.request.output, engine.text());
-      result.notes.emplace_back("the output is text, as the tool does not fail on our bitcode of it");
+      result.notes.emplace_back(
+          "the output is text, as the tool does not fail on our bitcode of it");
     }
   }
   result.flaky = !judge.flakiness().empty();
   if (result.flaky)
-    result.notes.push_back(fmt::format("the input is flaky: it fails only sometimes, in {}", judge.flakiness()));
+    result.notes.push_back(
+        fmt::format("the input is flaky: it fails only sometimes, in {}", judge.flakiness()));
 }
 
 } // namespace

@@ -1,5 +1,5 @@
-// An empty file would fail FileCheck too. So the test is only cut down to its failing function, with
-// the checks; and further only with a good compiler, while the two outputs differ as they did.
+// An empty file would fail FileCheck too. So the test is only cut down to its failing function,
+// with the checks; and further only with a good compiler, while the two outputs differ as they did.
 #include "culprit/core/error.hpp"
 #include "culprit/core/pattern.hpp"
 #include "judges/difference.hpp"
@@ -15,7 +15,8 @@ namespace {
 class LitJudge : public Judge {
 public:
   LitJudge(const Request &request, Toolbox tools, Toolbox good_tools, const Failure &failure)
-      : request_(request), tools_(std::move(tools)), good_tools_(std::move(good_tools)), signature_(failure) {}
+      : request_(request), tools_(std::move(tools)), good_tools_(std::move(good_tools)),
+        signature_(failure) {}
 
   Answer judge(size_t /*slot*/, const std::string &text, const Stop *stop) override {
     return {.fails = outcome(text, tools_, stop) == Outcome::same_failure &&
@@ -38,8 +39,9 @@ private:
     TempDir scratch;
     fs::path file = scratch / request_.input.filename();
     write_file(file, text);
-    lit::Replay replay = lit::replay(std::get<lit::Test>(test), {file, scratch.path(), tools, request_.features,
-                                                                 request_.limits, without_symbolizer(), stop});
+    lit::Replay replay =
+        lit::replay(std::get<lit::Test>(test), {file, scratch.path(), tools, request_.features,
+                                                request_.limits, without_symbolizer(), stop});
     return outcome_of(replay.first_failure ? *replay.first_failure : replay.result, signature_);
   }
 
@@ -52,11 +54,12 @@ private:
 /// Judges IR by how the outputs of the good and the bad tool differ on it.
 class DifferenceJudge : public Judge {
 public:
-  DifferenceJudge(const Session &session, const Strings &command, const fs::path &good, const std::string &text)
+  DifferenceJudge(const Session &session, const Strings &command, const fs::path &good,
+                  const std::string &text)
       : limits_(session.request.limits), commands_{command, command} {
     commands_[0].front() = good;
     while (runners_.size() < 2 * session.jobs)
-      runners_.emplace_back("input.ll", session.request.fork_server, true);
+      runners_.emplace_back(Runner::Options{"input.ll", session.request.fork_server, true, true});
     if (auto both = outputs(0, text, nullptr))
       wanted_ = Difference::between((*both)[0], (*both)[1]);
   }
@@ -77,7 +80,8 @@ public:
   }
 
 private:
-  std::optional<std::array<std::string, 2>> outputs(size_t slot, const std::string &text, const Stop *stop) {
+  std::optional<std::array<std::string, 2>> outputs(size_t slot, const std::string &text,
+                                                    const Stop *stop) {
     std::array<std::string, 2> both;
     for (size_t i = 0; i < 2; ++i) {
       count_runs();
@@ -102,7 +106,8 @@ bool is_lit_directive(std::string_view line) {
 
 /// The test with one RUN line at the top, and only that line's checks.
 std::string with_one_run_line(std::string_view text, const std::string &run_line) {
-  static const Pattern check(R"(^\s*;+\s*([\w-]+?)(?:-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?:)");
+  static const Pattern check(
+      R"(^\s*;+\s*([\w-]+?)(?:-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?:)");
   std::string result = "; RUN: " + run_line + "\n";
   for (std::string_view line : lines_of(text)) {
     std::string prefix;
@@ -134,8 +139,8 @@ Pass entity_pass(Engine &engine, const std::string &function) {
             directives.append(line).append("\n");
         entity.source = document.own(directives + head + "\n");
       }
-    std::set<std::string_view> needed =
-        text::reachable_from(document, [&](const text::Entity &entity) { return !chosen.contains(&entity); });
+    std::set<std::string_view> needed = text::reachable_from(
+        document, [&](const text::Entity &entity) { return !chosen.contains(&entity); });
     std::string result;
     for (const text::Entity &entity : document.entities)
       for (std::string_view line : lines_of(entity.source))
@@ -180,7 +185,8 @@ void reduce_difference(Session &session, const std::string &text, const lit::Inv
 
 } // namespace
 
-void reduce_mismatch(Session &session, const std::string &text, const lit::Test &test, const lit::Replay &replay) {
+void reduce_mismatch(Session &session, const std::string &text, const lit::Test &test,
+                     const lit::Replay &replay) {
   const Failure &failure = replay.first_failure->failure;
   Toolbox tools = session.find_tools(test);
   Toolbox good_tools;
@@ -190,7 +196,8 @@ void reduce_mismatch(Session &session, const std::string &text, const lit::Test 
       good_tools[replay.invocation->argv.front()] = good;
     }
   Result &result = session.result;
-  const lit::RunLine &line = *std::ranges::find(test.run_lines, replay.run_line, &lit::RunLine::text);
+  const lit::RunLine &line =
+      *std::ranges::find(test.run_lines, replay.run_line, &lit::RunLine::text);
   result.signature = Signature(failure).text();
   result.command = {"bash", "-c", script_of(line, tools), "bash", std::string(input_marker)};
   result.run_line = line.text;
@@ -200,13 +207,15 @@ void reduce_mismatch(Session &session, const std::string &text, const lit::Test 
   result.checked_on_good = judge.check_good(text);
   Engine engine = session.start(text, judge);
   engine.try_each({[&](const Stop *) { return with_one_run_line(text, line.text); }});
-  engine.run({entity_pass(engine, failure.function),
-              line_pass(engine, [](std::string_view other) { return trim(other).empty() || trim(other) == ";"; })});
+  engine.run({entity_pass(engine, failure.function), line_pass(engine, [](std::string_view other) {
+                return trim(other).empty() || trim(other) == ";";
+              })});
   result.tool_runs += judge.runs();
   if (result.checked_on_good && replay.invocation->input == text)
     reduce_difference(session, engine.text(), *replay.invocation, failure);
   else if (!good_tools.empty() && !result.checked_on_good)
-    result.notes.emplace_back("the test does not pass on the good tool either, so that was not used");
+    result.notes.emplace_back(
+        "the test does not pass on the good tool either, so that was not used");
 }
 
 } // namespace culprit::reducer

@@ -16,17 +16,20 @@ namespace {
 
 size_t usable_cores() {
   cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<size_t>(CPU_COUNT(&cores)) : 1;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<size_t>(CPU_COUNT(&cores))
+                                                         : 1;
 }
 
 void check_output(const Request &request) {
   std::error_code ignored;
   if (fs::equivalent(request.input, request.output, ignored))
-    throw Error("the output {} is the input itself, which is never changed; name another file", request.output.string());
+    throw Error("the output {} is the input itself, which is never changed; name another file",
+                request.output.string());
   if (fs::is_directory(request.output))
     throw Error("the output {} is a folder; name a file", request.output.string());
   if (request.lit && request.output.extension() == ".bc")
-    throw Error("a lit test is text, and {} would be bitcode; end its name in .ll", request.output.string());
+    throw Error("a lit test is text, and {} would be bitcode; end its name in .ll",
+                request.output.string());
 }
 
 /// llc and llvm-mc go by these extensions; all else they tell by the contents.
@@ -44,20 +47,25 @@ struct ReplayedTest {
 ReplayedTest replay_test(Session &session, const std::string &text, const fs::path &file) {
   const Request &request = session.request;
   if (!contains(text, "RUN:"))
-    throw Error("the input has no RUN line, and no command is given; end the line with one, such as: -- llc -O2 @@");
+    throw Error("the input has no RUN line, and no command is given; end the line with one, such "
+                "as: -- llc -O2 @@");
   auto parsed = lit::parse(text, request.allowed_tools);
   if (const auto *refusal = std::get_if<CouldNotRun>(&parsed))
     throw Error("{}; give the failing command after `--`", refusal->reason);
   const auto &test = std::get<lit::Test>(parsed);
-  fs::path root = request.source_root.empty() ? fs::absolute(file).parent_path() : request.source_root;
-  lit::Replay replay = lit::replay(test, {file, root, session.find_tools(test), request.features, request.limits, without_symbolizer()});
+  fs::path root =
+      request.source_root.empty() ? fs::absolute(file).parent_path() : request.source_root;
+  lit::Replay replay = lit::replay(test, {file, root, session.find_tools(test), request.features,
+                                          request.limits, without_symbolizer()});
   ++session.result.tool_runs;
   if (!replay.first_failure)
-    throw NoResult("the input does not fail: the test {}",
-                   replay.code == lit::Replay::Code::xpass ? "is marked XFAIL, and passes" : describe(replay.result));
+    throw NoResult("the input does not fail: the test {}", replay.code == lit::Replay::Code::xpass
+                                                               ? "is marked XFAIL, and passes"
+                                                               : describe(replay.result));
   if (replay.code == lit::Replay::Code::xfail && failed_to_parse(*replay.first_failure))
-    throw NoResult("the test is marked XFAIL, but it only fails in the parser, and so tests nothing: {}",
-                   replay.first_failure->failure.message);
+    throw NoResult(
+        "the test is marked XFAIL, but it only fails in the parser, and so tests nothing: {}",
+        replay.first_failure->failure.message);
   return {test, replay};
 }
 
@@ -68,7 +76,8 @@ void reduce_test(Session &session, const std::string &text, const fs::path &file
     return;
   }
   if (!replay.invocation)
-    throw Error("the failing command of `{}` does not run on one input file; give it after `--`", replay.run_line);
+    throw Error("the failing command of `{}` does not run on one input file; give it after `--`",
+                replay.run_line);
   Strings command = replay.invocation->argv;
   fs::path good = session.good_tool(command.front());
   command.front() = session.find_tool(command.front());
@@ -79,10 +88,12 @@ void reduce_by_script(Session &session, const std::string &data) {
   const Request &request = session.request;
   std::optional<std::string> text = is_bitcode(data) ? to_text(data) : data;
   if (!text)
-    throw Error("the bitcode cannot be read by LLVM " LLVM_RELEASE "; turn it into text with the llvm-dis of its own release");
+    throw Error("the bitcode cannot be read by LLVM " LLVM_RELEASE
+                "; turn it into text with the llvm-dis of its own release");
   ScriptJudge judge(request, candidate_name(request.input));
   if (!judge.judge(0, *text, nullptr).fails)
-    throw NoResult("the input does not fail: {} exits with a status other than 0 on it", request.script.front());
+    throw NoResult("the input does not fail: {} exits with a status other than 0 on it",
+                   request.script.front());
   Result &result = session.result;
   result.signature = "accepted by " + request.script.front();
   result.command = request.script;
@@ -100,7 +111,9 @@ void dispatch(Session &session) {
   if (!request.command.empty())
     check_tool_command(request.command);
   std::string data = read_file(request.input);
-  if (std::optional<fs::path> script = request.command.empty() && request.script.empty() ? clang_crash_script(request.input) : std::nullopt) {
+  if (std::optional<fs::path> script = request.command.empty() && request.script.empty()
+                                           ? clang_crash_script(request.input)
+                                           : std::nullopt) {
     reduce_failure(session, task_from_clang_crash(session, *script));
     return;
   }
@@ -118,14 +131,15 @@ void dispatch(Session &session) {
   } else {
     Strings command = request.command;
     command.front() = session.find_tool(command.front());
-    reduce_failure(session, {candidate_name(file), std::move(data), command, request.good});
+    reduce_failure(session, {candidate_name(file), std::move(data), command, request.good, false});
   }
 }
 
 } // namespace
 
 std::string Result::command_line(const fs::path &file) const {
-  return run_line.empty() ? shell_line(with_input(command, file)) : replace_all(run_line, "%s", shell_line({file}));
+  return run_line.empty() ? shell_line(with_input(command, file))
+                          : replace_all(run_line, "%s", shell_line({file}));
 }
 
 Result reduce(const Request &request, Progress &progress) {
@@ -145,16 +159,17 @@ std::optional<std::string> explain_quoted_test(std::string_view text, const Requ
   std::optional<std::string> ir = quoted_ir(text);
   if (!ir)
     return std::nullopt;
+  // A report's commands are never run, so the test is only parsed.
   TempDir scratch;
   write_file(scratch / "quoted.ll", *ir);
-  Progress silent;
-  Session session{settings, silent, 1};
-  try {
-    lit::Replay replay = replay_test(session, *ir, scratch / "quoted.ll").replay;
-    return fmt::format("it {} on the installed LLVM, and `culprit reduce` takes this text as it is", describe(*replay.first_failure));
-  } catch (const Error &error) {
-    return error.what();
-  }
+  RunResult result =
+      run_tool({{settings.installed_llvm / "llvm-as", scratch / "quoted.ll"}}, settings.limits);
+  const auto *failed = std::get_if<Failed>(&result);
+  if (failed == nullptr || !failed_to_parse(*failed))
+    return "`culprit reduce` takes this text as it is, and runs the test's RUN lines";
+  return fmt::format("it {}only fails in the parser of the installed LLVM: {}",
+                     contains(*ir, "XFAIL:") ? "is marked XFAIL, but " : "",
+                     failed->failure.message);
 }
 
 } // namespace culprit::reducer

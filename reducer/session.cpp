@@ -7,7 +7,8 @@
 namespace culprit::reducer {
 
 void Session::save(const std::string &text, const std::string &header) {
-  std::optional<std::string> bitcode = request.output.extension() == ".bc" ? to_bitcode(text) : std::nullopt;
+  std::optional<std::string> bitcode =
+      request.output.extension() == ".bc" ? to_bitcode(text) : std::nullopt;
   std::string data = bitcode.value_or(header + text);
   replace_file(request.output, data);
   result.after = {cost_of(text).instructions, data.size()};
@@ -25,12 +26,14 @@ fs::path Session::find_tool(const std::string &name) const {
     return given->second;
   // The user's own command means what it would in a shell.
   std::optional<fs::path> found = find_program(name);
-  if ((!found || request.command.empty()) && !contains(name, "/") && is_program(request.installed_llvm / name))
+  if ((!found || request.command.empty()) && !contains(name, "/") &&
+      is_program(request.installed_llvm / name))
     return fs::absolute(request.installed_llvm / name);
   if (!found)
-    throw Error("the tool '{}' is missing: it is neither on the PATH nor in {}; install it, or give "
-                "its full path",
-                name, request.installed_llvm.string());
+    throw Error(
+        "the tool '{}' is missing: it is neither on the PATH nor in {}; install it, or give "
+        "its full path",
+        name, request.installed_llvm.string());
   return *found;
 }
 
@@ -43,12 +46,14 @@ Toolbox Session::find_tools(const lit::Test &test) const {
 
 fs::path Session::good_tool(const std::string &name) const {
   auto twin = request.good_tools.find(name);
-  return twin != request.good_tools.end() && twin->second != find_tool(name) ? twin->second : request.good;
+  return twin != request.good_tools.end() && twin->second != find_tool(name) ? twin->second
+                                                                             : request.good;
 }
 
 Clues clues_for(const Failure &failure, const Strings &command) {
   static const Pattern names_target(R"((^| )--?m?triple[= ])");
-  return {failure, !tool_name(command.front()).starts_with("opt") && !matches(join(command, " "), names_target)};
+  return {failure, !tool_name(command.front()).starts_with("opt") &&
+                       !matches(join(command, " "), names_target)};
 }
 
 std::string run_line_for(const Strings &command) {

@@ -180,7 +180,9 @@ BuildResult Builder::build_step(const Id &before, const Id &tree, const Strings 
                                 const std::string &label) {
   BuildFolder folder = new_folder(before);
   BuildResult first = build_in(folder, before, targets, label);
-  return std::holds_alternative<Built>(first) ? build_in(folder, tree, targets, label) : first;
+  if (const auto *failed = std::get_if<BuildFailed>(&first))
+    return BuildFailed{failed->log}; // with no outputs, as they are not those of `tree`
+  return build_in(folder, tree, targets, label);
 }
 
 } // namespace culprit::bisect

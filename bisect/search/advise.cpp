@@ -82,10 +82,8 @@ Finding advise(const Case &c, Finding finding) {
   if (finding.verdict == inconclusive || finding.verdict == own_change)
     return finding;
   finding.advice = finding.verdict == preexisting ? Advice::none : Advice::fix_test;
-  if (c.timeline.premerge) {
-    finding.advice = Advice::none; // the blamed author's pull request is not at fault
-    return finding;
-  }
+  if (c.timeline.premerge)
+    return finding; // the base is at fault, and its own builders will say what to revert
 
   size_t tip = c.timeline.tip();
   if (!c.has_test(tip))

@@ -160,7 +160,8 @@ Finding blame_earlier(const Case &c, size_t failing) {
   if (std::optional<Span> span = look_back(c, failing, {}))
     finding = judge(c, *span, locate(c, *span, Method::history));
   if (finding.verdict == Verdict::collision || finding.verdict == Verdict::bad_test) {
-    finding.notes.push_back(fmt::format("It already fails at {}.", c.name(failing)));
+    finding.notes.push_back(
+        fmt::format("Not the blamed changes: it already fails at {}.", c.name(failing)));
     return finding;
   }
   finding.verdict = Verdict::preexisting;

@@ -60,6 +60,10 @@ Finding explain_unsteady(const Case &c, const Probe &unsteady) {
   }
   const ProbeRecord &at_good = c.observer.sample(before, 1);
   const ProbeRecord &at_bad = c.observer.sample(after, 1);
+  if (at_good.passes == 0 && at_bad.passes == 0) { // some other commit is the unsteady one
+    c.observer.pass_over_unsteady();
+    return explain(c);
+  }
   std::string counts = fmt::format("{} {}, and {} {}", before.describe(), at_good.describe(),
                                    after.describe(), at_bad.describe());
   if (unsteady != after && unsteady != before)

@@ -73,6 +73,13 @@ private:
       return false;
     if (case_.observer.uses_rates() && !case_.observer.fails_more(restored, reverted))
       return false;
+    // Where the failing part of the test came later, the two commits collided.
+    if (whole_.pinned.empty() &&
+        case_.history.test_at(case_.id(commit)).version !=
+            case_.history.test_at(case_.id(whole_.top)).version &&
+        (lacks_test(commit) ||
+         case_.observer.sign(case_.at(whole_.top, case_.id(commit))) != Sign::fails))
+      return false;
     // A revert that takes back the failing part of the test would pass with any compiler.
     reverted.test_from = case_.id(whole_.top);
     return !whole_.pinned.empty() || !case_.changes_test(commit) ||

@@ -77,8 +77,11 @@ Sign Observer::sign(const Probe &probe) {
   if (rates_)
     return sign_by_rate(probe, *rates_);
   const ProbeRecord &record = sample(probe, probe.clean ? runs_to_confirm : runs_to_search);
-  if (record.failures > 0 && record.passes > 0)
+  if (record.failures > 0 && record.passes > 0) {
+    if (passes_over_)
+      return Sign::unknown;
     throw Unsteady(probe);
+  }
   if (record.failures > 0)
     return Sign::fails;
   return record.passes > 0 && record.other.empty() ? Sign::passes : Sign::unknown;

@@ -38,6 +38,8 @@ public:
   bool fails_more(const Probe &failing, const Probe &passing);
   /// From now on a probe fails if its rate is nearer to that of `failing` than of `passing`.
   void use_rates(const Probe &failing, const Probe &passing);
+  /// From now on a probe that both passes and fails gives no answer.
+  void pass_over_unsteady() { passes_over_ = true; }
   bool uses_rates() const { return rates_.has_value(); }
 
   const std::optional<Failure> &failure() const { return failure_; }
@@ -64,6 +66,7 @@ private:
   std::optional<Failure> failure_;
   std::optional<Signature> signature_;
   std::optional<Rates> rates_;
+  bool passes_over_ = false;
   std::map<Probe, Entry> entries_;
 };
 

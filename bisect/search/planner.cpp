@@ -89,14 +89,17 @@ void price_plain_bisection(std::span<Suspect> suspects, CostModel costs, double 
 class Contest {
 public:
   Contest(const Position &position, const CostModel &costs)
-      : position_(position), costs_(costs), midpoint_{Move::Kind::visit, {plain_midpoint(position)}},
-        allowance_(std::ranges::min(position.suspects, {}, &Suspect::plain_seconds).plain_seconds - position.gambled) {}
+      : position_(position), costs_(costs),
+        midpoint_{Move::Kind::visit, {plain_midpoint(position)}},
+        allowance_(std::ranges::min(position.suspects, {}, &Suspect::plain_seconds).plain_seconds -
+                   position.gambled) {}
 
   void enter(Move move, double chance, double bits) {
     if (bits < min_bits || position_.tried.contains(move))
       return;
     double seconds = costs_.cost(tree_of(move, costs_));
-    if (bool halves = move == midpoint_; (halves || seconds <= allowance_) && bits / seconds > best_rate_) {
+    if (bool halves = move == midpoint_;
+        (halves || seconds <= allowance_) && bits / seconds > best_rate_) {
       best_rate_ = bits / seconds;
       best_ = Plan{std::move(move), chance, seconds, halves};
     }

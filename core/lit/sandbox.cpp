@@ -52,6 +52,8 @@ void check_flags(const Strings &argv) {
     if (flag == "load" || (flag.starts_with("load") && contains(flag, "plugin")) ||
         flag.ends_with("plugin") || (flag.starts_with("load") && contains(argument, ".so")))
       throw Error("the plug-in flag `{}`", argument);
+    if (flag.starts_with("exec-") || flag.ends_with("diff-path") || flag.ends_with("dot-path"))
+      throw Error("the flag `{}`, which starts another program", argument);
     if (argument.starts_with('@'))
       throw Error("the response file `{}`", argument);
   }
@@ -59,7 +61,7 @@ void check_flags(const Strings &argv) {
 
 bool is_output_flag(std::string_view flag) {
   static const Pattern output(
-      R"(^o$|(^|-)(out|output|outfile)(-(file|filename|dir|path))?$|)"
+      R"(^o$|(^|-)(write|dump|save|export)-(summary|to|as)|(^|-)(out|output|outfile)(-(file|filename|dir|path))?$|)"
       R"((stats|trace|dump|log|link-bitcode)-(file|dir|directory|path)$|-(dir|filename-prefix)$)");
   static const Pattern switch_only(R"(^(disable|no)-)");
   return matches(flag, output) && !matches(flag, switch_only);
@@ -67,6 +69,8 @@ bool is_output_flag(std::string_view flag) {
 
 Sandbox::Sandbox(const fs::path &test, fs::path source_root)
     : test_(fs::absolute(test)), source_root_(std::move(source_root)) {
+  // A tool with no `-o` writes beside its input, so `%s` is a copy.
+  write_file(scratch_ / test_.filename(), read_file(test_));
   fs::create_directory(scratch_ / "Output");
 }
 
@@ -74,7 +78,7 @@ std::string Sandbox::substitute(std::string_view word) const {
   return expand(word, [&](char letter) -> std::string {
     switch (letter) {
     case 's':
-      return test_;
+      return scratch_ / test_.filename();
     case 'b':
       return test_.filename();
     case 't':

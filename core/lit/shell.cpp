@@ -108,6 +108,13 @@ private:
     return std::nullopt;
   }
 
+  /// lit takes these as text, but a shell that the line is pasted into would run something.
+  char not_expanding(char c) const {
+    if (c == '`' || (c == '$' && !rest_.empty() && contains("({['", rest_.substr(0, 1))))
+      throw Refusal("command substitution");
+    return c;
+  }
+
   std::string word() {
     std::string text;
     while (at_word()) {
@@ -116,10 +123,8 @@ private:
         text += quoted(c);
       else if (c == '\\' && !rest_.empty())
         text += next();
-      else if (c == '`' || (c == '$' && rest_.starts_with('(')))
-        throw Refusal("command substitution");
       else
-        text += c;
+        text += not_expanding(c);
     }
     return text;
   }
@@ -132,7 +137,10 @@ private:
         return text;
       bool escapes =
           c == '\\' && quote == '"' && !rest_.empty() && contains("\"\\$", rest_.substr(0, 1));
-      text += escapes ? next() : c;
+      if (escapes)
+        text += next();
+      else
+        text += quote == '"' ? not_expanding(c) : c;
     }
     throw Refusal("an unclosed quotation");
   }

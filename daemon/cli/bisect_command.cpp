@@ -9,7 +9,8 @@ namespace culprit::cli {
 namespace {
 
 bisect::PinnedInput pinned_input(const Arguments &arguments) {
-  bisect::PinnedInput input{fs::path(arguments.input).filename(), read_file(arguments.input), arguments.command};
+  bisect::PinnedInput input{fs::path(arguments.input).filename(), read_file(arguments.input),
+                            arguments.command};
   if (!input.command.empty() || !contains(input.text, "RUN:"))
     check_tool_command(input.command);
   return input;
@@ -22,8 +23,8 @@ triage::Case bisect_repository(const Arguments &arguments, const Config &config,
   if (!arguments.input.empty())
     subject = pinned_input(arguments);
   else if (!arguments.lit_test.empty())
-    subject = bisect::LitTest{
-        triage::test_in_tree(repository, repository.resolve(arguments.bad), arguments.lit_test, false)};
+    subject = bisect::LitTest{triage::test_in_tree(repository, repository.resolve(arguments.bad),
+                                                   arguments.lit_test, false)};
   bisect::Bisector bisector(repository, config.build, config.test, console);
   return triage::describe_commits({.finding = bisector.investigate(subject, request)}, repository);
 }
@@ -34,14 +35,15 @@ int bisect_command(const Arguments &arguments, const Config &config, Console &co
   Strings subjects{arguments.input, arguments.lit_test, arguments.build_output};
   std::erase(subjects, "");
   if (subjects.size() != 1)
-    throw Error("say what fails, with one of --input FILE, --lit-test PATH and --build-output PATH");
+    throw Error(
+        "say what fails, with one of --input FILE, --lit-test PATH and --build-output PATH");
   if (arguments.input.empty() && !arguments.command.empty())
     throw Error("a command after `--` needs --input FILE; a lit test has its own RUN lines");
   triage::Case one =
       arguments.toolchains.empty()
           ? bisect_repository(arguments, config, console)
-          : triage::Case{.finding = bisect::bisect_toolchains(arguments.toolchains, pinned_input(arguments),
-                                                              config.test, console)};
+          : triage::Case{.finding = bisect::bisect_toolchains(
+                             arguments.toolchains, pinned_input(arguments), config.test, console)};
   one.tests = subjects;
   console.clear();
   print(arguments.json ? publish::to_json(one.finding) : publish::summary(one));

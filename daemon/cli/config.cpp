@@ -117,7 +117,8 @@ const std::map<std::string, Setter> &setters() {
   return table;
 }
 
-void apply(Config &config, const fs::path &file, const toml::table &table, const std::string &prefix) {
+void apply(Config &config, const fs::path &file, const toml::table &table,
+           const std::string &prefix) {
   for (const auto &[name, node] : table) {
     std::string key = prefix + std::string(name.str());
     Value value(file, key, node);

@@ -41,7 +41,8 @@ void print(std::string_view text) {
 }
 
 Console::Console()
-    : log_(std::make_shared<spdlog::logger>("culprit", std::make_shared<spdlog::sinks::stderr_sink_mt>())),
+    : log_(std::make_shared<spdlog::logger>("culprit",
+                                            std::make_shared<spdlog::sinks::stderr_sink_mt>())),
       is_terminal_(is_capable_terminal()) {
   log_->set_pattern("%H:%M:%S %v");
 }

@@ -15,11 +15,13 @@ using Run = int (*)(const Arguments &, const Config &, Console &);
 class CommandLine {
 public:
   CommandLine() {
-    app_.set_version_flag("--version", "culprit " CULPRIT_VERSION ", with LLVM " CULPRIT_LLVM_VERSION);
+    app_.set_version_flag("--version",
+                          "culprit " CULPRIT_VERSION ", with LLVM " CULPRIT_LLVM_VERSION);
     app_.require_subcommand(1);
     app_.fallthrough();
     app_.add_option("--config", config_file_, "A configuration in TOML")->type_name("FILE");
-    app_.add_option("--state-dir", state_dir_, "For checkouts, builds and results")->type_name("DIR");
+    app_.add_option("--state-dir", state_dir_, "For checkouts, builds and results")
+        ->type_name("DIR");
     add_parse();
     add_reduce();
     add_bisect();
@@ -87,15 +89,21 @@ private:
   }
 
   void add_reduce() {
-    CLI::App &reduce = command("reduce", "Shrink a failing input: reduce INPUT -o OUT -- llc ARGS @@",
-                               reduce_command);
-    reduce.add_option("INPUT", arguments_.input, "IR, bitcode, a lit test, Markdown, or clang's crash file")
+    CLI::App &reduce = command(
+        "reduce", "Shrink a failing input: reduce INPUT -o OUT -- llc ARGS @@", reduce_command);
+    reduce
+        .add_option("INPUT", arguments_.input,
+                    "IR, bitcode, a lit test, Markdown, or clang's crash file")
         ->required();
-    reduce.add_option("-o,--output", arguments_.output, "The reproducer")->type_name("OUT")->required();
-    reduce.add_option("-j,--jobs", arguments_.jobs, "Candidates tried at once (default: all cores)")
+    reduce.add_option("-o,--output", arguments_.output, "The reproducer")
+        ->type_name("OUT")
+        ->required();
+    reduce
+        .add_option("-j,--jobs", arguments_.jobs, "Candidates tried at once (default: all cores)")
         ->type_name("N")
         ->check(CLI::Range(1, 256).description(""));
-    reduce.add_option("--good", arguments_.good, "A tool on which the result has to pass")->type_name("TOOL");
+    reduce.add_option("--good", arguments_.good, "A tool on which the result has to pass")
+        ->type_name("TOOL");
     reduce.add_flag("--lit", arguments_.lit, "Write a lit test, with its RUN line");
     reduce.add_option("--test", arguments_.script, "An llvm-reduce script, in place of a command")
         ->type_name("SCRIPT");
@@ -108,11 +116,15 @@ private:
     CLI::App &bisect = command("bisect", "Find the commit or release that broke an input or a test",
                                bisect_command);
     add_search(bisect);
-    bisect.add_option("--input", arguments_.input, "Run by the command after --, or by its RUN lines")
+    bisect
+        .add_option("--input", arguments_.input, "Run by the command after --, or by its RUN lines")
         ->type_name("FILE");
-    bisect.add_option("--lit-test", arguments_.lit_test, "A test of the suite LLVM, as each commit has it")
+    bisect
+        .add_option("--lit-test", arguments_.lit_test,
+                    "A test of the suite LLVM, as each commit has it")
         ->type_name("PATH");
-    bisect.add_option("--build-output", arguments_.build_output, "A Ninja output that fails to build")
+    bisect
+        .add_option("--build-output", arguments_.build_output, "A Ninja output that fails to build")
         ->type_name("PATH");
     bisect.add_option("--toolchains", arguments_.toolchains, "Installed releases, oldest first")
         ->type_name("BINDIR,...")
@@ -121,21 +133,24 @@ private:
   }
 
   void add_suspects() {
-    CLI::App &suspects = command("suspects", "Rank the commits of a range, without building",
-                                 suspects_command);
+    CLI::App &suspects =
+        command("suspects", "Rank the commits of a range, without building", suspects_command);
     add_range(suspects);
-    suspects.add_option("--report", arguments_.report, "The failure to rank them by")->type_name("REPORT");
-    suspects.add_option("--target", arguments_.targets, "The back end that fails, such as X86")->delimiter(',');
+    suspects.add_option("--report", arguments_.report, "The failure to rank them by")
+        ->type_name("REPORT");
+    suspects.add_option("--target", arguments_.targets, "The back end that fails, such as X86")
+        ->delimiter(',');
   }
 
   void add_triage() {
-    CLI::App &triage = command("triage", "Go from a report to the culprit, a reproducer and a comment",
-                               triage_command);
+    CLI::App &triage = command(
+        "triage", "Go from a report to the culprit, a reproducer and a comment", triage_command);
     triage.add_option("REPORT", arguments_.report, "A file, or - for standard input")->required();
     add_search(triage);
   }
 
-  CLI::App app_{"Finds the commit that broke an LLVM test, and the smallest IR that shows it.", "culprit"};
+  CLI::App app_{"Finds the commit that broke an LLVM test, and the smallest IR that shows it.",
+                "culprit"};
   Arguments arguments_;
   std::string config_file_;
   std::string state_dir_;
@@ -144,7 +159,9 @@ private:
   Run run_ = nullptr;
 };
 
-void complain(std::string_view text) { write_all(STDERR_FILENO, "culprit: " + printable(text) + "\n"); }
+void complain(std::string_view text) {
+  write_all(STDERR_FILENO, "culprit: " + printable(text) + "\n");
+}
 
 int run(const Strings &words) {
   try {

@@ -33,7 +33,8 @@ int parse_command(const Arguments &arguments, const Config & /*config*/, Console
   intake::Report report = intake::read_report_file(arguments.report);
   print(arguments.json ? publish::to_json(report) : describe(report));
   if (report.failures.empty())
-    throw NoResult("there is no failure in {}", arguments.report == "-" ? "the text" : arguments.report);
+    throw NoResult("there is no failure in {}",
+                   arguments.report == "-" ? "the text" : arguments.report);
   return exit_result;
 }
 

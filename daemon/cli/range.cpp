@@ -19,7 +19,8 @@ bisect::Request search_request(const bisect::Repository &repository, const Argum
                                const Config &config, bool premerge, Progress &progress) {
   require_range(arguments);
   if (config.build.state_dir.empty())
-    throw Error("neither HOME nor XDG_STATE_HOME is set, so builds have no place; add --state-dir DIR");
+    throw Error(
+        "neither HOME nor XDG_STATE_HOME is set, so builds have no place; add --state-dir DIR");
   bisect::Id good = repository.resolve(arguments.good);
   bisect::Id bad = repository.resolve(arguments.bad);
   bisect::Request request{.quick = arguments.quick, .explain = arguments.explain};
@@ -27,10 +28,12 @@ bisect::Request search_request(const bisect::Repository &repository, const Argum
     request.timeline = repository.premerge_timeline(good, bad, config.look_back);
     return request;
   }
-  std::optional<bisect::Id> tip = config.tip.empty() ? repository.head() : repository.resolve(config.tip);
+  std::optional<bisect::Id> tip =
+      config.tip.empty() ? repository.head() : repository.resolve(config.tip);
   request.timeline = repository.timeline(good, bad, tip, config.look_back);
   if (tip != request.timeline.commits.back())
-    progress.note("the tip does not contain bad, so bad stands in for it; set search.tip to its branch");
+    progress.note(
+        "the tip does not contain bad, so bad stands in for it; set search.tip to its branch");
   return request;
 }
 

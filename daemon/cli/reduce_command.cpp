@@ -19,8 +19,8 @@ std::string describe(const reducer::Result &result, const fs::path &output) {
       "{}: {}, {} (from {}, {}), after {}{}\nfailure: {}\ncommand: {}\n", output.string(),
       counted(result.after.instructions, "instruction"), counted(result.after.bytes, "byte"),
       counted(result.before.instructions, "instruction"), counted(result.before.bytes, "byte"),
-      counted(result.tool_runs, "tool run"), result.finished ? "" : "; not finished", result.signature,
-      result.command_line(output));
+      counted(result.tool_runs, "tool run"), result.finished ? "" : "; not finished",
+      result.signature, result.command_line(output));
   return result.difference.empty() ? text : text + "\n" + result.difference;
 }
 
@@ -45,7 +45,8 @@ int reduce_command(const Arguments &arguments, const Config &config, Console &co
     request.good = program(arguments.good, "the good tool");
   if (!arguments.script.empty()) {
     if (!arguments.command.empty() || !arguments.good.empty() || arguments.lit)
-      throw Error("--test decides by itself what fails, so it goes with no command, --good or --lit");
+      throw Error(
+          "--test decides by itself what fails, so it goes with no command, --good or --lit");
     request.script = arguments.script_arguments;
     request.script.insert(request.script.begin(), program(arguments.script, "the script"));
   }

@@ -37,7 +37,8 @@ Arguments with_default_range(Arguments arguments, const intake::Report &report,
 [[noreturn]] void explain_absence(const Arguments &arguments, const Config &config) {
   std::optional<std::string> explanation;
   if (fs::is_regular_file(arguments.report) && fs::file_size(arguments.report) < max_comment_size)
-    explanation = reducer::explain_quoted_test(read_file(arguments.report), reducer_settings(config));
+    explanation =
+        reducer::explain_quoted_test(read_file(arguments.report), reducer_settings(config));
   throw NoResult("there is no failure to bisect in {}{}",
                  arguments.report == "-" ? "the text" : arguments.report,
                  explanation ? ". It quotes a test: " + *explanation : "");
@@ -59,9 +60,11 @@ int triage_command(const Arguments &arguments, const Config &config, Console &co
     cases.push_back(*one);
   } else {
     bisect::Repository repository = open_repository(config);
-    bisect::Request search = search_request(
-        repository, with_default_range(arguments, report, repository, config), config, report.premerge, console);
-    cases = triage::triage(report, repository, {config.build, config.test, reducer_settings(config), search}, console);
+    bisect::Request search =
+        search_request(repository, with_default_range(arguments, report, repository, config),
+                       config, report.premerge, console);
+    cases = triage::triage(report, repository,
+                           {config.build, config.test, reducer_settings(config), search}, console);
   }
   for (const triage::Case &one : cases) {
     if (one.reproducer)

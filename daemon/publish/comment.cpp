@@ -79,7 +79,9 @@ std::string describe(const bisect::RevertTrial &trial, Style style) {
     dependents.push_back(short_id(id));
   return fmt::format("Reverting {} at the tip does not help: {}.{}", short_id(trial.commit),
                      style.prose(trial.obstacle),
-                     dependents.empty() ? "" : " Later commits change the same files: " + join(dependents, ", ") + ".");
+                     dependents.empty()
+                         ? ""
+                         : " Later commits change the same files: " + join(dependents, ", ") + ".");
 }
 
 std::string guidance(const triage::Case &one, Style style) {
@@ -97,15 +99,18 @@ std::string guidance(const triage::Case &one, Style style) {
   case Advice::investigate:
     return "Do not revert on this evidence.";
   case Advice::none:
-    return finding.related.empty() ? "There is nothing to revert."
-                                   : fmt::format("{} has landed.", commit_name(one, finding.related, style));
+    return finding.related.empty()
+               ? "There is nothing to revert."
+               : fmt::format("{} has landed.", commit_name(one, finding.related, style));
   default:
-    return finding.verdict == Verdict::own_change ? "Nothing has landed, so there is nothing to revert."
-                                                  : "There is no commit to revert.";
+    return finding.verdict == Verdict::own_change
+               ? "Nothing has landed, so there is nothing to revert."
+               : "There is no commit to revert.";
   }
 }
 
-template <typename Items, typename Line> std::string bullets(const Items &items, size_t most, const Line &line) {
+template <typename Items, typename Line>
+std::string bullets(const Items &items, size_t most, const Line &line) {
   std::string text;
   size_t count = 0;
   for (const auto &item : items)
@@ -122,9 +127,9 @@ std::string evidence(const triage::Case &one, Style style) {
   if (!finding.notes.empty())
     text += "\n" + bullets(finding.notes, max_list_items, style.prose);
   if (!finding.candidates.empty())
-    text += "\nCandidates:\n" + bullets(finding.candidates, max_list_items, [&](const std::string &id) {
-              return commit_name(one, id, style);
-            });
+    text += "\nCandidates:\n" +
+            bullets(finding.candidates, max_list_items,
+                    [&](const std::string &id) { return commit_name(one, id, style); });
   if (one.tests.size() > 1)
     text += "\nReported with the same failure, and not replayed:\n" +
             bullets(std::span(one.tests).subspan(1), max_list_items, style.code);
@@ -134,22 +139,25 @@ std::string evidence(const triage::Case &one, Style style) {
 std::string probes(const Finding &finding) {
   if (finding.probes.empty())
     return "";
-  return fmt::format("\n<details>\n<summary>{}</summary>\n\n{}\n</details>\n",
-                     counted(finding.probes.size(), "probe"),
-                     bullets(finding.probes, 2 * max_list_items, [](const bisect::ProbeRecord &record) {
-                       return escaped(fmt::format("{} ({} build): {}", record.probe.describe(),
-                                                  record.probe.clean ? "clean" : "incremental",
-                                                  record.describe()).substr(0, 300));
-                     }));
+  return fmt::format(
+      "\n<details>\n<summary>{}</summary>\n\n{}\n</details>\n",
+      counted(finding.probes.size(), "probe"),
+      bullets(finding.probes, 2 * max_list_items, [](const bisect::ProbeRecord &record) {
+        return escaped(fmt::format("{} ({} build): {}", record.probe.describe(),
+                                   record.probe.clean ? "clean" : "incremental", record.describe())
+                           .substr(0, 300));
+      }));
 }
 
 std::string reproducer(const triage::Reproducer &found) {
   const reducer::Result &result = found.result;
   bool is_mismatch = !result.difference.empty();
-  std::string claim = fmt::format("It {} on {}", is_mismatch ? "compiles differently" : "fails", found.fails_on);
+  std::string claim =
+      fmt::format("It {} on {}", is_mismatch ? "compiles differently" : "fails", found.fails_on);
   if (result.checked_on_good)
     claim += (is_mismatch ? " than on " : " and passes on ") + found.passes_on;
-  std::string text = fmt::format("\nReproducer ({}). {}:\n\n", counted(result.after.instructions, "instruction"), claim);
+  std::string text = fmt::format("\nReproducer ({}). {}:\n\n",
+                                 counted(result.after.instructions, "instruction"), claim);
   text += code_block(found.text, "llvm", max_reproducer_bytes) + "\n";
   text += code_block(result.command_line(found.file.filename()), "sh", 2000);
   if (is_mismatch)
@@ -159,11 +167,15 @@ std::string reproducer(const triage::Reproducer &found) {
 
 std::string section(const triage::Case &one) {
   // Two spaces keep the advice on a line of its own.
-  std::string text = fmt::format("**Verdict: {}.** {}  \n**Advice: {}.** {}\n", name_of(one.finding.verdict),
-                                 headline(one, markdown), name_of(one.finding.advice), guidance(one, markdown));
+  std::string text =
+      fmt::format("**Verdict: {}.** {}  \n**Advice: {}.** {}\n", name_of(one.finding.verdict),
+                  headline(one, markdown), name_of(one.finding.advice), guidance(one, markdown));
   // A part goes in whole or not at all, so that no fence is left open.
-  for (const std::string &part : {evidence(one, markdown), probes(one.finding), one.reproducer ? reproducer(*one.reproducer) : ""})
-    text += text.size() + part.size() < max_comment_bytes - room_for_marks ? part : "\n[too long to show]\n";
+  for (const std::string &part : {evidence(one, markdown), probes(one.finding),
+                                  one.reproducer ? reproducer(*one.reproducer) : ""})
+    text += text.size() + part.size() < max_comment_bytes - room_for_marks
+                ? part
+                : "\n[too long to show]\n";
   return text;
 }
 
@@ -174,7 +186,8 @@ std::string comment(const std::vector<triage::Case> &cases) {
   for (size_t i = 0; i < cases.size(); ++i) {
     std::string next = (i > 0 ? "\n---\n\n" : "") + section(cases[i]);
     if (i > 0 && text.size() + next.size() + room_for_marks > max_comment_bytes)
-      return text + fmt::format("\n{} did not fit into this comment.\n", counted(cases.size() - i, "more failure"));
+      return text + fmt::format("\n{} did not fit into this comment.\n",
+                                counted(cases.size() - i, "more failure"));
     text += next;
   }
   return text;

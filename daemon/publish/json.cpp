@@ -10,9 +10,12 @@ namespace {
 
 namespace json = boost::json;
 
-json::value text_or_null(std::string_view text) { return text.empty() ? json::value() : json::value(text); }
+json::value text_or_null(std::string_view text) {
+  return text.empty() ? json::value() : json::value(text);
+}
 
-template <typename Items, typename Convert> json::array list(const Items &items, const Convert &convert) {
+template <typename Items, typename Convert>
+json::array list(const Items &items, const Convert &convert) {
   json::array result;
   for (const auto &item : items)
     result.push_back(convert(item));
@@ -78,32 +81,30 @@ json::object object_of(const triage::Case &one) {
 std::string to_json(const intake::Report &report) {
   auto failure = [](const intake::ReportedFailure &reported) {
     const Failure &facts = reported.failure;
-    return json::object{{"test", text_or_null(reported.test)},
-                        {"kind", name_of(facts.kind)},
-                        {"tool", text_or_null(facts.tool)},
-                        {"message", text_or_null(facts.message)},
-                        {"pass", text_or_null(facts.pass)},
-                        {"function", text_or_null(facts.function)},
-                        {"suite", text_or_null(reported.suite)},
-                        {"output", text_or_null(reported.output)}};
+    return json::object{
+        {"test", text_or_null(reported.test)},   {"kind", name_of(facts.kind)},
+        {"tool", text_or_null(facts.tool)},      {"message", text_or_null(facts.message)},
+        {"pass", text_or_null(facts.pass)},      {"function", text_or_null(facts.function)},
+        {"suite", text_or_null(reported.suite)}, {"output", text_or_null(reported.output)}};
   };
-  return text_of({{"builder", text_or_null(report.builder)},
-                    {"pull_request", report.pull_request ? json::value(*report.pull_request) : nullptr},
-                    {"build_url", text_or_null(report.build_url)},
-                    {"premerge", report.premerge},
-                    {"failures", list(report.failures, failure)}});
+  return text_of(
+      {{"builder", text_or_null(report.builder)},
+       {"pull_request", report.pull_request ? json::value(*report.pull_request) : nullptr},
+       {"build_url", text_or_null(report.build_url)},
+       {"premerge", report.premerge},
+       {"failures", list(report.failures, failure)}});
 }
 
 std::string to_json(const reducer::Result &result) {
   return text_of({{"signature", result.signature},
-                    {"command", json::value_from(result.command)},
-                    {"tool_runs", result.tool_runs},
-                    {"finished", result.finished},
-                    {"instructions", result.after.instructions},
-                    {"bytes", result.after.bytes},
-                    {"flaky", result.flaky},
-                    {"difference", text_or_null(result.difference)},
-                    {"notes", json::value_from(result.notes)}});
+                  {"command", json::value_from(result.command)},
+                  {"tool_runs", result.tool_runs},
+                  {"finished", result.finished},
+                  {"instructions", result.after.instructions},
+                  {"bytes", result.after.bytes},
+                  {"flaky", result.flaky},
+                  {"difference", text_or_null(result.difference)},
+                  {"notes", json::value_from(result.notes)}});
 }
 
 std::string to_json(const bisect::Finding &finding) { return text_of(object_of(finding)); }
@@ -126,7 +127,8 @@ std::string to_json(const std::vector<triage::Case> &cases, std::string_view com
     builds += one.finding.builds;
   object["builds"] = builds;
   object["comment"] = comment;
-  object["others"] = list(std::span(cases).subspan(1), [](const triage::Case &one) { return object_of(one); });
+  object["others"] =
+      list(std::span(cases).subspan(1), [](const triage::Case &one) { return object_of(one); });
   return text_of(object);
 }
 

@@ -32,7 +32,8 @@ std::string fence_for(std::string_view text, size_t at_least) {
 std::string escaped(std::string_view text) {
   std::string result;
   for (char c : one_line(text)) {
-    bool inside_word = !result.empty() && std::isalnum(static_cast<unsigned char>(result.back())) != 0;
+    bool inside_word =
+        !result.empty() && std::isalnum(static_cast<unsigned char>(result.back())) != 0;
     if (contains("\\`*[]<>|&~$", {&c, 1}) || (c == '_' && !inside_word))
       result += '\\';
     result += c;

@@ -21,13 +21,14 @@ std::string revert_patch(const bisect::Repository &repository, const bisect::Id 
   bisect::Merged after = repository.revert(before, commit);
   if (!std::holds_alternative<bisect::Id>(after))
     return "";
-  std::string mail = fmt::format("From {0} Mon Sep 17 00:00:00 2001\n"
-                                 "From: Culprit <culprit@localhost>\n"
-                                 "Subject: [PATCH] Revert \"{1}\"\n"
-                                 "Content-Type: text/plain; charset=UTF-8\n\n"
-                                 "This reverts commit {0}.\n\n"
-                                 "With it, this fails:\n\n{2}",
-                                 commit, repository.commit(commit).subject, indented(one.tests.front()));
+  std::string mail =
+      fmt::format("From {0} Mon Sep 17 00:00:00 2001\n"
+                  "From: Culprit <culprit@localhost>\n"
+                  "Subject: [PATCH] Revert \"{1}\"\n"
+                  "Content-Type: text/plain; charset=UTF-8\n\n"
+                  "This reverts commit {0}.\n\n"
+                  "With it, this fails:\n\n{2}",
+                  commit, repository.commit(commit).subject, indented(one.tests.front()));
   if (one.finding.failure)
     mail += indented(Signature(*one.finding.failure).text());
   mail += "\n" + one.finding.reason + "\n";

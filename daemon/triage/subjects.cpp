@@ -20,7 +20,8 @@ std::vector<Group> group_by_signature(const intake::Report &report) {
   for (const intake::ReportedFailure &reported : report.failures) {
     Signature signature(reported.failure);
     size_t i = is_telling(reported.failure) ? 0 : groups.size();
-    while (i < groups.size() && !(groups[i].front()->suite == reported.suite && signatures[i].matches(signature)))
+    while (i < groups.size() &&
+           !(groups[i].front()->suite == reported.suite && signatures[i].matches(signature)))
       ++i;
     if (i == groups.size()) {
       groups.emplace_back();
@@ -40,10 +41,12 @@ std::string name_of(const intake::ReportedFailure &reported) {
 
 std::optional<std::string> obstacle_to_replay(const intake::ReportedFailure &reported) {
   if (reported.failure.kind == Kind::build)
-    return reported.output.empty() ? std::optional("The report does not say which output failed to build.")
-                                   : std::nullopt;
+    return reported.output.empty()
+               ? std::optional("The report does not say which output failed to build.")
+               : std::nullopt;
   if (reported.test.empty())
-    return "The report names no test to replay. If you have the input, use `culprit bisect --input`.";
+    return "The report names no test to replay. If you have the input, use `culprit bisect "
+           "--input`.";
   if (!reported.suite.empty() && reported.suite != "LLVM")
     return fmt::format("The test belongs to the suite '{}', and only lit tests of the suite 'LLVM' "
                        "can be replayed.",
@@ -57,7 +60,8 @@ std::string test_in_tree(const bisect::Repository &repository, const bisect::Id 
   std::string path = bisect::Layout::of(repository, tree).tests;
   for (std::string_view part : split(test, '/')) {
     if (part.empty() || part == "." || part == "..")
-      throw Error("the test path '{}' leaves the suite; give it from the suite's root, as lit does", test);
+      throw Error("the test path '{}' leaves the suite; give it from the suite's root, as lit does",
+                  test);
     std::string name(part);
     if (lossy_name && repository.entry(tree, fmt::format("{}/{}", path, name)).id.empty())
       for (const std::string &real : repository.list(tree, path))

@@ -40,19 +40,24 @@ std::optional<Case> judge_unseen(const Group &group) {
 
 class Triage {
 public:
-  Triage(const intake::Report &report, const bisect::Repository &repository, const Settings &settings,
-         Progress &progress)
+  Triage(const intake::Report &report, const bisect::Repository &repository,
+         const Settings &settings, Progress &progress)
       : report_(report), repository_(repository), settings_(settings), progress_(progress),
         request_(settings.search), bisector_(repository, settings.build, settings.test, progress) {}
 
-  Case run(const Group &group) {
+  Case run(Group group) {
     if (std::optional<Case> one = judge_unseen(group))
       return *one;
+    if (auto first =
+            std::ranges::find_if(group, [&](const auto *member) { return can_replay(*member); });
+        first != group.end())
+      std::rotate(group.begin(), first, first + 1);
     Case one = case_of(group);
     if (++investigations_ > max_investigations) {
-      one.finding.reason = fmt::format("Only the first {} different failures of a report are "
-                                       "investigated; use `culprit bisect --lit-test` for this one.",
-                                       max_investigations);
+      one.finding.reason =
+          fmt::format("Only the first {} different failures of a report are "
+                      "investigated; use `culprit bisect --lit-test` for this one.",
+                      max_investigations);
       return one;
     }
     const intake::ReportedFailure &reported = *group.front();
@@ -71,8 +76,9 @@ public:
       request_.leads.push_back(one.finding.culprit);
     add_differences(one.finding, reported.failure);
 
-    fs::path folder = settings_.build.state_dir / "cases" /
-                      bisect::short_id(bisect::digest(timeline.commits[timeline.good] + bad + one.tests.front()));
+    fs::path folder =
+        settings_.build.state_dir / "cases" /
+        bisect::short_id(bisect::digest(timeline.commits[timeline.good] + bad + one.tests.front()));
     if (reported.failure.kind != Kind::build)
       add_reproducer(one, folder);
     add_revert_patch(one, folder);
@@ -80,6 +86,17 @@ public:
   }
 
 private:
+  bool can_replay(const intake::ReportedFailure &reported) const {
+    if (reported.test.empty())
+      return false;
+    const bisect::Id &bad = request_.timeline.commits[request_.timeline.bad];
+    std::optional<std::string> text =
+        repository_.read(repository_.commit(bad).tree,
+                         test_in_tree(repository_, bad, reported.test, reported.lossy_name));
+    return text &&
+           std::holds_alternative<lit::Test>(lit::parse(*text, settings_.test.allowed_tools));
+  }
+
   /// What is not here as it was on the builder.
   void add_differences(Finding &finding, const Failure &reported) const {
     if (report_.windows)
@@ -91,7 +108,8 @@ private:
     finding.notes.push_back(fmt::format(
         "What may differ: the host{}, and the flags (here a Release build with assertions{}).",
         report_.builder.empty() ? "" : " of the builder " + report_.builder,
-        settings_.build.cmake_args.empty() ? "" : ", and " + shell_line(settings_.build.cmake_args)));
+        settings_.build.cmake_args.empty() ? ""
+                                           : ", and " + shell_line(settings_.build.cmake_args)));
     const bisect::Timeline &timeline = request_.timeline;
     for (const bisect::Change &change :
          repository_.changes(repository_.commit(timeline.commits[timeline.good]).tree,
@@ -109,9 +127,11 @@ private:
     if (!finding.fails_on || !finding.failure || finding.failure->kind == Kind::xpass)
       return;
     reducer::Request request = settings_.reducer;
-    Reproducer reproducer{.file = folder / "reproducer.ll", .fails_on = finding.fails_on->describe()};
+    Reproducer reproducer{.file = folder / "reproducer.ll",
+                          .fails_on = finding.fails_on->describe()};
     // The failing tree comes last, so that the checkout holds its test.
-    if (std::optional<bisect::Bench> good = finding.passes_on ? bisector_.bench(*finding.passes_on) : std::nullopt) {
+    if (std::optional<bisect::Bench> good =
+            finding.passes_on ? bisector_.bench(*finding.passes_on) : std::nullopt) {
       request.good_tools = good->tools;
       reproducer.passes_on = finding.passes_on->describe();
     }
@@ -138,7 +158,8 @@ private:
     auto green = std::ranges::find_if(one.finding.reverts, &bisect::RevertTrial::green);
     if (green == one.finding.reverts.end())
       return;
-    std::string patch = revert_patch(repository_, request_.timeline.commits.back(), green->commit, one, report_);
+    std::string patch =
+        revert_patch(repository_, request_.timeline.commits.back(), green->commit, one, report_);
     if (!patch.empty())
       replace_file(one.revert_patch = folder / "revert.patch", patch);
   }
@@ -173,9 +194,18 @@ std::vector<Case> triage(const intake::Report &report, const bisect::Repository 
                          const Settings &settings, Progress &progress) {
   Triage triage(report, repository, settings, progress);
   std::vector<Case> cases;
-  for (const Group &group : group_by_signature(report))
-    cases.push_back(triage.run(group));
-  std::ranges::stable_partition(cases, [](const Case &one) { return !one.finding.culprit.empty(); });
+  for (const Group &group : group_by_signature(report)) {
+    try {
+      cases.push_back(triage.run(group));
+    } catch (const Error &error) {
+      if (cases.empty())
+        throw;
+      // What has been found already is not lost.
+      cases.emplace_back(case_of(group)).finding.reason = error.what();
+    }
+  }
+  std::ranges::stable_partition(cases,
+                                [](const Case &one) { return !one.finding.culprit.empty(); });
   return cases;
 }
 
@@ -187,11 +217,15 @@ Case describe_commits(Case one, const bisect::Repository &repository) {
     if (!id.empty())
       one.commits.emplace(id, repository.commit(id));
   if (finding.advice == bisect::Advice::revert) {
-    auto hours = std::max<std::int64_t>(0, std::time(nullptr) - one.commits.at(finding.culprit).time) / 3600;
+    auto hours =
+        std::max<std::int64_t>(0, std::time(nullptr) - one.commits.at(finding.culprit).time) / 3600;
     finding.notes.push_back(
         hours / 24 >= days_to_ask_first
-            ? fmt::format("The change is {} days old, so ask its author before reverting.", hours / 24)
-            : fmt::format("The change is {} old.", hours == 0 ? "under an hour" : counted(static_cast<size_t>(hours), "hour")));
+            ? fmt::format("The change is {} days old, so ask its author before reverting.",
+                          hours / 24)
+            : fmt::format("The change is {} old.",
+                          hours == 0 ? "under an hour"
+                                     : counted(static_cast<size_t>(hours), "hour")));
   }
   return one;
 }

@@ -46,7 +46,8 @@ Strings printing(const Strings &command, const std::string &flag) {
   for (size_t i = 0; i < command.size(); ++i)
     if (command[i] == "-o")
       ++i;
-    else if (!command[i].starts_with("-o=") && !command[i].ends_with("-disable-output") && command[i] != "-S")
+    else if (!command[i].starts_with("-o=") && !command[i].ends_with("-disable-output") &&
+             command[i] != "-S")
       result.push_back(command[i]);
   result.push_back(flag);
   return result;
@@ -54,7 +55,8 @@ Strings printing(const Strings &command, const std::string &flag) {
 
 /// The target stays, or the result would depend on the machine; so does where the output goes.
 Strings cut_flags(const Strings &command, Selection &selection) {
-  static const Pattern stays(R"(^--?(o(=|$)|m?triple\b|march\b|disable-output|filetype=null|passes\b|p=)|^-$|@@)");
+  static const Pattern stays(
+      R"(^--?(o(=|$)|m?triple\b|march\b|disable-output|filetype=null|passes\b|p=)|^-$|@@)");
   static const Pattern features(R"(^(--?mattr=)(.*))");
   Strings result{command.front()};
   for (size_t i = 1; i < command.size(); ++i) {
@@ -82,12 +84,15 @@ Strings cut_flags(const Strings &command, Selection &selection) {
 
 std::optional<std::string> reduce_pipeline(FailureJudge &judge, const std::string &text) {
   Strings original = judge.command();
-  if (auto flag = std::ranges::find_if(original, [](const std::string &word) { return word == "-passes" || word == "--passes"; });
+  if (auto flag = std::ranges::find_if(
+          original,
+          [](const std::string &word) { return word == "-passes" || word == "--passes"; });
       flag != original.end() && flag + 1 != original.end()) {
     flag[1] = "-passes=" + flag[1];
     original.erase(flag);
   }
-  if (!tool_name(original.front()).starts_with("opt") || std::ranges::count_if(original, is_pipeline_flag) != 1)
+  if (!tool_name(original.front()).starts_with("opt") ||
+      std::ranges::count_if(original, is_pipeline_flag) != 1)
     return std::nullopt;
   if (contains(pipeline_of(original), "<O") || pipeline_of(original).starts_with('-')) {
     Strings describing = printing(original, "-print-pipeline-passes");

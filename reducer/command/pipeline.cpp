@@ -24,7 +24,9 @@ std::string filter_list(std::string_view &rest, Selection &selection) {
 
 } // namespace
 
-std::string without_passes(std::string_view pipeline, Selection &selection) { return filter_list(pipeline, selection); }
+std::string without_passes(std::string_view pipeline, Selection &selection) {
+  return filter_list(pipeline, selection);
+}
 
 std::string innermost_pass(std::string_view pipeline) {
   pipeline.remove_prefix(pipeline.rfind('(') + 1);

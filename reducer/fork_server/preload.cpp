@@ -44,7 +44,8 @@ int serve(int argc, char **argv, char ** /*environment*/) {
   const char *out = getenv(protocol::stdout_variable);
   const char *err = getenv(protocol::stderr_variable);
   // A sanitizer's runtime has threads and state that do not survive a fork.
-  if (out == nullptr || err == nullptr || dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path") != nullptr)
+  if (out == nullptr || err == nullptr ||
+      dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path") != nullptr)
     _exit(1);
   send(protocol::ready);
   for (char request = 0; read(protocol::socket_fd, &request, 1) == 1;) {
@@ -81,7 +82,8 @@ int __libc_start_main(Main main, int argc, char **argv, void *init, void *fini, 
 
 // LLVM prints the message and the running pass before it asks for the frames, and looking those up
 // in its symbol table takes most of a run. No frames at all would make it unwind by itself.
-int backtrace(void **array, int size) { // NOLINT(readability-inconsistent-declaration-parameter-name)
+int backtrace(void **array,
+              int size) { // NOLINT(readability-inconsistent-declaration-parameter-name)
   if (size < 1)
     return 0;
   array[0] = static_cast<void *>(&tool_main);

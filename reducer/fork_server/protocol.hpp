@@ -1,6 +1,7 @@
 // The fork server's side of the contract. It is preloaded into the tool, and stops it just before
-// `main`. For each byte on its socket it forks a child that goes on into `main`, with standard error
-// in a file. It answers with the child's pid, and later with its wait status, each as one int.
+// `main`. For each byte on its socket it forks a child that goes on into `main`, with standard
+// error in a file. It answers with the child's pid, and later with its wait status, each as one
+// int.
 #pragma once
 
 namespace culprit::reducer::protocol {

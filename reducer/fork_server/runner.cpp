@@ -36,8 +36,10 @@ bool is_dynamic(const fs::path &program) {
 
 } // namespace
 
-Runner::Runner(const std::string &name, fs::path library, bool keeps_output)
-    : file_(scratch_ / "candidate" / name), library_(std::move(library)), keeps_output_(keeps_output) {
+Runner::Runner(const Options &options)
+    : file_(scratch_ / "candidate" / options.name), library_(options.library),
+      keeps_output_(options.keeps_output),
+      cwd_(options.confined ? file_.parent_path() : fs::path()) {
   if (!fs::exists(library_))
     library_.clear();
   // The loader splits its list at spaces and colons.
@@ -51,6 +53,7 @@ ProcessResult Runner::run_plain(const Strings &argv, std::string_view text, cons
                                 bool symbolize, const Stop *stop) const {
   write_file(file_, text);
   return run_process({.argv = with_input(argv, file_),
+                      .cwd = cwd_,
                       .environment = symbolize ? Environment() : without_symbolizer()},
                      limits, {.stop = stop});
 }
@@ -64,8 +67,9 @@ void Runner::start(const Strings &argv, const Limits &limits) {
   environment[protocol::stderr_variable] = scratch_ / "err";
   Fd null = open_file("/dev/null", O_RDWR);
   Channel channel = Channel::sockets();
-  server_ = std::make_unique<Child>(Command{.argv = with_input(argv, file_), .environment = environment},
-                                    std::vector{null.get(), null.get(), null.get(), channel.far.get()}, limits);
+  server_ = std::make_unique<Child>(
+      Command{.argv = with_input(argv, file_), .cwd = cwd_, .environment = environment},
+      std::vector{null.get(), null.get(), null.get(), channel.far.get()}, limits);
   socket_ = std::move(channel.near);
   served_ = argv;
   ready_ = false;
@@ -97,7 +101,8 @@ std::optional<Ending> Runner::serve(const Limits &limits, const Stop *stop) {
     receive(time_to_start, nullptr); // keeps the server in step for the next candidate
     throw;
   }
-  return *status < 0 ? std::nullopt : std::optional(watchdog.explain(Ending::of_wait_status(*status)));
+  return *status < 0 ? std::nullopt
+                     : std::optional(watchdog.explain(Ending::of_wait_status(*status)));
 }
 
 ProcessResult Runner::run_fast(const Strings &argv, std::string_view text, const Limits &limits,
@@ -107,7 +112,8 @@ ProcessResult Runner::run_fast(const Strings &argv, std::string_view text, const
     if (!server_ || argv != served_)
       start(argv, limits);
     if (std::optional<Ending> ending = serve(limits, stop))
-      return {*ending, keeps_output_ ? read_file(scratch_ / "out") : "", read_file(scratch_ / "err")};
+      return {*ending, keeps_output_ ? read_file(scratch_ / "out") : "",
+              read_file(scratch_ / "err")};
   }
   server_.reset();
   library_.clear();

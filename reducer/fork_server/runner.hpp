@@ -9,12 +9,19 @@ namespace culprit::reducer {
 
 class Runner {
 public:
-  /// Candidates are written to a file called `name`. `library` is the fork server, or empty.
-  Runner(const std::string &name, fs::path library, bool keeps_output = false);
+  struct Options {
+    std::string name; ///< of the file that candidates are written to
+    fs::path library; ///< the fork server, or empty
+    bool keeps_output = false;
+    /// Runs in the scratch folder, so that a relative output path cannot reach the user's files.
+    bool confined = false;
+  };
+  explicit Runner(const Options &options);
 
   /// Runs `argv`, with `@@` for the candidate, and without a stack trace. Falls back to a plain
   /// run for a script, a static program or a sanitizer's build.
-  ProcessResult run_fast(const Strings &argv, std::string_view text, const Limits &limits, const Stop *stop);
+  ProcessResult run_fast(const Strings &argv, std::string_view text, const Limits &limits,
+                         const Stop *stop);
   ProcessResult run_plain(const Strings &argv, std::string_view text, const Limits &limits,
                           bool symbolize, const Stop *stop = nullptr) const;
 
@@ -27,6 +34,7 @@ private:
   fs::path file_;
   fs::path library_;
   bool keeps_output_;
+  fs::path cwd_;
   Strings served_; ///< the command that the server runs
   Fd socket_;
   std::unique_ptr<Child> server_;

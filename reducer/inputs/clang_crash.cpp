@@ -20,25 +20,32 @@ Strings cc1_words(const fs::path &script) {
   const auto *line = std::get_if<shell::CommandLine>(&parsed);
   if (line == nullptr || line->size() != 1 || line->front().commands.size() != 1 ||
       !has(line->front().commands.front().words, "-cc1"))
-    throw Error("the last line of {} is not one `clang -cc1` command; give the script as clang wrote it", script.string());
+    throw Error(
+        "the last line of {} is not one `clang -cc1` command; give the script as clang wrote it",
+        script.string());
   return line->front().commands.front().words;
 }
 
 Cc1 read_script(const fs::path &script) {
   static const Pattern loads_code(R"(^@|^--?(load|plugin|add-plugin|fplugin|fpass-plugin))");
   static const Pattern action(R"(^-(S|emit-(obj|llvm|llvm-bc)|disable-free)$)");
-  static const Pattern writes_next(R"(^-(o|MT|(dependency|opt-record|serialize-diagnostic|diagnostic-log|)"
-                                   R"(header-include|stack-usage|split-dwarf)-file|split-dwarf-output|)"
-                                   R"(dependency-dot|module-dependency-dir)$)");
-  static const Pattern writes(R"(^-(o.*/|.*(output|-file|-dir|-path|-trace|-bitcode)=|save-temps))");
+  static const Pattern writes_next(
+      R"(^-(o|MT|(dependency|opt-record|serialize-diagnostic|diagnostic-log|)"
+      R"(header-include|stack-usage|split-dwarf)-file|split-dwarf-output|)"
+      R"(dependency-dot|module-dependency-dir)$)");
+  static const Pattern writes(
+      R"(^-(o.*/|.*(output|-file|-dir|-path|-trace|-bitcode)=|save-temps))");
   static const Pattern level(R"(^-O([0-3szg]|fast)?$)");
   Strings words = cc1_words(script);
-  Cc1 cc1{.source = script.parent_path() / fs::path(replace_all(words.back(), "\\", "/")).filename()};
+  Cc1 cc1{.source =
+              script.parent_path() / fs::path(replace_all(words.back(), "\\", "/")).filename()};
   for (size_t i = 1; i + 1 < words.size(); ++i) {
     const std::string &word = words[i];
     const std::string &next = words[i + 1];
     if (matches(word, loads_code))
-      throw Error("{} has the plug-in flag `{}`, which is refused; remove it if the crash does not need it", script.string(), word);
+      throw Error(
+          "{} has the plug-in flag `{}`, which is refused; remove it if the crash does not need it",
+          script.string(), word);
     if (matches(word, writes_next) || (word == "-mllvm" && matches(next, writes))) {
       ++i;
       continue;
@@ -68,9 +75,10 @@ std::optional<fs::path> clang_crash_script(const fs::path &input) {
     return std::nullopt;
   fs::path script = fs::path(input).replace_extension(".sh");
   if (!fs::exists(script))
-    throw Error("{} is source code, and {} is not beside it; give both of the files that clang left, "
-                "or IR from `clang -S -emit-llvm`",
-                input.string(), script.filename().string());
+    throw Error(
+        "{} is source code, and {} is not beside it; give both of the files that clang left, "
+        "or IR from `clang -S -emit-llvm`",
+        input.string(), script.filename().string());
   return script;
 }
 
@@ -90,17 +98,21 @@ Task task_from_clang_crash(Session &session, const fs::path &script) {
   RunResult whole = run(clang, {"-emit-obj", "-o", "/dev/null"});
   const auto *failed = std::get_if<Failed>(&whole);
   if (failed == nullptr)
-    throw NoResult("{} {} on {}; set test.llvm_bin to the folder of the clang that crashed", clang.front(), describe(whole), cc1.source.string());
+    throw NoResult("{} {} on {}; set test.llvm_bin to the folder of the clang that crashed",
+                   clang.front(), describe(whole), cc1.source.string());
 
   Strings tool;
-  if (RunResult front = run(clang, {"-emit-llvm", "-disable-llvm-passes", "-o", "ir.ll"}); !std::holds_alternative<Passed>(front))
-    throw NoResult("the failure is in clang's front end, which {} before there is any IR; reduce the "
-                   "source with C-Vise or C-Reduce",
-                   describe(front));
+  if (RunResult front = run(clang, {"-emit-llvm", "-disable-llvm-passes", "-o", "ir.ll"});
+      !std::holds_alternative<Passed>(front))
+    throw NoResult(
+        "the failure is in clang's front end, which {} before there is any IR; reduce the "
+        "source with C-Vise or C-Reduce",
+        describe(front));
   std::string ir = read_file(scratch / "ir.ll");
   if (std::holds_alternative<Passed>(run(clang, {"-emit-llvm", "-o", "ir.ll"}))) {
     ir = read_file(scratch / "ir.ll");
-    tool = {session.find_tool("llc"), cc1.level == "-Os" || cc1.level == "-Oz" ? "-O2" : cc1.level, "-filetype=obj"};
+    tool = {session.find_tool("llc"), cc1.level == "-Os" || cc1.level == "-Oz" ? "-O2" : cc1.level,
+            "-filetype=obj"};
     tool.insert(tool.end(), cc1.llc_flags.begin(), cc1.llc_flags.end());
   } else {
     tool = {session.find_tool("opt"), cc1.level};
@@ -112,10 +124,12 @@ Task task_from_clang_crash(Session &session, const fs::path &script) {
   write_file(scratch / "ir.ll", ir);
   RunResult alone = run(with_input(tool, "ir.ll"), {});
   const auto *again = std::get_if<Failed>(&alone);
-  if (again == nullptr || (failed->failure.kind != Kind::error && !Signature(failed->failure).admits(Signature(again->failure))))
-    throw NoResult("clang {} behind its front end, but on its IR `{}` {}; the crash needs a setting of "
-                   "clang's own, so reduce the source with C-Vise or C-Reduce",
-                   describe(whole), shell_line(tool), describe(alone));
+  if (again == nullptr || (failed->failure.kind != Kind::error &&
+                           !Signature(failed->failure).admits(Signature(again->failure))))
+    throw NoResult(
+        "clang {} behind its front end, but on its IR `{}` {}; the crash needs a setting of "
+        "clang's own, so reduce the source with C-Vise or C-Reduce",
+        describe(whole), shell_line(tool), describe(alone));
   return {"input.ll", ir, tool, session.request.good};
 }
 

@@ -50,13 +50,15 @@ std::optional<std::string> from_fence(const Lines &lines) {
 }
 
 std::string run_line_in(const Lines &lines) {
-  static const Pattern command(R"((?:^\s*(?:[$%>] )?|`|Program arguments: )(?:[\w./~-]*/)?(llc|opt)(?:-\d+)?( [^`]*))");
+  static const Pattern command(
+      R"((?:^\s*(?:[$%>] )?|`|Program arguments: )(?:[\w./~-]*/)?(llc|opt)(?:-\d+)?( [^`]*))");
   static const Pattern file(R"((< *)?[^\s<]+\.(ll|bc)\b)");
   static const Pattern output(R"( (-o[ =]|> *)\S+)");
   for (std::string_view line : lines) {
     std::string tool;
     std::string arguments;
-    if (!matches(line, command, &tool, &arguments) || (!contains(arguments, " -") && !matches(arguments, file)))
+    if (!matches(line, command, &tool, &arguments) ||
+        (!contains(arguments, " -") && !matches(arguments, file)))
       continue;
     arguments = rewritten(rewritten(arguments, output, ""), file, "");
     return "; RUN: " + tool + replace_all(arguments, "%", "%%") + " %s -o /dev/null\n";

@@ -16,7 +16,9 @@ std::vector<Argument *> arguments_of(Function &function) {
 
 } // namespace
 
-bool is_plain(Type *type) { return type->isSized() && !type->isX86_AMXTy() && !type->isTargetExtTy(); }
+bool is_plain(Type *type) {
+  return type->isSized() && !type->isX86_AMXTy() && !type->isTargetExtTy();
+}
 
 Editor::Editor(Module &module, const Clues &clues) : module_(module), clues_(clues) {
   for (GlobalValue &global : module.global_values())
@@ -52,7 +54,8 @@ Value *Editor::unknown(Type *type, Function &function) {
   if (!is_plain(type) && !type->isTargetExtTy())
     return PoisonValue::get(type);
   std::vector<Argument *> &all = unknowns_[&function];
-  auto alike = to_vector(make_filter_range(all, [&](Argument *other) { return other->getType() == type; }));
+  auto alike =
+      to_vector(make_filter_range(all, [&](Argument *other) { return other->getType() == type; }));
   if (alike.size() >= max_unknowns_of_a_type)
     return alike[reuses_++ % alike.size()];
   return all.emplace_back(new Argument(type)); // edits run in a fork, which frees nothing
@@ -136,7 +139,8 @@ void Editor::repair(Function &function) {
   DominatorTree dominators(function);
   for (Instruction &user : llvm::instructions(function))
     for (Use &use : user.operands())
-      if (auto *value = dyn_cast<Instruction>(use); value != nullptr && !dominators.dominates(value, use))
+      if (auto *value = dyn_cast<Instruction>(use);
+          value != nullptr && !dominators.dominates(value, use))
         use.set(unknown(value->getType(), function));
 }
 
@@ -153,8 +157,10 @@ void Editor::flatten(Function &function) {
   end_block(entry, nullptr);
   for (Instruction *instruction : code) {
     instruction->moveBefore(entry.getTerminator()->getIterator());
-    if (auto *call = dyn_cast<CallInst>(instruction); call != nullptr && call->getOperandBundle(LLVMContext::OB_funclet)) {
-      call->replaceAllUsesWith(CallBase::removeOperandBundle(call, LLVMContext::OB_funclet, call->getIterator()));
+    if (auto *call = dyn_cast<CallInst>(instruction);
+        call != nullptr && call->getOperandBundle(LLVMContext::OB_funclet)) {
+      call->replaceAllUsesWith(
+          CallBase::removeOperandBundle(call, LLVMContext::OB_funclet, call->getIterator()));
       call->eraseFromParent();
     }
   }
@@ -186,19 +192,22 @@ void Editor::drop_arguments(Function &function, const std::vector<Argument *> &d
   retype(function, function.getReturnType(), kept);
 }
 
-void Editor::retype_call(CallBase &call, Function &callee, const std::vector<Argument *> &arguments) {
+void Editor::retype_call(CallBase &call, Function &callee,
+                         const std::vector<Argument *> &arguments) {
   std::vector<Value *> values;
   values.reserve(arguments.size());
   for (Argument *argument : arguments)
-    values.push_back(argument->getParent() != nullptr ? call.getArgOperand(argument->getArgNo())
-                                                      : Constant::getNullValue(argument->getType()));
+    values.push_back(argument->getParent() != nullptr
+                         ? call.getArgOperand(argument->getArgNo())
+                         : Constant::getNullValue(argument->getType()));
   append_range(values, drop_begin(call.args(), call.getFunctionType()->getNumParams()));
   SmallVector<OperandBundleDef> bundles;
   call.getOperandBundlesAsDefs(bundles);
   IRBuilder<> builder(&call);
   CallBase *fresh = nullptr;
   if (auto *invoke = dyn_cast<InvokeInst>(&call))
-    fresh = builder.CreateInvoke(&callee, invoke->getNormalDest(), invoke->getUnwindDest(), values, bundles);
+    fresh = builder.CreateInvoke(&callee, invoke->getNormalDest(), invoke->getUnwindDest(), values,
+                                 bundles);
   else
     fresh = builder.CreateCall(&callee, values, bundles);
   fresh->setCallingConv(call.getCallingConv());
@@ -214,15 +223,19 @@ void Editor::retype(Function &old, Type *result, const std::vector<Argument *> &
   bool same_result = result == old.getReturnType();
   for (Argument *argument : arguments) {
     types.push_back(argument->getType());
-    attributes.push_back(argument->getParent() != nullptr ? before.getParamAttrs(argument->getArgNo()) : AttributeSet());
+    attributes.push_back(argument->getParent() != nullptr
+                             ? before.getParamAttrs(argument->getArgNo())
+                             : AttributeSet());
     if (!same_result)
       attributes.back() = attributes.back().removeAttribute(old.getContext(), Attribute::Returned);
   }
-  Function *fresh = Function::Create(FunctionType::get(result, types, old.isVarArg()), old.getLinkage(), old.getAddressSpace());
+  Function *fresh = Function::Create(FunctionType::get(result, types, old.isVarArg()),
+                                     old.getLinkage(), old.getAddressSpace());
   module_.getFunctionList().insert(old.getIterator(), fresh);
   fresh->copyAttributesFrom(&old);
   fresh->setAttributes(AttributeList::get(old.getContext(), before.getFnAttrs(),
-                                          same_result ? before.getRetAttrs() : AttributeSet(), attributes));
+                                          same_result ? before.getRetAttrs() : AttributeSet(),
+                                          attributes));
   fresh->setComdat(old.getComdat());
   fresh->copyMetadata(&old, 0);
   fresh->takeName(&old);
@@ -252,7 +265,8 @@ void Editor::remove_newly_unused() {
   for (bool removed = true; std::exchange(removed, false);)
     for (WeakVH &handle : used_before_) {
       auto *global = cast_or_null<GlobalValue>(handle);
-      if (global == nullptr || global->getParent() == nullptr || (isa<Function>(global) && !global->isDeclaration()))
+      if (global == nullptr || global->getParent() == nullptr ||
+          (isa<Function>(global) && !global->isDeclaration()))
         continue;
       global->removeDeadConstantUsers();
       if (global->use_empty()) {

@@ -42,8 +42,10 @@ public:
 
 private:
   /// Replaces `old` by a function of another type, and mends its calls.
-  void retype(llvm::Function &old, llvm::Type *result, const std::vector<llvm::Argument *> &arguments);
-  void retype_call(llvm::CallBase &call, llvm::Function &callee, const std::vector<llvm::Argument *> &arguments);
+  void retype(llvm::Function &old, llvm::Type *result,
+              const std::vector<llvm::Argument *> &arguments);
+  void retype_call(llvm::CallBase &call, llvm::Function &callee,
+                   const std::vector<llvm::Argument *> &arguments);
   void remove_newly_unused();
 
   llvm::Module &module_;

@@ -34,7 +34,8 @@ public:
       for (Use &use : instruction->operands())
         if (!inside.contains(use) && !is_callee(use) && is_foreign(use))
           inputs.insert(use);
-      if (is_plain(instruction->getType()) && any_of(instruction->users(), [&](User *user) { return !inside.contains(user); }))
+      if (is_plain(instruction->getType()) &&
+          any_of(instruction->users(), [&](User *user) { return !inside.contains(user); }))
         outputs.push_back(instruction);
     }
     Function &function = declare(*body.front()->getFunction(), inputs.getArrayRef(), outputs);
@@ -68,7 +69,8 @@ private:
     return constant != nullptr && any_of(constant->operands(), is_foreign);
   }
 
-  Function &declare(Function &like, ArrayRef<Value *> inputs, const std::vector<Instruction *> &outputs) {
+  Function &declare(Function &like, ArrayRef<Value *> inputs,
+                    const std::vector<Instruction *> &outputs) {
     LLVMContext &context = module_.getContext();
     std::vector<Type *> types;
     for (Value *input : inputs)
@@ -76,8 +78,9 @@ private:
     if (outputs.size() > 1)
       types.push_back(PointerType::getUnqual(context));
     Type *result = outputs.empty() ? Type::getVoidTy(context) : outputs.back()->getType();
-    Function *function = Function::Create(FunctionType::get(result, types, false), GlobalValue::ExternalLinkage,
-                                          short_global_name(functions_++), module_);
+    Function *function =
+        Function::Create(FunctionType::get(result, types, false), GlobalValue::ExternalLinkage,
+                         short_global_name(functions_++), module_);
     for (StringRef kind : {"target-cpu", "target-features"})
       if (like.hasFnAttribute(kind))
         function->addFnAttr(like.getFnAttribute(kind));
@@ -91,7 +94,8 @@ private:
     result->setMetadata(LLVMContext::MD_DIAssignID, nullptr);
     for (Use &use : result->operands())
       if (auto *callee = is_callee(use) ? dyn_cast<Function>(use) : nullptr)
-        use.set(module_.getOrInsertFunction(callee->getName(), callee->getFunctionType()).getCallee());
+        use.set(
+            module_.getOrInsertFunction(callee->getName(), callee->getFunctionType()).getCallee());
       else if (Value *value = copies.lookup(use))
         use.set(value);
     return result;
@@ -103,10 +107,13 @@ private:
 
 bool can_stand_alone(const Instruction &instruction) {
   auto *call = dyn_cast<CallInst>(&instruction);
-  if (call != nullptr && (call->isMustTailCall() || call->hasOperandBundles() || call->isLifetimeStartOrEnd() ||
-                          isa<VAStartInst, NoAliasScopeDeclInst>(call)))
+  if (call != nullptr &&
+      (call->isMustTailCall() || call->hasOperandBundles() || call->isLifetimeStartOrEnd() ||
+       isa<VAStartInst, NoAliasScopeDeclInst>(call)))
     return false;
-  auto is_special = [](const Value *value) { return value->getType()->isTokenTy() || value->getType()->isX86_AMXTy(); };
+  auto is_special = [](const Value *value) {
+    return value->getType()->isTokenTy() || value->getType()->isX86_AMXTy();
+  };
   return !instruction.isTerminator() && !instruction.isEHPad() && !isa<PHINode>(instruction) &&
          !is_special(&instruction) && none_of(instruction.operands(), is_special);
 }
@@ -144,7 +151,8 @@ bool is_named(const Instruction &instruction, const std::string &message, const 
   if (callee == nullptr || callee->getIntrinsicID() == Intrinsic::not_intrinsic)
     return false;
   std::string name(Intrinsic::getBaseName(callee->getIntrinsicID()));
-  return contains(message, name) || (!node.empty() && (name.ends_with("." + node) || name.ends_with("." + node.substr(1))));
+  return contains(message, name) ||
+         (!node.empty() && (name.ends_with("." + node) || name.ends_with("." + node.substr(1))));
 }
 
 std::vector<Instruction *> slice(Instruction &seed, unsigned depth) {
@@ -164,12 +172,14 @@ std::vector<Instruction *> slice(Instruction &seed, unsigned depth) {
 /// Equal for instructions that differ only in the values of their operands.
 std::vector<const void *> shape_of(const Instruction &instruction) {
   std::vector<const void *> shape{instruction.getOpcodeName(), instruction.getType()};
-  if (const auto *call = dyn_cast<CallInst>(&instruction); call != nullptr && (call->isInlineAsm() || isa<IntrinsicInst>(call)))
+  if (const auto *call = dyn_cast<CallInst>(&instruction);
+      call != nullptr && (call->isInlineAsm() || isa<IntrinsicInst>(call)))
     shape.push_back(call->getCalledOperand());
   if (const auto *comparison = dyn_cast<CmpInst>(&instruction))
     shape.push_back(CmpInst::getPredicateName(comparison->getPredicate()).data());
   for (const Value *operand : instruction.operands())
-    shape.insert(shape.end(), {operand->getType(), isa<ConstantData>(operand) ? operand->getType() : nullptr});
+    shape.insert(shape.end(),
+                 {operand->getType(), isa<ConstantData>(operand) ? operand->getType() : nullptr});
   return shape;
 }
 
@@ -184,7 +194,8 @@ Text slices(Module &module, const Clues &clues, const std::string &function, uns
   size_t seeds = 0;
   for (BasicBlock *block : blocks_of(module, function))
     for (Instruction &instruction : *block)
-      if (is_named(instruction, clues.failure.message, node) && can_stand_alone(instruction) && seeds++ < max_seeds)
+      if (is_named(instruction, clues.failure.message, node) && can_stand_alone(instruction) &&
+          seeds++ < max_seeds)
         outliner.add(slice(instruction, depth));
   return outliner.text();
 }
@@ -232,7 +243,8 @@ Text skeleton(Module &module, const Clues &clues) {
   return print(module);
 }
 
-Text only_function(Module &module, const Clues &clues, const std::string &function, bool with_callees) {
+Text only_function(Module &module, const Clues &clues, const std::string &function,
+                   bool with_callees) {
   SetVector<Function *> kept;
   if (Function *named = module.getFunction(function))
     kept.insert(named);

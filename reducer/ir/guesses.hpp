@@ -26,6 +26,7 @@ Text single_blocks(llvm::Module &module, const std::string &function);
 /// Each function with only its frame and one use of each global, for failures over resources.
 Text skeleton(llvm::Module &module, const Clues &clues);
 /// The function without any other's body, or with those of the functions that it reaches.
-Text only_function(llvm::Module &module, const Clues &clues, const std::string &function, bool with_callees);
+Text only_function(llvm::Module &module, const Clues &clues, const std::string &function,
+                   bool with_callees);
 
 } // namespace culprit::reducer::guesses

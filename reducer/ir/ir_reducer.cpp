@@ -12,14 +12,16 @@ constexpr size_t min_instructions_to_take_apart = 12;
 
 class IrReducer {
 public:
-  IrReducer(Engine &engine, const Clues &clues) : engine_(engine), clues_(clues), function_(clues.failure.function) {}
+  IrReducer(Engine &engine, const Clues &clues)
+      : engine_(engine), clues_(clues), function_(clues.failure.function) {}
 
   bool run() {
     if (!module() || (!guess() && !engine_.try_detour(maker(print))))
       return false;
     std::vector<Pass> passes;
     for (const IrPass &pass : ir_passes())
-      passes.push_back({pass.name, [&] { return module() ? count_items(module(), pass, clues_) : 0; },
+      passes.push_back({pass.name,
+                        [&] { return module() ? count_items(module(), pass, clues_) : 0; },
                         [&](Range range) -> Maker {
                           return [&, range, &parsed = module()](const Stop *stop) {
                             return cut_items(parsed, pass, range, clues_, stop);
@@ -51,7 +53,9 @@ private:
 
   bool focus() {
     auto only = [&](bool with_callees) {
-      return maker([=, this](llvm::Module &m) { return guesses::only_function(m, clues_, function_, with_callees); });
+      return maker([=, this](llvm::Module &m) {
+        return guesses::only_function(m, clues_, function_, with_callees);
+      });
     };
     return engine_.try_each({only(false), only(true)});
   }
@@ -59,7 +63,8 @@ private:
   bool guess() {
     size_t before = engine_.version();
     auto slices = [&](unsigned depth) {
-      return maker([=, this](llvm::Module &m) { return guesses::slices(m, clues_, function_, depth); });
+      return maker(
+          [=, this](llvm::Module &m) { return guesses::slices(m, clues_, function_, depth); });
     };
     bool sliced = engine_.try_each({slices(0), slices(2)});
     // Once the parts are functions of their own, the next failure names the guilty one.
@@ -68,7 +73,8 @@ private:
              engine_.try_detour(maker([=, this](llvm::Module &m) { return guess(m, function_); }));
     };
     if (!sliced && !take_apart(guesses::single_instructions) &&
-        !engine_.try_each({maker([this](llvm::Module &m) { return guesses::skeleton(m, clues_); })}))
+        !engine_.try_each(
+            {maker([this](llvm::Module &m) { return guesses::skeleton(m, clues_); })}))
       take_apart(guesses::single_blocks);
     focus();
     return engine_.version() != before;

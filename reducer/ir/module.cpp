@@ -83,7 +83,8 @@ std::string tidy(std::string_view printed) {
   for (std::string_view line : lines_of(printed)) {
     if (line.empty() || line.starts_with(';') || line.starts_with("source_filename"))
       continue;
-    if (size_t comment = line.rfind("; preds = "); comment != std::string_view::npos && !line.starts_with(' '))
+    if (size_t comment = line.rfind("; preds = ");
+        comment != std::string_view::npos && !line.starts_with(' '))
       line = trim(line.substr(0, comment));
     if (line.ends_with("; No predecessors!"))
       line = trim(line.substr(0, line.rfind(';')));
@@ -97,7 +98,8 @@ std::string tidy(std::string_view printed) {
 }
 
 /// The fork must not keep other jobs' pipes open, nor run Culprit's handlers.
-[[noreturn]] void work_and_exit(const std::function<std::optional<std::string>()> &work, int pipe) noexcept {
+[[noreturn]] void work_and_exit(const std::function<std::optional<std::string>()> &work,
+                                int pipe) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   prctl(PR_SET_DUMPABLE, 0);
   const rlimit seconds{max_edit_seconds, max_edit_seconds};
@@ -118,7 +120,8 @@ bool is_bitcode(std::string_view data) {
   return data.starts_with("BC\xC0\xDE") || data.starts_with("\xDE\xC0\x17\x0B");
 }
 
-std::optional<std::string> in_fork(const std::function<std::optional<std::string>()> &work, const Stop *stop) {
+std::optional<std::string> in_fork(const std::function<std::optional<std::string>()> &work,
+                                   const Stop *stop) {
   Channel channel = Channel::pipe();
   pid_t child = fork();
   if (child < 0)

@@ -22,7 +22,8 @@ std::optional<std::string> to_bitcode(const std::string &text);
 std::optional<std::string> to_text(const std::string &bitcode);
 
 /// Runs `work` in a fork; nothing if it returns nothing, crashes or hangs.
-std::optional<std::string> in_fork(const std::function<std::optional<std::string>()> &work, const Stop *stop);
+std::optional<std::string> in_fork(const std::function<std::optional<std::string>()> &work,
+                                   const Stop *stop);
 
 class ParsedModule {
 public:

@@ -29,7 +29,9 @@ Strings significant_lines(std::string_view output, bool directives) {
 /// Directives count only where the instructions are the same.
 std::pair<Strings, Strings> comparable(std::string_view good, std::string_view bad) {
   std::pair lines(significant_lines(good, false), significant_lines(bad, false));
-  return lines.first != lines.second ? lines : std::pair(significant_lines(good, true), significant_lines(bad, true));
+  return lines.first != lines.second
+             ? lines
+             : std::pair(significant_lines(good, true), significant_lines(bad, true));
 }
 
 std::string opcode_of(std::string_view line) {
@@ -75,7 +77,8 @@ std::string diff(std::string_view good, std::string_view bad) {
   std::vector common(before.size() + 1, std::vector<unsigned>(after.size() + 1));
   for (size_t i = before.size(); i-- > 0;)
     for (size_t j = after.size(); j-- > 0;)
-      common[i][j] = before[i] == after[j] ? common[i + 1][j + 1] + 1 : std::max(common[i + 1][j], common[i][j + 1]);
+      common[i][j] = before[i] == after[j] ? common[i + 1][j + 1] + 1
+                                           : std::max(common[i + 1][j], common[i][j + 1]);
   std::string text = "--- good\n+++ bad\n";
   for (size_t i = 0, j = 0; i < before.size() || j < after.size(); text += '\n') {
     if (i < before.size() && j < after.size() && before[i] == after[j]) {

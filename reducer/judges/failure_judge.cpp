@@ -29,15 +29,17 @@ RunResult result_of(const Strings &command, const ProcessResult &run, bool symbo
 } // namespace
 
 bool failed_to_parse(const Failed &run) {
-  static const Pattern located(R"((?m)(\.ll|<stdin>):\d+:\d+: error: .*\n.*\n\s*\^|Invalid bitcode|)"
-                               R"(Producer: 'LLVM|ptr type is only supported)");
+  static const Pattern located(
+      R"((?m)(\.ll|<stdin>):\d+:\d+: error: .*\n.*\n\s*\^|Invalid bitcode|)"
+      R"(Producer: 'LLVM|ptr type is only supported)");
   return run.failure.kind == Kind::error && matches(run.output, located);
 }
 
 FailureJudge::FailureJudge(const Task &task, const Request &request, size_t slots)
     : task_(task), limits_(request.limits), command_(task.command) {
   while (slots_.size() < slots)
-    slots_.emplace_back(task.name, request.fork_server);
+    slots_.emplace_back(Runner::Options{
+        .name = task.name, .library = request.fork_server, .confined = task.confined});
   learn_failure();
   check_on_good();
 }
@@ -77,7 +79,8 @@ void FailureJudge::check_on_good() {
 bool FailureJudge::find_flakiness() {
   unsigned runs = 0;
   unsigned failures = 0;
-  for (Stopwatch clock; runs < runs_to_sample && (runs < 2 || clock.elapsed() < time_to_sample); ++runs)
+  for (Stopwatch clock; runs < runs_to_sample && (runs < 2 || clock.elapsed() < time_to_sample);
+       ++runs)
     failures += is_same(plain_run(task_.command, task_.data, false)) ? 1 : 0;
   if (failures == runs)
     return false;
@@ -120,8 +123,9 @@ RunResult FailureJudge::trial_run(Runner &runner, const Strings &command, const 
   count_runs();
   bool symbolize = care_ == Care::plain && signature_->needs_frames();
   Limits limits = limits_for(data.size());
-  ProcessResult run = care_ == Care::plain ? runner.run_plain(command, data, limits, symbolize, stop)
-                                           : runner.run_fast(command, data, limits, stop);
+  ProcessResult run = care_ == Care::plain
+                          ? runner.run_plain(command, data, limits, symbolize, stop)
+                          : runner.run_fast(command, data, limits, stop);
   return result_of(command, run, symbolize);
 }
 
@@ -144,7 +148,8 @@ Answer FailureJudge::judge(size_t slot, const std::string &text, const Stop *sto
 }
 
 bool FailureJudge::reconsider(const std::string &text) {
-  if (care_ == Care::plain || is_same(trial_run(slots_.front().bad, command_, encode_(text), nullptr)))
+  if (care_ == Care::plain ||
+      is_same(trial_run(slots_.front().bad, command_, encode_(text), nullptr)))
     return false;
   return tries_ == 1 && take_more_care();
 }
@@ -157,7 +162,8 @@ bool FailureJudge::try_command(const Strings &command, const std::string &text) 
   return false;
 }
 
-std::optional<std::string> FailureJudge::output_of(const Strings &command, const std::string &text) {
+std::optional<std::string> FailureJudge::output_of(const Strings &command,
+                                                   const std::string &text) {
   count_runs();
   ProcessResult run = slots_.front().bad.run_plain(command, encode_(text), limits_, false);
   return run.ending.succeeded() ? std::optional(run.out) : std::nullopt;
@@ -178,7 +184,8 @@ bool FailureJudge::confirm(const std::string &text) {
   if (!is_same(plain_run(command_, data, signature_->needs_frames())))
     return false;
   // Repeating is cheap on the result, and would not have been on the input.
-  for (unsigned i = 1; i < plain_confirmations + fast_confirmations && first_.failure.kind != Kind::timeout; ++i)
+  for (unsigned i = 1;
+       i < plain_confirmations + fast_confirmations && first_.failure.kind != Kind::timeout; ++i)
     if (!is_same(i < plain_confirmations ? plain_run(command_, data, false)
                                          : trial_run(slots_.front().bad, command_, data, nullptr)))
       return false;

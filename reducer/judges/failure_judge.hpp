@@ -16,6 +16,8 @@ struct Task {
   std::string data;
   Strings command; ///< the tool by its path, and `@@`
   fs::path good;
+  bool confined =
+      true; ///< false for the user's own command, which may name files from their folder
 };
 
 /// Whether the tool rejected its input as text, before doing anything with it.
@@ -37,7 +39,9 @@ public:
   /// What `command` prints for `text`, if it succeeds.
   std::optional<std::string> output_of(const Strings &command, const std::string &text);
   /// Candidates are encoded so before the tool gets them.
-  void set_encoding(std::function<std::string(const std::string &)> encode) { encode_ = std::move(encode); }
+  void set_encoding(std::function<std::string(const std::string &)> encode) {
+    encode_ = std::move(encode);
+  }
 
   /// Whether `text` fails in plain runs, with the full time limit and the same top frames.
   bool confirm(const std::string &text);
@@ -51,12 +55,13 @@ private:
   struct Slot {
     Runner bad;
     Runner good;
-    Slot(const std::string &name, const fs::path &library) : bad(name, library), good(name, library) {}
+    explicit Slot(const Runner::Options &options) : bad(options), good(options) {}
   };
   enum class Care : std::uint8_t { fast, patient, plain };
 
   RunResult plain_run(const Strings &command, const std::string &data, bool symbolize);
-  RunResult trial_run(Runner &runner, const Strings &command, const std::string &data, const Stop *stop);
+  RunResult trial_run(Runner &runner, const Strings &command, const std::string &data,
+                      const Stop *stop);
   bool is_same(const RunResult &result) const;
   Strings on_good(Strings command) const;
   Limits limits_for(size_t bytes) const;

@@ -8,7 +8,8 @@ namespace culprit::reducer {
 /// Judges as llvm-reduce does: the script gets the file last, and exits with 0 if it still fails.
 class ScriptJudge : public Judge {
 public:
-  ScriptJudge(const Request &request, std::string name) : request_(request), name_(std::move(name)) {}
+  ScriptJudge(const Request &request, std::string name)
+      : request_(request), name_(std::move(name)) {}
 
   Answer judge(size_t /*slot*/, const std::string &text, const Stop *stop) override {
     count_runs();

@@ -8,14 +8,16 @@ using namespace llvm;
 namespace {
 
 /// A list of target features loses them one by one.
-AttributeList cut_features(AttributeList list, Attribute features, LLVMContext &context, Selection &selection) {
+AttributeList cut_features(AttributeList list, Attribute features, LLVMContext &context,
+                           Selection &selection) {
   std::vector<std::string_view> all = culprit::split(features.getValueAsString(), ',');
   Strings kept;
   for (std::string_view feature : all)
     if (!selection.next())
       kept.emplace_back(feature);
   list = list.removeFnAttribute(context, features.getKindAsString());
-  return kept.empty() ? list : list.addFnAttribute(context, features.getKindAsString(), join(kept, ","));
+  return kept.empty() ? list
+                      : list.addFnAttribute(context, features.getKindAsString(), join(kept, ","));
 }
 
 AttributeList cut(const AttributeList &original, LLVMContext &context, Selection &selection) {

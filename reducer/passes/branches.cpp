@@ -30,9 +30,13 @@ void take_successor(Editor &editor, Selection &selection, bool first) {
 
 } // namespace
 
-void first_successors(Editor &editor, Selection &selection) { take_successor(editor, selection, true); }
+void first_successors(Editor &editor, Selection &selection) {
+  take_successor(editor, selection, true);
+}
 
-void last_successors(Editor &editor, Selection &selection) { take_successor(editor, selection, false); }
+void last_successors(Editor &editor, Selection &selection) {
+  take_successor(editor, selection, false);
+}
 
 void exits(Editor &editor, Selection &selection) {
   SetVector<Function *> changed;
@@ -51,7 +55,8 @@ void unwind_edges(Editor &editor, Selection &selection) {
     Instruction *terminator = block->getTerminator();
     auto *dispatch = dyn_cast<CatchSwitchInst>(terminator);
     auto *cleanup = dyn_cast<CleanupReturnInst>(terminator);
-    bool unwinds = isa<InvokeInst>(terminator) || (dispatch != nullptr && dispatch->hasUnwindDest()) ||
+    bool unwinds = isa<InvokeInst>(terminator) ||
+                   (dispatch != nullptr && dispatch->hasUnwindDest()) ||
                    (cleanup != nullptr && cleanup->hasUnwindDest());
     if (unwinds && selection.next())
       removeUnwindEdge(block);

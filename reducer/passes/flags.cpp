@@ -21,19 +21,23 @@ void instruction_flags(Editor &editor, Selection &selection) {
   for (Instruction *instruction : editor.instructions()) {
     if (instruction->hasPoisonGeneratingFlags() && selection.next())
       instruction->dropPoisonGeneratingFlags();
-    if (isa<FPMathOperator>(instruction) && instruction->getFastMathFlags().any() && selection.next())
+    if (isa<FPMathOperator>(instruction) && instruction->getFastMathFlags().any() &&
+        selection.next())
       instruction->copyFastMathFlags(FastMathFlags());
     if (auto *call = dyn_cast<CallInst>(instruction);
         call != nullptr && call->getTailCallKind() != CallInst::TCK_None && selection.next())
       call->setTailCallKind(CallInst::TCK_None);
-    if (auto *pad = dyn_cast<CatchPadInst>(instruction); pad != nullptr && pad->arg_size() > 0 && selection.next()) {
-      pad->replaceAllUsesWith(CatchPadInst::Create(pad->getCatchSwitch(), {}, "", pad->getIterator()));
+    if (auto *pad = dyn_cast<CatchPadInst>(instruction);
+        pad != nullptr && pad->arg_size() > 0 && selection.next()) {
+      pad->replaceAllUsesWith(
+          CatchPadInst::Create(pad->getCatchSwitch(), {}, "", pad->getIterator()));
       pad->eraseFromParent();
       continue;
     }
     memory_flags<LoadInst>(*instruction, selection);
     memory_flags<StoreInst>(*instruction, selection);
-    if (auto *call = dyn_cast<CallBase>(instruction); call != nullptr && call->hasOperandBundles() && selection.next()) {
+    if (auto *call = dyn_cast<CallBase>(instruction);
+        call != nullptr && call->hasOperandBundles() && selection.next()) {
       CallBase *bare = CallBase::Create(call, {}, call->getIterator());
       call->replaceAllUsesWith(bare);
       call->eraseFromParent();

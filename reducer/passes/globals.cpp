@@ -22,7 +22,8 @@ void merge_declarations(Editor &editor, Selection &selection) {
   DenseMap<std::pair<Type *, Type *>, GlobalValue *> first_of_type;
   for (GlobalObject &global : editor.module().global_objects())
     if (global.isDeclaration() && !global.getName().starts_with("llvm."))
-      if (auto [first, is_first] = first_of_type.try_emplace({global.getType(), global.getValueType()}, &global);
+      if (auto [first, is_first] =
+              first_of_type.try_emplace({global.getType(), global.getValueType()}, &global);
           !is_first && selection.next())
         global.replaceAllUsesWith(first->second);
 }
@@ -50,7 +51,8 @@ void function_properties(Function &function, Selection &selection) {
       if (auto *call = dyn_cast<CallBase>(user))
         call->setCallingConv(CallingConv::C);
   }
-  if (function.hasPersonalityFn() && none_of(function, [](BasicBlock &block) { return block.isEHPad(); }) && selection.next())
+  if (function.hasPersonalityFn() &&
+      none_of(function, [](BasicBlock &block) { return block.isEHPad(); }) && selection.next())
     function.setPersonalityFn(nullptr);
   if (function.hasGC() && selection.next())
     function.clearGC();

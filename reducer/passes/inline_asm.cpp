@@ -8,7 +8,8 @@ using namespace llvm;
 namespace {
 
 bool is_tied(const InlineAsm::ConstraintInfo &constraint) {
-  return constraint.hasMatchingInput() || any_of(constraint.Codes, [](const std::string &code) { return isDigit(code.front()); });
+  return constraint.hasMatchingInput() ||
+         any_of(constraint.Codes, [](const std::string &code) { return isDigit(code.front()); });
 }
 
 /// The parts of one call to inline assembly that are to stay.
@@ -31,7 +32,8 @@ Remainder cut_constraints(CallInst &call, const InlineAsm &assembly, Selection &
     bool is_result = constraint.Type == InlineAsm::isOutput && !constraint.isIndirect;
     if (constraint.Type == InlineAsm::isInput && is_tied(constraint) && !rest.has_outputs)
       kept = StringRef(texts[std::stoul(constraint.Codes.front())]).ltrim("=&");
-    bool stays = is_result ? rest.has_outputs : constraint.Type == InlineAsm::isOutput || !selection.next();
+    bool stays =
+        is_result ? rest.has_outputs : constraint.Type == InlineAsm::isOutput || !selection.next();
     unsigned argument = constraint.hasArg() ? next_argument++ : 0;
     if (stays)
       rest.constraints.push_back(kept);
@@ -63,11 +65,14 @@ void inline_asm(Editor &editor, Selection &selection) {
     for (Value *argument : rest.arguments)
       types.push_back(argument->getType());
     IRBuilder<> builder(call);
-    auto *type = FunctionType::get(rest.has_outputs ? call->getType() : builder.getVoidTy(), types, false);
-    CallInst *fresh = builder.CreateCall(InlineAsm::get(type, join(lines, "\n"), join(rest.constraints, ","), side_effects,
-                                                        old.isAlignStack(), old.getDialect(), old.canThrow()),
-                                         rest.arguments);
-    fresh->setAttributes(AttributeList::get(call->getContext(), call->getAttributes().getFnAttrs(), {}, rest.attributes));
+    auto *type =
+        FunctionType::get(rest.has_outputs ? call->getType() : builder.getVoidTy(), types, false);
+    CallInst *fresh = builder.CreateCall(
+        InlineAsm::get(type, join(lines, "\n"), join(rest.constraints, ","), side_effects,
+                       old.isAlignStack(), old.getDialect(), old.canThrow()),
+        rest.arguments);
+    fresh->setAttributes(AttributeList::get(call->getContext(), call->getAttributes().getFnAttrs(),
+                                            {}, rest.attributes));
     fresh->copyMetadata(*call);
     if (rest.has_outputs)
       call->replaceAllUsesWith(fresh);

@@ -30,7 +30,9 @@ std::vector<Instruction *> erase_all(Editor &editor, const std::vector<Instructi
 
 } // namespace
 
-void instructions(Editor &editor, Selection &selection) { erase_all(editor, selection.of(removable(editor))); }
+void instructions(Editor &editor, Selection &selection) {
+  erase_all(editor, selection.of(removable(editor)));
+}
 
 // Without its users a value is dead, and the compiler would drop it before it gets to fail on it.
 void instructions_keeping_values(Editor &editor, Selection &selection) {
@@ -52,7 +54,8 @@ void bypass_instructions(Editor &editor, Selection &selection) {
   SetVector<Function *> changed;
   for (Instruction *instruction : removable(editor)) {
     auto fits = [&](Value *operand) {
-      return operand->getType() == instruction->getType() && operand != instruction && !isa<Function>(operand);
+      return operand->getType() == instruction->getType() && operand != instruction &&
+             !isa<Function>(operand);
     };
     auto is_computed = [&](Value *operand) { return fits(operand) && isa<Instruction>(operand); };
     if (instruction->use_empty() || none_of(instruction->operands(), fits) || !selection.next())

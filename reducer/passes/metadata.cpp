@@ -10,10 +10,12 @@ namespace {
 /// The verifier wants a location on a call that could be inlined.
 bool needs_location(const Instruction &instruction) {
   const auto *call = dyn_cast<CallBase>(&instruction);
-  return call != nullptr && call->getCalledFunction() != nullptr && call->getCalledFunction()->getSubprogram() != nullptr;
+  return call != nullptr && call->getCalledFunction() != nullptr &&
+         call->getCalledFunction()->getSubprogram() != nullptr;
 }
 
-template <typename Holder> void cut_attachments(Holder &holder, bool keeps_debug, Selection &selection) {
+template <typename Holder>
+void cut_attachments(Holder &holder, bool keeps_debug, Selection &selection) {
   SmallVector<std::pair<unsigned, MDNode *>> attachments;
   holder.getAllMetadata(attachments);
   for (const auto &[kind, node] : attachments)

@@ -15,7 +15,8 @@ std::vector<Use *> free_operands(const Editor &editor) {
       auto *call = dyn_cast<CallBase>(user);
       bool is_fixed = user->isEHPad() || (call != nullptr && call->isCallee(&use)) ||
                       (isa<AllocaInst>(user) && isa<Constant>(use));
-      if (is_plain(use->getType()) && !is_fixed && canReplaceOperandWithVariable(user, use.getOperandNo()))
+      if (is_plain(use->getType()) && !is_fixed &&
+          canReplaceOperandWithVariable(user, use.getOperandNo()))
         result.push_back(&use);
     }
   return result;
@@ -38,7 +39,8 @@ void operands_to_arguments(Editor &editor, Selection &selection) {
     return !isa<Constant>(*use) || (isa<ConstantInt, ConstantFP>(*use) && !is_condition);
   });
   for (Use *use : selection.of(items))
-    replace(*use, editor.unknown((*use)->getType(), *cast<Instruction>(use->getUser())->getFunction()));
+    replace(*use,
+            editor.unknown((*use)->getType(), *cast<Instruction>(use->getUser())->getFunction()));
 }
 
 // Zero for an argument can make that argument unused; for a long constant it is shorter.
@@ -47,7 +49,8 @@ void operands_to_zero(Editor &editor, Selection &selection) {
   std::erase_if(items, [](Use *use) {
     auto *constant = dyn_cast<Constant>(*use);
     return (*use)->getType()->isPointerTy() || isa<BranchInst, SwitchInst>(use->getUser()) ||
-           (constant != nullptr ? constant->isNullValue() : !isa<Argument>(*use) || !(*use)->hasOneUse());
+           (constant != nullptr ? constant->isNullValue()
+                                : !isa<Argument>(*use) || !(*use)->hasOneUse());
   });
   MapVector<Function *, std::vector<Argument *>> freed;
   for (Use *use : selection.of(items)) {

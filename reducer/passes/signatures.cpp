@@ -57,7 +57,8 @@ void early_returns(Editor &editor, Selection &selection) {
   if (items.size() > max_instructions_for_early_returns)
     return;
   std::erase_if(items, [](Instruction *item) {
-    return item->isTerminator() || !is_plain(item->getType()) || isa<ReturnInst>(item->getNextNode());
+    return item->isTerminator() || !is_plain(item->getType()) ||
+           isa<ReturnInst>(item->getNextNode());
   });
   std::vector<Instruction *> chosen = selection.of(items);
   if (chosen.empty())

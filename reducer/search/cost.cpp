@@ -7,14 +7,18 @@
 namespace culprit::reducer {
 namespace {
 
-bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
+bool is_word_character(char c) {
+  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
+}
 
 bool starts_instruction(std::string_view line) {
   std::string_view first = line.substr(0, line.find_first_of(" \t"));
   if (first.empty() || first.ends_with(':') || contains(";#]{", first.substr(0, 1)))
     return false;
-  bool is_switch_case = first.size() > 1 && first[0] == 'i' && std::isdigit(static_cast<unsigned char>(first[1])) != 0;
-  return !is_switch_case && first != "to" && first != "catch" && first != "filter" && first != "cleanup";
+  bool is_switch_case = first.size() > 1 && first[0] == 'i' &&
+                        std::isdigit(static_cast<unsigned char>(first[1])) != 0;
+  return !is_switch_case && first != "to" && first != "catch" && first != "filter" &&
+         first != "cleanup";
 }
 
 size_t placeholders_in(std::string_view line) {

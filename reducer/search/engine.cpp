@@ -7,8 +7,8 @@
 namespace culprit::reducer {
 
 Engine::Engine(std::string text, Judge &judge, size_t jobs, Save save, Progress &progress)
-    : judge_(judge), jobs_(jobs), save_(std::move(save)), progress_(progress), text_(std::move(text)),
-      cost_(cost_of(text_)), saved_cost_(cost_), checkpoints_{text_} {}
+    : judge_(judge), jobs_(jobs), save_(std::move(save)), progress_(progress),
+      text_(std::move(text)), cost_(cost_of(text_)), saved_cost_(cost_), checkpoints_{text_} {}
 
 Engine::Attempt Engine::attempt(const Maker &maker, size_t slot, bool any_cost, const Stop *stop) {
   std::optional<std::string> text = maker(stop);
@@ -38,8 +38,9 @@ bool Engine::take(Attempt attempt) {
     function_ = attempt.answer.function;
     set_text(std::move(attempt.text));
   }
-  progress_.status(fmt::format("reducing: {}, {} after {} ({})", counted(cost_.instructions, "instruction"),
-                               counted(cost_.bytes, "byte"), counted(judge_.runs(), "run"), activity_));
+  progress_.status(
+      fmt::format("reducing: {}, {} after {} ({})", counted(cost_.instructions, "instruction"),
+                  counted(cost_.bytes, "byte"), counted(judge_.runs(), "run"), activity_));
   return attempt.answer.fails;
 }
 
@@ -82,8 +83,9 @@ std::optional<size_t> Engine::first_accepted(const Source &source, bool any_cost
       std::optional<Maker> maker = source();
       if (!maker)
         break;
-      window.attempts.push_back(std::async(std::launch::async, &Engine::attempt, this, std::move(*maker),
-                                           (index + window.attempts.size()) % jobs_, any_cost, &window.stop));
+      window.attempts.push_back(
+          std::async(std::launch::async, &Engine::attempt, this, std::move(*maker),
+                     (index + window.attempts.size()) % jobs_, any_cost, &window.stop));
     }
     if (window.attempts.empty())
       return std::nullopt;

@@ -48,7 +48,8 @@ void Sweep::accepted(size_t count) {
     range = {range.begin - std::min(shift, range.begin),
              std::min(range.end - std::min(shift, range.end), count)};
   }
-  std::erase_if(queue_, [](const Pending &pending) { return pending.range.begin >= pending.range.end; });
+  std::erase_if(queue_,
+                [](const Pending &pending) { return pending.range.begin >= pending.range.end; });
 }
 
 } // namespace culprit::reducer

@@ -36,7 +36,9 @@ template <typename Replacement> void end_blocks(Draft &draft, const Replacement 
   for (Entity *function : draft.definitions()) {
     bool changed = false;
     for (Block &block : function->blocks)
-      if (std::string text = block.instructions.empty() ? "" : replacement(*function, block.instructions.back()); !text.empty()) {
+      if (std::string text =
+              block.instructions.empty() ? "" : replacement(*function, block.instructions.back());
+          !text.empty()) {
         block.instructions.back() = draft.document.tokens_of(text);
         changed = true;
       }
@@ -48,7 +50,8 @@ template <typename Replacement> void end_blocks(Draft &draft, const Replacement 
 void take_successor(Draft &draft, Selection &selection, bool first) {
   end_blocks(draft, [&](Entity &, const Tokens &terminator) {
     std::vector<std::string_view> targets = targets_of(terminator);
-    if (targets.size() < 2 || !selection.next())
+    bool unwinds = has(terminator, "unwind"); // no plain branch may lead to its last target
+    if (targets.size() < 2 || (unwinds && !first) || !selection.next())
       return std::string();
     return fmt::format("br label {}", first ? targets.front() : targets.back());
   });
@@ -75,8 +78,11 @@ void merge_blocks_of(Entity &function, Selection &selection) {
   for (Block &block : function.blocks)
     while (!block.instructions.empty() && opcode_of(block.instructions.back()) == "br") {
       std::vector<std::string_view> targets = targets_of(block.instructions.back());
-      Block *next = targets.size() == 1 && edges_to[targets.front()] == 1 ? by_label[targets.front()] : nullptr;
-      if (next == nullptr || next == &block || next == function.blocks.data() || next->instructions.empty() || !selection.next())
+      Block *next = targets.size() == 1 && edges_to[targets.front()] == 1
+                        ? by_label[targets.front()]
+                        : nullptr;
+      if (next == nullptr || next == &block || next == function.blocks.data() ||
+          next->instructions.empty() || !selection.next())
         break;
       block.instructions.pop_back();
       if (block.label.empty())
@@ -91,7 +97,9 @@ void merge_blocks_of(Entity &function, Selection &selection) {
           renamed[result_of(instruction)] = instruction[size - 4].text;
     }
   if (function.blocks.size() > 1)
-    std::erase_if(function.blocks, [&](const Block &block) { return block.instructions.empty() && renamed.contains(block.label); });
+    std::erase_if(function.blocks, [&](const Block &block) {
+      return block.instructions.empty() && renamed.contains(block.label);
+    });
   rename_in_body(function, renamed);
 }
 
@@ -116,11 +124,13 @@ void instructions_keeping_values(Draft &draft, Selection &selection) {
     for (Block &block : function->blocks) {
       std::vector<Tokens> stores;
       for (const Tokens &instruction : block.instructions)
-        if (std::string_view value = result_of(instruction); orphans.contains(value) && types.contains(value) &&
-                                                             &instruction != &block.instructions.back()) {
+        if (std::string_view value = result_of(instruction);
+            orphans.contains(value) && types.contains(value) &&
+            &instruction != &block.instructions.back()) {
           std::string pointer = draft.types.pointer_to(types[value]);
-          stores.push_back(draft.document.tokens_of(fmt::format("store volatile {} {}, {} {}", types[value], value,
-                                                                pointer, draft.unknown(*function, pointer))));
+          stores.push_back(draft.document.tokens_of(
+              fmt::format("store volatile {} {}, {} {}", types[value], value, pointer,
+                          draft.unknown(*function, pointer))));
         }
       if (!stores.empty())
         block.instructions.insert(block.instructions.end() - 1, stores.begin(), stores.end());
@@ -133,18 +143,25 @@ void exits(Draft &draft, Selection &selection) {
     if (targets_of(terminator).empty() || !selection.next())
       return std::string();
     std::string type = spell(slice(function.head, draft.types.result_type(function)));
-    return type == "void" ? "ret void" : fmt::format("ret {} {}", type, draft.unknown(function, type));
+    return type == "void" ? "ret void"
+                          : fmt::format("ret {} {}", type, draft.unknown(function, type));
   });
 }
 
-void first_successors(Draft &draft, Selection &selection) { take_successor(draft, selection, true); }
+void first_successors(Draft &draft, Selection &selection) {
+  take_successor(draft, selection, true);
+}
 
-void last_successors(Draft &draft, Selection &selection) { take_successor(draft, selection, false); }
+void last_successors(Draft &draft, Selection &selection) {
+  take_successor(draft, selection, false);
+}
 
 void merge_blocks(Draft &draft, Selection &selection) {
   for (Entity *function : draft.definitions()) {
     merge_blocks_of(*function, selection);
-    std::erase_if(function->blocks, [&](const Block &block) { return block.instructions.empty() && &block != function->blocks.data(); });
+    std::erase_if(function->blocks, [&](const Block &block) {
+      return block.instructions.empty() && &block != function->blocks.data();
+    });
     draft.repair(*function);
   }
 }
@@ -157,10 +174,12 @@ void early_returns(Draft &draft, Selection &selection) {
       continue;
     for (Block &block : function->blocks)
       for (size_t i = 0; i + 2 < block.instructions.size(); ++i)
-        if (std::string_view value = result_of(block.instructions[i]); types.contains(value) && selection.next()) {
+        if (std::string_view value = result_of(block.instructions[i]);
+            types.contains(value) && selection.next()) {
           draft.set_result(*function, types[value]);
           block.instructions.resize(i + 1);
-          block.instructions.push_back(draft.document.tokens_of(fmt::format("ret {} {}", types[value], value)));
+          block.instructions.push_back(
+              draft.document.tokens_of(fmt::format("ret {} {}", types[value], value)));
           draft.repair(*function);
           return;
         }
@@ -172,8 +191,10 @@ void operands_to_arguments(Draft &draft, Selection &selection) {
     for (Block &block : function->blocks)
       for (Tokens &instruction : block.instructions)
         for (const Operand &operand : draft.types.operands(instruction))
-          if (!instruction[operand.at].is_local() && operand.type.end != 0 && !draft.is_referenced(*function) && selection.next())
-            instruction[operand.at].text = draft.unknown(*function, spell(slice(instruction, operand.type)));
+          if (!instruction[operand.at].is_local() && operand.type.end != 0 &&
+              !draft.is_referenced(*function) && selection.next())
+            instruction[operand.at].text =
+                draft.unknown(*function, spell(slice(instruction, operand.type)));
 }
 
 } // namespace culprit::reducer::text

@@ -7,7 +7,8 @@ namespace {
 
 /// Removes the selected ones of the spans that `span_at` finds. It gives the end of a span that
 /// starts at an index, or that index if none does.
-template <typename SpanAt> void cut_spans(Draft &draft, Selection &selection, const SpanAt &span_at) {
+template <typename SpanAt>
+void cut_spans(Draft &draft, Selection &selection, const SpanAt &span_at) {
   for (Entity &entity : draft.document.entities)
     for_each_line(entity, [&](Tokens &line) {
       for (size_t at = 1; at < line.size();)
@@ -19,22 +20,68 @@ template <typename SpanAt> void cut_spans(Draft &draft, Selection &selection, co
 }
 
 bool is_metadata_number(const Token &token) {
-  return token.text.size() > 1 && token.text[0] == '!' && std::isdigit(static_cast<unsigned char>(token.text[1])) != 0;
+  return token.text.size() > 1 && token.text[0] == '!' &&
+         std::isdigit(static_cast<unsigned char>(token.text[1])) != 0;
 }
 
 size_t with_group(const Tokens &line, size_t end) {
-  return end < line.size() && line[end] == "(" && line[end].gap == Token::Gap::none ? skip_group(line, end) : end;
+  return end < line.size() && line[end] == "(" && line[end].gap == Token::Gap::none
+             ? skip_group(line, end)
+             : end;
 }
 
 bool is_optional_word(std::string_view word) {
-  static const std::set<std::string_view> words{
-      "afn", "arcp", "captures", "comdat", "contract", "dead_on_unwind", "dereferenceable",
-      "dereferenceable_or_null", "disjoint", "dso_local", "exact", "fast", "hidden", "immarg", "inbounds",
-      "initializes", "internal", "linkonce_odr", "local_unnamed_addr", "ninf", "nnan", "nneg", "noalias",
-      "nocapture", "nofree", "nonnull", "noundef", "nounwind", "nsw", "nsz", "nusw", "nuw", "private",
-      "protected", "range", "readnone", "readonly", "reassoc", "returned", "samesign", "sideeffect",
-      "signext", "tail", "unnamed_addr", "volatile", "weak_odr", "writable", "writeonly", "zeroext"};
-  return words.contains(word) || (word.size() > 1 && word[0] == '#' && std::isdigit(static_cast<unsigned char>(word[1])) != 0);
+  static const std::set<std::string_view> words{"afn",
+                                                "arcp",
+                                                "captures",
+                                                "comdat",
+                                                "contract",
+                                                "dead_on_unwind",
+                                                "dereferenceable",
+                                                "dereferenceable_or_null",
+                                                "disjoint",
+                                                "dso_local",
+                                                "exact",
+                                                "fast",
+                                                "hidden",
+                                                "immarg",
+                                                "inbounds",
+                                                "initializes",
+                                                "internal",
+                                                "linkonce_odr",
+                                                "local_unnamed_addr",
+                                                "ninf",
+                                                "nnan",
+                                                "nneg",
+                                                "noalias",
+                                                "nocapture",
+                                                "nofree",
+                                                "nonnull",
+                                                "noundef",
+                                                "nounwind",
+                                                "nsw",
+                                                "nsz",
+                                                "nusw",
+                                                "nuw",
+                                                "private",
+                                                "protected",
+                                                "range",
+                                                "readnone",
+                                                "readonly",
+                                                "reassoc",
+                                                "returned",
+                                                "samesign",
+                                                "sideeffect",
+                                                "signext",
+                                                "tail",
+                                                "unnamed_addr",
+                                                "volatile",
+                                                "weak_odr",
+                                                "writable",
+                                                "writeonly",
+                                                "zeroext"};
+  return words.contains(word) || (word.size() > 1 && word[0] == '#' &&
+                                  std::isdigit(static_cast<unsigned char>(word[1])) != 0);
 }
 
 } // namespace
@@ -43,13 +90,15 @@ void attachments(Draft &draft, Selection &selection) {
   for (Entity *function : draft.definitions())
     for (Block &block : function->blocks)
       std::erase_if(block.instructions, [&](const Tokens &line) {
-        auto is_debug = [](const Token &token) { return token.text.starts_with("@llvm.dbg.") || token.text.starts_with("#dbg_"); };
+        auto is_debug = [](const Token &token) {
+          return token.text.starts_with("@llvm.dbg.") || token.text.starts_with("#dbg_");
+        };
         return std::ranges::any_of(line, is_debug) && selection.next();
       });
   cut_spans(draft, selection, [](const Entity &entity, const Tokens &line, size_t at) {
     size_t kind = line[at] == "," ? at + 1 : at;
-    bool found = !entity.name().starts_with('!') && kind + 1 < line.size() && line[kind].text.starts_with('!') &&
-                 is_metadata_number(line[kind + 1]);
+    bool found = !entity.name().starts_with('!') && kind + 1 < line.size() &&
+                 line[kind].text.starts_with('!') && is_metadata_number(line[kind + 1]);
     return found ? kind + 2 : at;
   });
 }
@@ -86,23 +135,29 @@ void metadata_fields(Draft &draft, Selection &selection) {
     auto open = std::ranges::find_if(head, opens_group);
     if (!entity.name().starts_with('!') || open == head.end())
       continue;
-    std::vector<Span> fields = selection.of(list_at(head, static_cast<size_t>(open - head.begin())));
+    std::vector<Span> fields =
+        selection.of(list_at(head, static_cast<size_t>(open - head.begin())));
     for (auto field = fields.rbegin(); field != fields.rend(); ++field)
       remove_from_list(head, *field);
   }
 }
 
 void inline_asm(Draft &draft, Selection &selection) {
-  auto is_string = [](const Token &token) { return token.text.size() > 1 && token.text.starts_with('"'); };
+  auto is_string = [](const Token &token) {
+    return token.text.size() > 1 && token.text.starts_with('"');
+  };
   for (Entity *function : draft.definitions())
     for_each_line(*function, [&](Tokens &line) {
-      auto text = std::find_if(std::ranges::find_if(line, [](const Token &token) { return token == "asm"; }), line.end(), is_string);
+      auto text = std::find_if(
+          std::ranges::find_if(line, [](const Token &token) { return token == "asm"; }), line.end(),
+          is_string);
       if (line.end() - text < 3 || !is_string(text[2]))
         return;
       if (*text != "\"\"" && selection.next())
         text->text = "\"\"";
       Strings kept;
-      for (std::string_view constraint : split(text[2].text.substr(1, text[2].text.size() - 2), ','))
+      for (std::string_view constraint :
+           split(text[2].text.substr(1, text[2].text.size() - 2), ','))
         if (!constraint.starts_with('~') || !selection.next())
           kept.emplace_back(constraint);
       text[2].text = draft.document.own('"' + join(kept, ",") + '"');
@@ -112,8 +167,8 @@ void inline_asm(Draft &draft, Selection &selection) {
 void alignments(Draft &draft, Selection &selection) {
   cut_spans(draft, selection, [](const Entity &entity, const Tokens &line, size_t at) {
     size_t word = line[at] == "," ? at + 1 : at;
-    bool found = !entity.name().starts_with('!') && word + 1 < line.size() && line[word] == "align" &&
-                 !has(line, "atomic"); // which has to state it
+    bool found = !entity.name().starts_with('!') && word + 1 < line.size() &&
+                 line[word] == "align" && !has(line, "atomic"); // which has to state it
     return found ? word + 2 : at;
   });
 }

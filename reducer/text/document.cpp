@@ -3,8 +3,8 @@
 #include "culprit/core/text.hpp"
 
 #include <array>
-#include <utility>
 #include <cctype>
+#include <utility>
 
 namespace culprit::reducer::text {
 namespace {
@@ -15,7 +15,9 @@ bool is_word_character(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || contains("_.$-+\\", {&c, 1}) || c < 0;
 }
 
-bool closes_group(const Token &token) { return token.text.size() == 1 && contains(")]}>", token.text); }
+bool closes_group(const Token &token) {
+  return token.text.size() == 1 && contains(")]}>", token.text);
+}
 
 size_t token_length(std::string_view text) {
   size_t end = contains("%@!#^", text.substr(0, 1)) ? 1 : 0;
@@ -27,21 +29,26 @@ size_t token_length(std::string_view text) {
 }
 
 bool starts_entity(const Tokens &tokens, size_t at) {
-  static constexpr std::array keywords{"define", "declare", "attributes", "target", "source_filename",
-                                       "module", "uselistorder", "uselistorder_bb", "deplibs"};
+  static constexpr std::array keywords{"define",       "declare",         "attributes",
+                                       "target",       "source_filename", "module",
+                                       "uselistorder", "uselistorder_bb", "deplibs"};
   return tokens[at].gap == Gap::line &&
          (has(keywords, tokens[at].text) || (at + 1 < tokens.size() && tokens[at + 1] == "="));
 }
 
 bool starts_instruction(const Token &token, const Tokens &previous) {
   static constexpr std::array continuations{"to", "catch", "filter", "cleanup", "unwind", ","};
-  return token.gap == Gap::line && !has(continuations, token.text) && previous.back() != "," && previous.back() != "=";
+  return token.gap == Gap::line && !has(continuations, token.text) && previous.back() != "," &&
+         previous.back() != "=";
 }
 
-size_t after(const Tokens &tokens, size_t at) { return opens_group(tokens[at]) ? skip_group(tokens, at) : at + 1; }
+size_t after(const Tokens &tokens, size_t at) {
+  return opens_group(tokens[at]) ? skip_group(tokens, at) : at + 1;
+}
 
 void append(Tokens &to, const Tokens &from, size_t begin, size_t end) {
-  to.insert(to.end(), from.begin() + static_cast<long>(begin), from.begin() + static_cast<long>(end));
+  to.insert(to.end(), from.begin() + static_cast<long>(begin),
+            from.begin() + static_cast<long>(end));
 }
 
 std::vector<Block> split_body(Document &document, const Tokens &tokens, size_t begin, size_t end) {
@@ -77,7 +84,9 @@ void spell_into(std::string &text, const Tokens &tokens) {
 
 } // namespace
 
-bool opens_group(const Token &token) { return token.text.size() == 1 && contains("([{<", token.text); }
+bool opens_group(const Token &token) {
+  return token.text.size() == 1 && contains("([{<", token.text);
+}
 
 size_t skip_group(const Tokens &tokens, size_t open) {
   size_t depth = 0;
@@ -96,7 +105,7 @@ Tokens tokenize(std::string_view text) {
     if (gap == Gap::line && consume(text, "; <label>:")) {
       // Old releases print a numbered block's label as a comment.
       tokens.push_back({text.substr(0, text.find_first_not_of("0123456789")), Gap::line});
-      tokens.push_back({":", Gap::none});
+      tokens.push_back({{text.data() - 1, 1}, Gap::none}); // the colon before the number
       length = text.find('\n');
     } else if (text.front() == ';') {
       length = text.find('\n');
@@ -126,7 +135,8 @@ std::string_view Entity::name() const {
   }
   if (head.size() > 1 && head.front() == "attributes")
     return head[1].text;
-  return head.size() > 1 && head[1] == "=" && head.front() != "source_filename" ? head.front().text : "";
+  return head.size() > 1 && head[1] == "=" && head.front() != "source_filename" ? head.front().text
+                                                                                : "";
 }
 
 Document::Document(std::string_view text) {
@@ -145,7 +155,7 @@ Document::Document(std::string_view text) {
 
     size_t source_end = text.size();
     if (end < tokens.size()) {
-      const Token &closing = tokens[tokens[end - 1] == ":" ? end - 2 : end - 1];
+      const Token &closing = tokens[end - 1];
       auto offset = static_cast<size_t>(closing.text.data() + closing.text.size() - text.data());
       source_end = std::min(text.find('\n', offset), text.size() - 1) + 1;
     }

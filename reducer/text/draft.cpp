@@ -20,8 +20,9 @@ std::optional<size_t> number_of(std::string_view name) {
 }
 
 bool is_terminator(const Tokens &instruction) {
-  static constexpr std::array opcodes{"br", "ret", "switch", "unreachable", "invoke", "resume", "indirectbr",
-                                      "callbr", "catchret", "cleanupret", "catchswitch"};
+  static constexpr std::array opcodes{"br",       "ret",        "switch",     "unreachable",
+                                      "invoke",   "resume",     "indirectbr", "callbr",
+                                      "catchret", "cleanupret", "catchswitch"};
   return has(opcodes, opcode_of(instruction));
 }
 
@@ -30,11 +31,14 @@ std::map<std::string_view, std::vector<std::string_view>> predecessors_in(const 
   std::map<std::string_view, const Block *> by_label;
   for (const Block &block : function.blocks)
     by_label[block.label] = &block;
-  std::map<std::string_view, std::vector<std::string_view>> predecessors{{function.blocks.front().label, {}}};
+  std::map<std::string_view, std::vector<std::string_view>> predecessors{
+      {function.blocks.front().label, {}}};
   for (std::vector<const Block *> work{&function.blocks.front()}; !work.empty();) {
     const Block *block = work.back();
     work.pop_back();
-    for (std::string_view target : block->instructions.empty() ? std::vector<std::string_view>() : targets_of(block->instructions.back())) {
+    for (std::string_view target : block->instructions.empty()
+                                       ? std::vector<std::string_view>()
+                                       : targets_of(block->instructions.back())) {
       if (!predecessors.contains(target) && by_label.contains(target))
         work.push_back(by_label[target]);
       predecessors[target].push_back(block->label);
@@ -60,10 +64,13 @@ void keep_incoming(Tokens &phi, std::vector<std::string_view> edges) {
 
 std::string_view parameter_name(const Entity &function, Span parameter, const Types &types) {
   const Token &last = function.head[parameter.end - 1];
-  return last.is_local() && types.end_of_type(function.head, parameter.begin) < parameter.end ? last.text : "";
+  return last.is_local() && types.end_of_type(function.head, parameter.begin) < parameter.end
+             ? last.text
+             : "";
 }
 
-std::set<std::string_view> reachable_from(const Document &document, const std::function<bool(const Entity &)> &is_root) {
+std::set<std::string_view> reachable_from(const Document &document,
+                                          const std::function<bool(const Entity &)> &is_root) {
   std::unordered_map<std::string_view, const Entity *> by_name;
   std::vector<const Entity *> work;
   std::set<std::string_view> needed;
@@ -75,7 +82,8 @@ std::set<std::string_view> reachable_from(const Document &document, const std::f
     }
   }
   auto need = [&](std::string_view name) {
-    if (auto found = by_name.find(name); found != by_name.end() && needed.insert(found->first).second)
+    if (auto found = by_name.find(name);
+        found != by_name.end() && needed.insert(found->first).second)
       work.push_back(found->second);
   };
   while (!work.empty()) {
@@ -114,7 +122,8 @@ std::set<std::string_view> Draft::locals_of(const Entity &function) const {
 std::string_view Draft::unknown(Entity &function, const std::string &type) {
   if (type == "token")
     return "none";
-  if (type.empty() || type == "metadata" || type == "void" || is_referenced(function) || has(function.head, "..."))
+  if (type.empty() || type == "metadata" || type == "void" || is_referenced(function) ||
+      has(function.head, "..."))
     return "undef";
   std::vector<std::string_view> &alike = unknowns_[{&function, type}];
   if (alike.size() >= max_unknowns_of_a_type)
@@ -132,9 +141,11 @@ std::string_view Draft::unknown(Entity &function, const std::string &type) {
   while (taken->second.contains(name) || types.is_named_type(name));
   size_t open = parameters_of(function);
   size_t close = skip_group(function.head, open) - 1;
-  Tokens parameter = document.tokens_of(fmt::format("{}{} {}", close > open + 1 ? ", " : "", type, name));
+  Tokens parameter =
+      document.tokens_of(fmt::format("{}{} {}", close > open + 1 ? ", " : "", type, name));
   parameter.front().gap = Token::Gap::none;
-  function.head.insert(function.head.begin() + static_cast<long>(close), parameter.begin(), parameter.end());
+  function.head.insert(function.head.begin() + static_cast<long>(close), parameter.begin(),
+                       parameter.end());
   return alike.emplace_back(parameter.back().text);
 }
 
@@ -149,7 +160,8 @@ std::map<std::string_view, std::string> Draft::value_types(const Entity &functio
 }
 
 void Draft::set_result(Entity &function, const std::string &type) {
-  static constexpr std::array result_attributes{"noundef", "zeroext", "signext", "nonnull", "noalias", "inreg"};
+  static constexpr std::array result_attributes{"noundef", "zeroext", "signext",
+                                                "nonnull", "noalias", "inreg"};
   Span old = types.result_type(function);
   if (old.end == 0)
     return;
@@ -159,12 +171,14 @@ void Draft::set_result(Entity &function, const std::string &type) {
   std::erase(function.head, "returned");
   for (Block &block : function.blocks)
     if (!block.instructions.empty() && opcode_of(block.instructions.back()) == "ret")
-      block.instructions.back() = document.tokens_of(type == "void" ? "ret void" : "ret " + type + " undef");
+      block.instructions.back() =
+          document.tokens_of(type == "void" ? "ret void" : "ret " + type + " undef");
 }
 
 void Draft::repair(Entity &function) {
   auto predecessors = predecessors_in(function);
-  std::erase_if(function.blocks, [&](const Block &block) { return !predecessors.contains(block.label); });
+  std::erase_if(function.blocks,
+                [&](const Block &block) { return !predecessors.contains(block.label); });
   std::set<std::string_view> defined = locals_of(function);
   for (Block &block : function.blocks)
     for (Tokens &instruction : block.instructions) {
@@ -185,8 +199,10 @@ void Draft::number_implicit_values(Entity &function) {
   size_t added = 0;
   for (Span parameter : list_at(function.head, open)) {
     parameter = {parameter.begin + added, parameter.end + added};
-    if (parameter_name(function, parameter, types).empty() && function.head[parameter.begin] != "...") {
-      replace(function.head, {parameter.end, parameter.end}, document.tokens_of(fmt::format("%{}", next)));
+    if (parameter_name(function, parameter, types).empty() &&
+        function.head[parameter.begin] != "...") {
+      replace(function.head, {parameter.end, parameter.end},
+              document.tokens_of(fmt::format("%{}", next)));
       ++added;
       ++parameter.end;
     }
@@ -197,7 +213,9 @@ void Draft::number_implicit_values(Entity &function) {
     for (Tokens &instruction : block.instructions) {
       bool is_first = &instruction == block.instructions.data();
       if (is_first || is_terminator(blocks.back().instructions.back())) {
-        blocks.push_back({is_first && !block.label.empty() ? block.label : document.own(fmt::format("%{}", next))});
+        blocks.push_back({is_first && !block.label.empty()
+                              ? block.label
+                              : document.own(fmt::format("%{}", next))});
         see(blocks.back().label);
       }
       see(result_of(instruction));
@@ -213,7 +231,8 @@ void Draft::rename_locals(Entity &function, bool only_numbered) {
   std::map<std::string_view, std::string_view> names;
   size_t next = 0;
   auto rename = [&](std::string_view &name) {
-    if (name.empty() || !locals.contains(name) || types.is_named_type(name) || (only_numbered && !number_of(name)))
+    if (name.empty() || !locals.contains(name) || types.is_named_type(name) ||
+        (only_numbered && !number_of(name)))
       return;
     std::string_view &fresh = names[name];
     while (fresh.empty() || (only_numbered && locals.contains(fresh)) || types.is_named_type(fresh))
@@ -225,7 +244,8 @@ void Draft::rename_locals(Entity &function, bool only_numbered) {
       rename(token.text);
   });
   // The first block needs a label only if a phi names it.
-  if (Block &entry = function.blocks.front(); !names.contains(entry.label) && (!only_numbered || number_of(entry.label)))
+  if (Block &entry = function.blocks.front();
+      !names.contains(entry.label) && (!only_numbered || number_of(entry.label)))
     entry.label = {};
   for (Block &block : function.blocks)
     rename(block.label);
@@ -236,7 +256,8 @@ std::string Draft::finish() {
     auto before = references_.find(entity.name());
     return entity.is_definition() || before == references_.end() || before->second == 0;
   });
-  std::erase_if(document.entities, [&](const Entity &entity) { return !needed.contains(entity.name()); });
+  std::erase_if(document.entities,
+                [&](const Entity &entity) { return !needed.contains(entity.name()); });
   return document.print();
 }
 

@@ -7,12 +7,15 @@ namespace culprit::reducer::text {
 namespace {
 
 bool is_linkage(const Token &token) {
-  static constexpr std::array words{"private", "internal", "available_externally", "linkonce", "linkonce_odr",
-                                    "weak", "weak_odr", "common", "appending"};
+  static constexpr std::array words{"private",  "internal",     "available_externally",
+                                    "linkonce", "linkonce_odr", "weak",
+                                    "weak_odr", "common",       "appending"};
   return has(words, token.text);
 }
 
-bool is_triple(const Entity &entity) { return entity.head.size() == 4 && entity.head[1] == "triple"; }
+bool is_triple(const Entity &entity) {
+  return entity.head.size() == 4 && entity.head[1] == "triple";
+}
 
 } // namespace
 
@@ -31,7 +34,8 @@ void functions(Draft &draft, Selection &selection) {
     if (!draft.is_referenced(*function))
       gone.insert(function->name());
   }
-  std::erase_if(draft.document.entities, [&](const Entity &entity) { return gone.contains(entity.name()); });
+  std::erase_if(draft.document.entities,
+                [&](const Entity &entity) { return gone.contains(entity.name()); });
 }
 
 void unused_entities(Draft &draft, Selection &selection) {
@@ -44,8 +48,10 @@ void unused_entities(Draft &draft, Selection &selection) {
 void initializers(Draft &draft, Selection &selection) {
   for (Entity &entity : draft.document.entities) {
     Tokens &head = entity.head;
-    auto kind = std::ranges::find_if(head, [](const Token &token) { return token == "global" || token == "constant"; });
-    if (!head.front().is_global() || kind == head.end() || has(head, "external") || !selection.next())
+    auto kind = std::ranges::find_if(
+        head, [](const Token &token) { return token == "global" || token == "constant"; });
+    if (!head.front().is_global() || kind == head.end() || has(head, "external") ||
+        !selection.next())
       continue;
     head.resize(draft.types.end_of_type(head, static_cast<size_t>(kind - head.begin()) + 1));
     std::erase_if(head, is_linkage);
@@ -63,7 +69,8 @@ void unused_arguments(Draft &draft, Selection &selection) {
           used.insert(token.text);
     std::vector<Span> parameters = list_at(function->head, parameters_of(*function));
     std::erase_if(parameters, [&](Span parameter) {
-      return draft.is_referenced(*function) || used.contains(parameter_name(*function, parameter, draft.types));
+      return draft.is_referenced(*function) ||
+             used.contains(parameter_name(*function, parameter, draft.types));
     });
     parameters = selection.of(parameters);
     for (auto parameter = parameters.rbegin(); parameter != parameters.rend(); ++parameter)
@@ -73,7 +80,8 @@ void unused_arguments(Draft &draft, Selection &selection) {
 
 void void_results(Draft &draft, Selection &selection) {
   for (Entity *function : draft.definitions())
-    if (!draft.is_referenced(*function) && function->head[parameters_of(*function) - 2] != "void" && selection.next())
+    if (!draft.is_referenced(*function) && function->head[parameters_of(*function) - 2] != "void" &&
+        selection.next())
       draft.set_result(*function, "void");
 }
 

@@ -12,25 +12,31 @@ bool is_number(std::string_view text) {
 }
 
 bool is_basic_type(std::string_view word) {
-  static constexpr std::array names{"ptr", "void", "float", "double", "half", "bfloat", "fp128", "x86_fp80",
-                                    "ppc_fp128", "x86_mmx", "x86_amx", "label", "token", "metadata"};
+  static constexpr std::array names{"ptr",     "void",  "float",    "double",    "half",
+                                    "bfloat",  "fp128", "x86_fp80", "ppc_fp128", "x86_mmx",
+                                    "x86_amx", "label", "token",    "metadata"};
   return (word.starts_with('i') && is_number(word.substr(1))) || has(names, word);
 }
 
-bool is_at(const Tokens &tokens, size_t at, std::string_view text) { return at < tokens.size() && tokens[at] == text; }
+bool is_at(const Tokens &tokens, size_t at, std::string_view text) {
+  return at < tokens.size() && tokens[at] == text;
+}
 
 } // namespace
 
 Tokens slice(const Tokens &tokens, Span span) {
-  return {tokens.begin() + static_cast<long>(span.begin), tokens.begin() + static_cast<long>(span.end)};
+  return {tokens.begin() + static_cast<long>(span.begin),
+          tokens.begin() + static_cast<long>(span.end)};
 }
 
 void replace(Tokens &tokens, Span span, const Tokens &by) {
   Token::Gap gap = span.begin < span.end ? tokens[span.begin].gap : Token::Gap::space;
-  auto at = tokens.erase(tokens.begin() + static_cast<long>(span.begin), tokens.begin() + static_cast<long>(span.end));
+  auto at = tokens.erase(tokens.begin() + static_cast<long>(span.begin),
+                         tokens.begin() + static_cast<long>(span.end));
   at = tokens.insert(at, by.begin(), by.end());
   // What now comes first takes the place of what went, unless it is punctuation.
-  if (at != tokens.end() && !contains(",)", at->text) && (!by.empty() || (span.begin > 0 && *(at - 1) == "(")))
+  if (at != tokens.end() && !contains(",)", at->text) &&
+      (!by.empty() || (span.begin > 0 && *(at - 1) == "(")))
     at->gap = gap;
 }
 
@@ -57,8 +63,12 @@ void remove_from_list(Tokens &tokens, Span part) {
 }
 
 size_t parameters_of(const Entity &function) {
-  auto at = static_cast<size_t>(std::ranges::find_if(function.head, &Token::is_global) - function.head.begin()) + 1;
-  return is_at(function.head, at, "(") && function.head[skip_group(function.head, at) - 1] == ")" ? at : 0;
+  auto at = static_cast<size_t>(std::ranges::find_if(function.head, &Token::is_global) -
+                                function.head.begin()) +
+            1;
+  return is_at(function.head, at, "(") && function.head[skip_group(function.head, at) - 1] == ")"
+             ? at
+             : 0;
 }
 
 std::string_view result_of(const Tokens &instruction) {
@@ -121,8 +131,10 @@ std::vector<Operand> Types::operands(const Tokens &instruction) const {
       at = skip_group(instruction, at); // a constant aggregate
     } else {
       bool is_callee = is_at(instruction, at + 1, "(");
-      bool is_label = (is_phi && is_at(instruction, at + 1, "]")) || (at > 0 && instruction[at - 1] == "label");
-      if (!is_label && (token.is_local() || token.is_global() || token == "undef" || token == "poison" || token == "null"))
+      bool is_label =
+          (is_phi && is_at(instruction, at + 1, "]")) || (at > 0 && instruction[at - 1] == "label");
+      if (!is_label && (token.is_local() || token.is_global() || token == "undef" ||
+                        token == "poison" || token == "null"))
         result.push_back({at, is_callee ? Span() : type});
       ++at;
     }
@@ -159,7 +171,8 @@ std::unordered_map<std::string_view, size_t> count_references(const Document &do
         ++count->second;
     // A bare `comdat` stands for the one that is named like its owner.
     if (!entity.name().empty() && has(entity.head, "comdat") && entity.name().front() == '@')
-      if (auto count = counts.find("$" + std::string(entity.name().substr(1))); count != counts.end())
+      if (auto count = counts.find("$" + std::string(entity.name().substr(1)));
+          count != counts.end())
         ++count->second;
   }
   return counts;

@@ -53,7 +53,8 @@ private:
 };
 
 /// Calls `visit` on the head and on each instruction of an entity.
-template <typename AnEntity, typename Visit> void for_each_line(AnEntity &entity, const Visit &visit) {
+template <typename AnEntity, typename Visit>
+void for_each_line(AnEntity &entity, const Visit &visit) {
   visit(entity.head);
   for (auto &block : entity.blocks)
     for (auto &instruction : block.instructions)

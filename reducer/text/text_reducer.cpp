@@ -29,11 +29,14 @@ public:
       });
     };
     auto is_ir = [](const Entity &entity) { return !entity.name().empty(); };
-    auto is_named = [&](const Entity &entity) { return entity.is_definition() && entity.name() == function; };
+    auto is_named = [&](const Entity &entity) {
+      return entity.is_definition() && entity.name() == function;
+    };
     if (engine_.text().starts_with("---") || contains(engine_.text(), "\n---") ||
         std::ranges::none_of(document().entities, is_ir))
       return false;
-    return (std::ranges::any_of(document().entities, is_named) && engine_.try_detour(normal(true))) ||
+    return (std::ranges::any_of(document().entities, is_named) &&
+            engine_.try_detour(normal(true))) ||
            engine_.try_detour(normal(false));
   }
 
@@ -147,6 +150,8 @@ std::span<const TextPass> polishing_passes() {
   return table;
 }
 
-void polish_text(Engine &engine, const Clues &clues) { TextReducer(engine, clues).run(polishing_passes()); }
+void polish_text(Engine &engine, const Clues &clues) {
+  TextReducer(engine, clues).run(polishing_passes());
+}
 
 } // namespace culprit::reducer

@@ -91,7 +91,9 @@ public:
   }
 
 private:
-  size_t index_of(const Id &id) const { return static_cast<size_t>(std::ranges::find(range_, id) - range_.begin()); }
+  size_t index_of(const Id &id) const {
+    return static_cast<size_t>(std::ranges::find(range_, id) - range_.begin());
+  }
 
   const Repository &repository_;
   GitHistory &history_;
@@ -119,7 +121,8 @@ void run(const Strings &arguments) {
     if (!graph)
       graph.emplace(history.layout(), arguments[1], arguments[2], Strings{"llc"});
 
-    std::vector<Suspicion> ranking = rank(repository, {timeline.commits.begin() + 1, timeline.commits.end()}, {back_ends});
+    std::vector<Suspicion> ranking =
+        rank(repository, {timeline.commits.begin() + 1, timeline.commits.end()}, {back_ends});
     auto place = std::ranges::find(ranking, commit(3), &Suspicion::commit) - ranking.begin() + 1;
     ranked_high += place <= (ranking.size() <= 32 ? 5 : 10) ? 1 : 0;
     fmt::print("{}\t{}\t{}", ranking.size(), cells[3], place);
@@ -135,8 +138,10 @@ void run(const Strings &arguments) {
     fmt::print("\n");
   }
   auto count = static_cast<double>(rows.size() - 1);
-  fmt::print("\nOf git bisect's cost, as a geometric mean: the early answer {:.3f}, the confirmed one {:.3f}.\n"
-             "The culprit is among the first 5 of up to 32 commits, or else the first 10, in {} of {} rows.\n",
+  fmt::print("\nOf git bisect's cost, as a geometric mean: the early answer {:.3f}, the confirmed "
+             "one {:.3f}.\n"
+             "The culprit is among the first 5 of up to 32 commits, or else the first 10, in {} of "
+             "{} rows.\n",
              std::exp(log_ratios[0] / count), std::exp(log_ratios[1] / count), ranked_high, count);
 }
 

@@ -18,7 +18,8 @@ void expect(const Invocation &run, const std::string &verdict, const std::string
 
 /// A part of llc that has the bug on every second run.
 std::string every_second_run(const Project &project) {
-  return fmt::format("if [ -e {0} ]; then rm {0}; {1}else : > {0}; fi\n", project.scratch("turn").string(), Project::bug);
+  return fmt::format("if [ -e {0} ]; then rm {0}; {1}else : > {0}; fi\n",
+                     project.scratch("turn").string(), Project::bug);
 }
 
 constexpr const char *intel_syntax = "extra=\"$extra -x86-asm-syntax=intel\"\n";
@@ -70,7 +71,8 @@ TEST_CASE("regression: a merge is blamed as a whole, and a reland rather than it
 TEST_CASE("regression: a commit that rightly updates the checks is not blamed") {
   Project project({{Project::test_path, Project::test_text("; CHECK: clflush (%e\n")}});
   project.pad(2);
-  project.commit({{"lib/b.sh", intel_syntax}, {Project::test_path, Project::test_text("; CHECK: clflush byte ptr\n")}});
+  project.commit({{"lib/b.sh", intel_syntax},
+                  {Project::test_path, Project::test_text("; CHECK: clflush byte ptr\n")}});
   project.pad(2);
   std::string culprit = project.commit({{"lib/a.sh", "extra=\"$extra -filetype=null\"\n"}});
   project.pad(1);
@@ -80,7 +82,9 @@ TEST_CASE("regression: a commit that rightly updates the checks is not blamed") 
 TEST_CASE("regression: a commit that changes both the compiler and the test") {
   Project project;
   project.pad(2);
-  std::string culprit = project.commit({{"lib/b.sh", intel_syntax}, {Project::test_path, Project::test_text("; CHECK: clflush qword\n")}});
+  std::string culprit =
+      project.commit({{"lib/b.sh", intel_syntax},
+                      {Project::test_path, Project::test_text("; CHECK: clflush qword\n")}});
   expect(project.bisect(), "regression", "revert", culprit);
 }
 
@@ -108,7 +112,8 @@ TEST_CASE("regression: a failure to build is bisected too") {
   project.pad(3);
   std::string culprit = project.commit({{"lib/a.sh", Project::syntax_error}});
   project.pad(2);
-  expect(Invocation(Strings{"bisect", "--build-output", "bin/llc"} + project.range()), "regression", "revert", culprit);
+  expect(Invocation(Strings{"bisect", "--build-output", "bin/llc"} + project.range()), "regression",
+         "revert", culprit);
 }
 
 TEST_CASE("fixed: the tip passes, by a revert or by a fix") {
@@ -127,7 +132,9 @@ TEST_CASE("fixed: the tip passes, by a revert or by a fix") {
 TEST_CASE("a tip that only disables or removes the test has fixed nothing") {
   Project project;
   std::string culprit = project.commit({{"lib/a.sh", Project::bug}});
-  project.commit({{Project::test_path, GENERATE(as<std::optional<std::string>>(), Project::test_text() + "; XFAIL: *\n", std::nullopt)}});
+  project.commit(
+      {{Project::test_path, GENERATE(as<std::optional<std::string>>(),
+                                     Project::test_text() + "; XFAIL: *\n", std::nullopt)}});
   expect(project.bisect({}, culprit), "regression", "revert", culprit);
 }
 
@@ -149,7 +156,8 @@ TEST_CASE("collision: a new test meets an earlier change, in the range or before
 TEST_CASE("bad-test: no compiler passes the test") {
   Project project(GENERATE(Files{}, Files{{Project::test_path, Project::test_text()}}));
   project.pad(3);
-  std::string culprit = project.commit({{Project::test_path, Project::test_text("; CHECK: never_there\n")}});
+  std::string culprit =
+      project.commit({{Project::test_path, Project::test_text("; CHECK: never_there\n")}});
   project.pad(1);
   Invocation run = project.bisect(GENERATE(Strings{}, Strings{"--quick"}));
   expect(run, "bad-test", "fix-test", culprit);
@@ -172,16 +180,20 @@ TEST_CASE("own-change: the pull request fails, merged onto a base that passes or
   Project project(new_test ? Files{} : Files{{Project::test_path, Project::test_text()}});
   project.git({"checkout", "--quiet", "-b", "pull-request"});
   project.commit({{"docs/more.txt", "text"}});
-  std::string culprit = project.commit(new_test ? Files{{Project::test_path, Project::test_text("; CHECK: never_there\n")}}
-                                                : Files{{"lib/a.sh", Project::bug}});
+  std::string culprit = project.commit(
+      new_test ? Files{{Project::test_path, Project::test_text("; CHECK: never_there\n")}}
+               : Files{{"lib/a.sh", Project::bug}});
   project.commit({{"docs/more.txt", "other text"}});
   std::string log = project.lit_report();
-  log = log.substr(log.find("Exit Code"), log.find("\n***", log.find("Exit Code")) - log.find("Exit Code"));
+  log = log.substr(log.find("Exit Code"),
+                   log.find("\n***", log.find("Exit Code")) - log.find("Exit Code"));
   project.git({"checkout", "--quiet", "main"});
   project.good = project.pad(2);
   project.git({"checkout", "--quiet", "pull-request"});
-  Invocation run = project.triage("<!--PREMERGE ADVISOR COMMENT: Windows-->\n## Failed Tests\n### LLVM\n<details>\n"
-                                  "<summary>LLVM.CodeGen/X86/flush.ll</summary>\n\n```\n" + log + "\n```\n</details>\n");
+  Invocation run = project.triage(
+      "<!--PREMERGE ADVISOR COMMENT: Windows-->\n## Failed Tests\n### LLVM\n<details>\n"
+      "<summary>LLVM.CodeGen/X86/flush.ll</summary>\n\n```\n" +
+      log + "\n```\n</details>\n");
   expect(run, "own-change", new_test ? "fix-test" : "fix-forward", culprit);
   CHECK_THAT(run["/comment"], has_text("replayed on Linux"));
 }
@@ -199,7 +211,8 @@ TEST_CASE("our own stale tree convicts nobody") {
   project.commit({{"lib/a.sh", std::string("true && ") + Project::bug}});
   project.commit({{"lib/ids.td", "ids=2\n"}});
   project.pad(2);
-  expect(project.bisect(GENERATE(Strings{}, Strings{"--quick"})), "regression", "fix-forward", culprit);
+  expect(project.bisect(GENERATE(Strings{}, Strings{"--quick"})), "regression", "fix-forward",
+         culprit);
 }
 
 TEST_CASE("not-reproduced: bad passes here") {
@@ -224,7 +237,8 @@ TEST_CASE("flaky: one binary passes and fails, at both ends") {
 TEST_CASE("infrastructure: the builder's disk is full, or ours") {
   Project project;
   project.commit({{"CMakeLists.txt", "message(FATAL_ERROR \"No space left on device\")\n"}});
-  expect(project.triage("FAILED: lib/a.o\nc++ -c a.cpp\na.cpp:1:1: fatal error: error writing to a.s: No space left on device\n"),
+  expect(project.triage("FAILED: lib/a.o\nc++ -c a.cpp\na.cpp:1:1: fatal error: error writing to "
+                        "a.s: No space left on device\n"),
          "infrastructure", "none");
   expect(project.bisect(), "infrastructure", "none");
 }

@@ -21,7 +21,8 @@ define void @flush(ptr %base, i32 %line) {
 declare void @llvm.x86.sse2.clflush(ptr)
 )";
 
-inline constexpr std::string_view clflush_message = "Cannot select: intrinsic %llvm.x86.sse2.clflush";
+inline constexpr std::string_view clflush_message =
+    "Cannot select: intrinsic %llvm.x86.sse2.clflush";
 
 /// llc 19 compiles this for amdgcn, and llc 22 cannot allocate the register.
 inline constexpr std::string_view constraint_ir = R"(

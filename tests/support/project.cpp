@@ -23,7 +23,8 @@ Strings operator+(Strings first, const Strings &second) {
 }
 
 std::string Project::test_text(const std::string &checks) {
-  return "; RUN: llc -mtriple=i386 -mattr=+sse2 < %s | FileCheck %s\n" + checks + std::string(clflush_ir);
+  return "; RUN: llc -mtriple=i386 -mattr=+sse2 < %s | FileCheck %s\n" + checks +
+         std::string(clflush_ir);
 }
 
 Project::Project(const Files &more) {
@@ -33,14 +34,18 @@ Project::Project(const Files &more) {
   files.insert({{"CMakeLists.txt", cmake_lists},
                 {"lib/start.sh", "#!/bin/sh\nextra=\n"},
                 {"lib/ids.td", "ids=1\n"},
-                {"lib/end.sh", fmt::format("[ $ids = $table ] || {}exec {} \"$@\" $extra\n", bug, llvm_tool("llc"))}});
+                {"lib/end.sh", fmt::format("[ $ids = $table ] || {}exec {} \"$@\" $extra\n", bug,
+                                           llvm_tool("llc"))}});
   for (char part = 'a'; part <= 'e'; ++part)
     files.insert({fmt::format("lib/{}.sh", part), ""});
   good = commit(files);
 }
 
 std::string Project::git(Strings arguments) const {
-  return output_of(Strings{"git", "-c", "user.name=Test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false"} + std::move(arguments), path());
+  return output_of(Strings{"git", "-c", "user.name=Test", "-c", "user.email=test@localhost", "-c",
+                           "commit.gpgsign=false"} +
+                       std::move(arguments),
+                   path());
 }
 
 std::string Project::commit(const Files &files, const std::string &subject) {
@@ -50,7 +55,8 @@ std::string Project::commit(const Files &files, const std::string &subject) {
     else
       fs::remove(path() / name);
   git({"add", "--all"});
-  git({"commit", "--quiet", "--allow-empty", "--message", fmt::format("{} {}", subject, ++changes_)});
+  git({"commit", "--quiet", "--allow-empty", "--message",
+       fmt::format("{} {}", subject, ++changes_)});
   return head();
 }
 
@@ -78,10 +84,12 @@ std::string Project::lit_report() const {
   output_of({"cmake", "-G", "Ninja", "-S", path(), "-B", build.path()});
   output_of({"ninja", "-C", build.path()});
   fs::copy(path() / "test", build / "test", fs::copy_options::recursive);
-  write_file(build / "test/lit.cfg",
-             fmt::format("import lit.formats\nconfig.name = 'LLVM'\nconfig.suffixes = ['.ll']\n"
-                         "config.test_format = lit.formats.ShTest()\nconfig.environment['PATH'] = '{}:{}'\n",
-                         (build / "bin").string(), CULPRIT_LLVM_BIN));
+  write_file(
+      build / "test/lit.cfg",
+      fmt::format(
+          "import lit.formats\nconfig.name = 'LLVM'\nconfig.suffixes = ['.ll']\n"
+          "config.test_format = lit.formats.ShTest()\nconfig.environment['PATH'] = '{}:{}'\n",
+          (build / "bin").string(), CULPRIT_LLVM_BIN));
   return run({llvm_tool("lit"), "-v", "-j1", "--order=lexical", build / "test"}).out;
 }
 

@@ -13,7 +13,9 @@ lit::Replay replay_file(const fs::path &file) {
   auto test = lit::parse(read_file(file), lit::default_allowed_tools());
   if (const auto *refusal = std::get_if<CouldNotRun>(&test))
     return {.result = *refusal};
-  lit::Setting setting{.file = file, .source_root = file.parent_path(), .extra_features = {"present"},
+  lit::Setting setting{.file = file,
+                       .source_root = file.parent_path(),
+                       .extra_features = {"present"},
                        .environment = without_symbolizer()};
   for (const std::string &tool : std::get<lit::Test>(test).tools())
     setting.tools[tool] = llvm_tool(tool);
@@ -35,7 +37,8 @@ TEST_CASE("a replay gives the result of the real lit") {
       "RUN: OK < %s | FileCheck %s\n; CHECK: no_such_text",
       "RUN: OK %s \\\n; RUN:   -o - \\\n; RUN: | FileCheck %s\n; CHECK: clflush",
       "RUN: OK %s -o %t.s\n; RUN: FileCheck %s < %t.s\n; CHECK: clflush",
-      "RUN: OK < %S/other.txt > %t && OK < %p/other.txt >> %t && FileCheck %s --input-file %t\n; CHECK-COUNT-2: other:",
+      "RUN: OK < %S/other.txt > %t && OK < %p/other.txt >> %t && FileCheck %s --input-file %t\n; "
+      "CHECK-COUNT-2: other:",
       "RUN: OK < %s > %t && OK < %S/other.txt > %t && FileCheck %s < %t\n; CHECK: clflush",
       "RUN: CRASH < %s | count 0",
       "RUN: CRASH < %s 2>&1 | FileCheck %s\n; CHECK: Cannot select",
@@ -71,13 +74,15 @@ TEST_CASE("a replay gives the result of the real lit") {
   };
   TempDir suite;
   write_file(suite / "other.txt", "define void @other() {\n  ret void\n}\n");
-  write_file(suite / "lit.cfg", "import lit.formats\nconfig.name = 'T'\nconfig.suffixes = ['.ll']\n"
-                                "config.test_format = lit.formats.ShTest()\nconfig.available_features = {'present'}\n"
-                                "config.environment['LLVM_DISABLE_SYMBOLIZATION'] = '1'\n"
-                                "config.environment['PATH'] = '" CULPRIT_LLVM_BIN "'\n");
+  write_file(suite / "lit.cfg",
+             "import lit.formats\nconfig.name = 'T'\nconfig.suffixes = ['.ll']\n"
+             "config.test_format = lit.formats.ShTest()\nconfig.available_features = {'present'}\n"
+             "config.environment['LLVM_DISABLE_SYMBOLIZATION'] = '1'\n"
+             "config.environment['PATH'] = '" CULPRIT_LLVM_BIN "'\n");
   for (size_t i = 0; i < scripts.size(); ++i) {
     std::string text = replace_all(scripts[i], "OK", "llc -mtriple=i386 -mattr=+sse2");
-    text = replace_all(replace_all(text, "CRASH", "llc -mtriple=i386 -mattr=-sse2"), "ERROR", "llc -mtriple=nonsense");
+    text = replace_all(replace_all(text, "CRASH", "llc -mtriple=i386 -mattr=-sse2"), "ERROR",
+                       "llc -mtriple=nonsense");
     write_file(suite / fmt::format("{}.ll", i), "; " + text + "\n" + std::string(clflush_ir));
   }
   std::string results = run({llvm_tool("lit"), "-j1", suite.path()}).out;
@@ -87,7 +92,8 @@ TEST_CASE("a replay gives the result of the real lit") {
     CAPTURE(scripts[i]);
     std::string expected;
     REQUIRE(matches(results, Pattern(fmt::format(R"((?m)^(\w+): T :: {}\.ll)", i)), &expected));
-    CHECK(codes.at(static_cast<size_t>(replay_file(suite / fmt::format("{}.ll", i)).code)) == expected);
+    CHECK(codes.at(static_cast<size_t>(replay_file(suite / fmt::format("{}.ll", i)).code)) ==
+          expected);
     seen.insert(expected);
   }
   CHECK(seen.size() == 5);
@@ -103,6 +109,9 @@ TEST_CASE("a form that is not replayed is named, and is neither a pass nor a fai
       {"RUN: opt -x=a%shlibext %s", "`%shlibext`"},
       {"RUN: llc %s &", "`&`"},
       {"RUN: llc $(id)", "command substitution"},
+      {"RUN: llc \"-x=$(id)\"", "command substitution"},
+      {"RUN: opt -exec-on-ir-change=id %s", "starts another program"},
+      {"RUN: opt -lowertypetests-write-summary=%S/x %s", "outside the scratch folder"},
       {"RUN: llc 'unclosed", "unclosed"},
       {"RUN: llc %s \\", "backslash"},
       {"RUN: opt -load-pass-plugin=x.so %s", "plug-in"},
@@ -124,21 +133,32 @@ TEST_CASE("a form that is not replayed is named, and is neither a pass nor a fai
 }
 
 TEST_CASE("a crash outranks the complaint of the FileCheck behind it") {
-  lit::Replay replay = replay_text("; RUN: llc -mtriple=i386 -mattr=-sse2 < %s 2>&1 | FileCheck %s\n; CHECK: retl");
+  lit::Replay replay =
+      replay_text("; RUN: llc -mtriple=i386 -mattr=-sse2 < %s 2>&1 | FileCheck %s\n; CHECK: retl");
   const Failure &failure = std::get<Failed>(replay.result).failure;
   CHECK(failure.kind == Kind::crash);
   CHECK(failure.function == "flush");
-  CHECK(replay.invocation->argv == Strings{"llc", "-mtriple=i386", "-mattr=-sse2", "@@", "-o", "/dev/null"});
+  CHECK(replay.invocation->argv ==
+        Strings{"llc", "-mtriple=i386", "-mattr=-sse2", "@@", "-o", "/dev/null"});
+}
+
+TEST_CASE("a tool that writes beside its input leaves the test's folder alone") {
+  TempDir folder;
+  write_file(folder / "test.ll", "; RUN: llc -mtriple=x86_64 %s\n");
+  CHECK(replay_file(folder / "test.ll").code == lit::Replay::Code::pass);
+  CHECK_FALSE(fs::exists(folder / "test.s"));
 }
 
 TEST_CASE("features come from the tool under test") {
-  CHECK(replay_text("; RUN: llc -mtriple=x86_64 < %s\n; REQUIRES: x86-registered-target").code == lit::Replay::Code::pass);
+  CHECK(replay_text("; RUN: llc -mtriple=x86_64 < %s\n; REQUIRES: x86-registered-target").code ==
+        lit::Replay::Code::pass);
   CHECK(lit::features_of("LLVM version 9\n  Optimized build with assertions.").contains("asserts"));
   CHECK_FALSE(lit::features_of("LLVM version 9\n  Optimized build.").contains("asserts"));
 }
 
 TEST_CASE("a check belongs to the function around it, or that its label names") {
-  std::string text = "; CHECK-LABEL: _b:\n; CHECK: x\ndefine void @a() {\n; CHECK: y\n}\n; CHECK: z\ndefine void @b() {\n}\n";
+  std::string text = "; CHECK-LABEL: _b:\n; CHECK: x\ndefine void @a() {\n; CHECK: y\n}\n; CHECK: "
+                     "z\ndefine void @b() {\n}\n";
   CHECK(lit::function_checked_at(text, 2) == "b");
   CHECK(lit::function_checked_at(text, 4) == "a");
   CHECK(lit::function_checked_at(text, 6) == "b");

@@ -17,8 +17,10 @@ namespace {
 
 /// llvm-stress makes one function and nothing else, so a second module brings all the rest.
 std::string stress_module(int seed) {
-  std::string text = output_of({llvm_tool("llvm-stress"), "-size=40", fmt::format("-seed={}", seed)});
-  text = read_file(source_path("tests/fixtures/every_entity.ll")) + text.substr(text.find("define"));
+  std::string text =
+      output_of({llvm_tool("llvm-stress"), "-size=40", fmt::format("-seed={}", seed)});
+  text =
+      read_file(source_path("tests/fixtures/every_entity.ll")) + text.substr(text.find("define"));
   return *to_text(*to_bitcode(text));
 }
 
@@ -57,8 +59,9 @@ const Strings &modules() {
 } // namespace
 
 TEST_CASE("every pass over IR yields valid IR, whichever of its items are cut") {
-  const IrPass &pass = *GENERATE(Catch::Generators::map([](size_t i) { return &ir_passes()[i]; },
-                                                        Catch::Generators::range(size_t{0}, ir_passes().size())));
+  const IrPass &pass =
+      *GENERATE(Catch::Generators::map([](size_t i) { return &ir_passes()[i]; },
+                                       Catch::Generators::range(size_t{0}, ir_passes().size())));
   CAPTURE(pass.name);
   // Early returns wait for a small module.
   std::string small = read_file(source_path("tests/fixtures/every_entity.ll"));

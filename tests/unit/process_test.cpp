@@ -45,10 +45,12 @@ TEST_CASE("each limit ends the program and is named") {
   CHECK(shell("sleep 100", {.time = Seconds(0.1)}).ending.how == timed_out);
   CHECK(shell("trap '' ABRT; while :; do :; done", {.time = Seconds(0.1)}).ending.how == timed_out);
   CHECK(shell("yes", {.output = 100'000}).ending.how == too_much_output);
-  CHECK(shell("python3 -c 'import time; x = b\"x\" * 300_000_000; time.sleep(100)'", {.memory = 100'000'000})
+  CHECK(shell("python3 -c 'import time; x = b\"x\" * 300_000_000; time.sleep(100)'",
+              {.memory = 100'000'000})
             .ending.how == out_of_memory);
   TempDir folder;
-  CHECK(shell("exec yes > " + (folder / "big").string(), {.output = 1000}).ending.how == too_much_output);
+  CHECK(shell("exec yes > " + (folder / "big").string(), {.output = 1000}).ending.how ==
+        too_much_output);
 }
 
 TEST_CASE("a program leads its own process group and may dump no core") {
@@ -58,7 +60,8 @@ TEST_CASE("a program leads its own process group and may dump no core") {
 }
 
 TEST_CASE("nothing that a program started outlives it, not even a daemon") {
-  ProcessResult result = shell("sleep 100 & echo $!; setsid sh -c 'sleep 100 >/dev/null 2>&1 & echo $!'");
+  ProcessResult result =
+      shell("sleep 100 & echo $!; setsid sh -c 'sleep 100 >/dev/null 2>&1 & echo $!'");
   REQUIRE(lines_of(result.out).size() == 2);
   for (std::string_view pid : lines_of(result.out))
     CHECK_FALSE(is_running(std::stoi(std::string(pid))));
@@ -71,7 +74,8 @@ TEST_CASE("a stop ends the program at once") {
     pid = std::stoi(std::string(text));
     stop.request();
   };
-  CHECK_THROWS_AS(run_process({{"sh", "-c", "echo $$; sleep 100"}}, {}, {&stop, on_output}), Interrupted);
+  CHECK_THROWS_AS(run_process({{"sh", "-c", "echo $$; sleep 100"}}, {}, {&stop, on_output}),
+                  Interrupted);
   CHECK_FALSE(is_running(pid));
 }
 
@@ -82,7 +86,8 @@ TEST_CASE("a program dies with a Culprit that is killed") {
     shell("sleep 100 & echo $! > " + (folder / "pid").string() + "; wait");
     _exit(0);
   }
-  REQUIRE(eventually([&] { return fs::exists(folder / "pid") && read_file(folder / "pid").ends_with('\n'); }));
+  REQUIRE(eventually(
+      [&] { return fs::exists(folder / "pid") && read_file(folder / "pid").ends_with('\n'); }));
   kill(culprit, SIGKILL);
   waitpid(culprit, nullptr, 0);
   CHECK(eventually([&] { return !is_running(std::stoi(read_file(folder / "pid"))); }));

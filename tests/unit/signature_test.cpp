@@ -12,7 +12,8 @@ Signature of(std::string_view output, Ending ending = {Ending::How::signalled, S
 }
 
 std::string dump(const std::string &pass, const std::string &function) {
-  return "Stack dump:\n0.\tProgram arguments: llc\n1.\tRunning pass '" + pass + "' on function '@" + function + "'\n";
+  return "Stack dump:\n0.\tProgram arguments: llc\n1.\tRunning pass '" + pass + "' on function '@" +
+         function + "'\n";
 }
 
 } // namespace
@@ -27,7 +28,8 @@ TEST_CASE("a signature forgets what changes from input to input") {
        "Assertion failed: (N), function f, file X.cpp, line 12."},
       {"error: a.c:1:2: in function f void (): unsupported call to @g",
        "error: <unknown>:0:0: in function other i32 (ptr): unsupported call to @h"},
-      {"error: size (9) exceeds limit (8) in function 'f'", "error: size (9) exceeds limit (8) in function 'g'"},
+      {"error: size (9) exceeds limit (8) in function 'f'",
+       "error: size (9) exceeds limit (8) in function 'g'"},
       {"error: too few registers at line 12", "error: too few registers"},
       {"LLVM ERROR: unable to legalize: %3:_(s7) = G_ADD %1, %2 (in function: f)",
        "LLVM ERROR: unable to legalize: %41:_(s7) = G_ADD %9, %10 (in function: g)"},
@@ -42,12 +44,15 @@ TEST_CASE("a signature keeps what tells bugs apart") {
   auto [a, b] = GENERATE(table<std::string, std::string>({
       {"LLVM ERROR: Cannot select: intrinsic %llvm.x86.sse2.clflush",
        "LLVM ERROR: Cannot select: intrinsic %llvm.x86.sse42.crc32.32.32"},
-      {"LLVM ERROR: Cannot select: t1: i64 = mul t2, t3", "LLVM ERROR: Cannot select: t1: i32 = mul t2, t3"},
-      {"LLVM ERROR: Cannot select: t1: i64 = mul t2, t3", "LLVM ERROR: Cannot select: t1: i64 = add t2, t3"},
+      {"LLVM ERROR: Cannot select: t1: i64 = mul t2, t3",
+       "LLVM ERROR: Cannot select: t1: i32 = mul t2, t3"},
+      {"LLVM ERROR: Cannot select: t1: i64 = mul t2, t3",
+       "LLVM ERROR: Cannot select: t1: i64 = add t2, t3"},
       {"LLVM ERROR: x\n" + dump("ISel", "f"), "LLVM ERROR: x\n" + dump("Greedy", "f")},
       {dump("ISel", "f"), dump("Greedy", "f")},
       {dump("ISel", "f"), ""},
-      {dump("ISel", "f") + " #0 0x01 llvm::foo(int) (/llc+0x1)", dump("ISel", "f") + " #0 0x01 llvm::bar(int) (/llc+0x1)"},
+      {dump("ISel", "f") + " #0 0x01 llvm::foo(int) (/llc+0x1)",
+       dump("ISel", "f") + " #0 0x01 llvm::bar(int) (/llc+0x1)"},
   }));
   CAPTURE(of(a).text(), of(b).text());
   CHECK_FALSE(of(a).matches(of(b)));
@@ -58,7 +63,11 @@ TEST_CASE("a crash and a diagnostic with one message differ") {
 }
 
 TEST_CASE("a mismatch is its RUN line, function and directive") {
-  Failure first{.kind = Kind::mismatch, .function = "f", .directive = "CHECK", .check_line = 3, .run_line = "llc"};
+  Failure first{.kind = Kind::mismatch,
+                .function = "f",
+                .directive = "CHECK",
+                .check_line = 3,
+                .run_line = "llc"};
   auto same_after = [&](auto change) {
     Failure second = first;
     change(second);
@@ -79,7 +88,9 @@ TEST_CASE("what a report leaves out is not held against a run") {
 
 TEST_CASE("a tool that was killed or never started has neither passed nor failed") {
   using enum Ending::How;
-  Ending ending = GENERATE(Ending{signalled, SIGKILL}, Ending{exited, 127}, Ending{exited, 128 + SIGKILL},
-                           Ending{out_of_memory}, Ending{too_much_output}, Ending{not_started, ENOENT});
-  CHECK(outcome_of(interpret("llc", ending, "LLVM ERROR: x"), of("LLVM ERROR: x")) == Outcome::could_not_run);
+  Ending ending =
+      GENERATE(Ending{signalled, SIGKILL}, Ending{exited, 127}, Ending{exited, 128 + SIGKILL},
+               Ending{out_of_memory}, Ending{too_much_output}, Ending{not_started, ENOENT});
+  CHECK(outcome_of(interpret("llc", ending, "LLVM ERROR: x"), of("LLVM ERROR: x")) ==
+        Outcome::could_not_run);
 }

@@ -44,8 +44,12 @@ public:
   std::set<Probe> built;
 
   TestCopy test_at(const Id & /*commit*/) override { return {"the same"}; }
-  double suspicion(const Id &commit, const Failure & /*failure*/) override { return at(commit).suspicion; }
-  bool undoes(const Id &later, const Id &commit) override { return at(later).undoes == std::stoul(commit); }
+  double suspicion(const Id &commit, const Failure & /*failure*/) override {
+    return at(commit).suspicion;
+  }
+  bool undoes(const Id &later, const Id &commit) override {
+    return at(later).undoes == std::stoul(commit);
+  }
   bool overlaps(const Id & /*later*/, const Id & /*commit*/) override { return false; }
 
   std::optional<Id> conflicting(const Probe &probe) override {
@@ -92,7 +96,9 @@ private:
     std::optional<size_t> undoes;
   };
 
-  size_t between(size_t low, size_t high) { return std::uniform_int_distribution(low, high)(random_); }
+  size_t between(size_t low, size_t high) {
+    return std::uniform_int_distribution(low, high)(random_);
+  }
   bool chance(double p) { return std::bernoulli_distribution(p)(random_); }
   size_t in_range() { return between(timeline.good + 1, timeline.bad); }
   const Facts &at(const Id &id) const { return commits_[std::stoul(id)]; }
@@ -157,9 +163,11 @@ Tally simulate(unsigned histories, bool flaky) {
   for (unsigned seed = 0; seed < histories; ++seed) {
     World world(seed, flaky, true);
     Finding finding = solve(world, seed % 3 == 0);
-    bool is_right = world.has_culprit ? finding.culprit == std::to_string(world.culprit) : finding.verdict == Verdict::flaky;
+    bool is_right = world.has_culprit ? finding.culprit == std::to_string(world.culprit)
+                                      : finding.verdict == Verdict::flaky;
     if (!is_right && !finding.culprit.empty())
-      UNSCOPED_INFO("seed " << seed << " blames " << finding.culprit << " for " << world.culprit << ": " << finding.reason);
+      UNSCOPED_INFO("seed " << seed << " blames " << finding.culprit << " for " << world.culprit
+                            << ": " << finding.reason);
     ++(is_right ? tally.right : (finding.culprit.empty() ? tally.silent : tally.wrong));
   }
   fmt::print("{} {} histories: {} right, {} wrong, {} with no commit named\n", histories,

@@ -21,7 +21,8 @@ public:
   Answer judge(size_t /*slot*/, const std::string &text, const Stop * /*stop*/) override {
     std::scoped_lock lock(mutex_);
     shown.push_back(text);
-    return {std::ranges::all_of(needed_, [&](int line) { return contains(text, "<" + std::to_string(line) + ">"); })};
+    return {std::ranges::all_of(
+        needed_, [&](int line) { return contains(text, "<" + std::to_string(line) + ">"); })};
   }
 
   Strings shown;
@@ -52,7 +53,8 @@ std::string reduce_lines(int count, Judge &judge, size_t jobs) {
 TEST_CASE("exactly the needed items are left, for any number of jobs, and none is tried twice") {
   CHECK(rc::check([] {
     int count = *rc::gen::inRange(1, 100);
-    auto needed = *rc::gen::container<std::vector<int>>(*rc::gen::inRange<size_t>(0, 6), rc::gen::inRange(0, count));
+    auto needed = *rc::gen::container<std::vector<int>>(*rc::gen::inRange<size_t>(0, 6),
+                                                        rc::gen::inRange(0, count));
     std::set<int> lines(needed.begin(), needed.end());
     NeedsLines judge(lines);
     RC_ASSERT(reduce_lines(count, judge, *rc::gen::inRange<size_t>(1, 5)) == numbered(lines));
@@ -73,9 +75,11 @@ TEST_CASE("an adaptor goes with its last pass") {
 }
 
 TEST_CASE("a difference is of opcodes, and not of comments or registers elsewhere") {
-  Difference whole = Difference::between("\tleal 1, %eax # a\n\timull %ecx\n\tret\n", "\taddl 1, %eax\n\tshll %ecx\n\tret\n");
+  Difference whole = Difference::between("\tleal 1, %eax # a\n\timull %ecx\n\tret\n",
+                                         "\taddl 1, %eax\n\tshll %ecx\n\tret\n");
   CHECK(Difference::between("\tleal 2, %edx\n", "\taddl 2, %edx\n").is_part_of(whole));
   CHECK_FALSE(Difference::between("\tleal 2, %edx\n", "\txorl 2, %edx\n").is_part_of(whole));
   CHECK_FALSE(Difference::between("\tret # a\n", "\tret # b\n").is_part_of(whole));
-  CHECK(diff("\tleal 1\n\tret\n", "\taddl 1\n\tret\n") == "--- good\n+++ bad\n- leal 1\n+ addl 1\n  ret\n");
+  CHECK(diff("\tleal 1\n\tret\n", "\taddl 1\n\tret\n") ==
+        "--- good\n+++ bad\n- leal 1\n+ addl 1\n  ret\n");
 }

@@ -37,10 +37,10 @@ private:
 };
 
 struct Suspect {
-  size_t commit = 0;       ///< its index among the surveyed commits
-  double weight = 1;       ///< in proportion to its chance of being the culprit
-  bool can_revert = false; ///< on the failing tree, as far as is known
-  bool can_visit = true;   ///< its own tree may still give an answer
+  size_t commit = 0;        ///< its index among the surveyed commits
+  double weight = 1;        ///< in proportion to its chance of being the culprit
+  bool can_revert = false;  ///< on the failing tree, as far as is known
+  bool can_visit = true;    ///< its own tree may still give an answer
   double plain_seconds = 0; ///< what plain bisection takes if this is the culprit; set by `opening`
 };
 
@@ -59,11 +59,11 @@ enum class Sign : std::uint8_t { passes, fails, unknown };
 struct Position {
   std::vector<Suspect> suspects; ///< in history's order
   std::set<Move> tried;
-  std::vector<Move> free;        ///< moves whose answers are on record
-  std::vector<size_t> dead_ends; ///< visited commits that gave no answer
-  size_t max_group = 24;         ///< the most commits to revert at once
+  std::vector<Move> free;            ///< moves whose answers are on record
+  std::vector<size_t> dead_ends;     ///< visited commits that gave no answer
+  size_t max_group = 24;             ///< the most commits to revert at once
   std::vector<size_t> first_commits; ///< the suspects at the start, which plain bisection halves
-  double gambled = 0;                ///< seconds spent on probes that plain bisection would not make
+  double gambled = 0; ///< seconds spent on probes that plain bisection would not make
 };
 
 struct Plan {

@@ -31,7 +31,8 @@ struct Command {
 struct Limits {
   /// By the clock, but stretched while a busy machine keeps the program waiting for a core.
   std::optional<Seconds> time;
-  /// Resident bytes of the whole process group. Address space is free, as sanitizers need terabytes.
+  /// Resident bytes of the whole process group. Address space is free, as sanitizers need
+  /// terabytes.
   std::optional<std::uint64_t> memory;
   /// Bytes on standard output and error together, and in any one file.
   std::optional<std::uint64_t> output;
@@ -101,8 +102,8 @@ public:
 
   /// How long the caller may wait before it calls `check`.
   std::optional<Seconds> patience() const;
-  /// Ends the process group if it is over a limit. A program out of time first gets SIGABRT, so that an
-  /// LLVM tool prints the pass and the function that it hangs in.
+  /// Ends the process group if it is over a limit. A program out of time first gets SIGABRT, so
+  /// that an LLVM tool prints the pass and the function that it hangs in.
   void check();
   /// The ending to report, given the one that the system reports.
   Ending explain(Ending ending) const { return breach_ ? Ending{*breach_} : ending; }

@@ -61,8 +61,8 @@ struct Result {
 /// Throws NoResult if the input does not fail.
 Result reduce(const Request &request, Progress &progress);
 
-/// For a text that reports no failure but holds a lit test, as a review comment may: what that
-/// test does on the installed LLVM. Nothing if it holds none.
+/// For a text that reports no failure but holds a lit test, as a review comment may: whether
+/// that test parses on the installed LLVM. Nothing if it holds none.
 std::optional<std::string> explain_quoted_test(std::string_view text, const Request &settings);
 
 } // namespace culprit::reducer
