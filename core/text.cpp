@@ -44,9 +44,11 @@ std::vector<std::string_view> lines_of(std::string_view text) {
 std::string_view last_lines(std::string_view text, size_t count) {
   text = trim(text);
   size_t begin = text.size();
-  for (; count > 0; --count)
-    if (begin == 0 || (begin = text.rfind('\n', begin - 1)) == std::string_view::npos)
+  for (; count > 0; --count) {
+    begin = begin == 0 ? std::string_view::npos : text.rfind('\n', begin - 1);
+    if (begin == std::string_view::npos)
       return text;
+  }
   return trim(text.substr(begin));
 }
 

@@ -100,7 +100,7 @@ void run(Session &session, FailureJudge &judge, const Task &task) {
 
 } // namespace
 
-void reduce_failure(Session &session, Task task) {
+void reduce_failure(Session &session, const Task &task) {
   session.progress.status("running the input");
   FailureJudge judge(task, session.request, session.jobs);
   Result &result = session.result;

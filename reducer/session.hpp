@@ -30,7 +30,7 @@ Clues clues_for(const Failure &failure, const Strings &command);
 std::string run_line_for(const Strings &command);
 
 /// A crash, a diagnostic or a hang of one tool.
-void reduce_failure(Session &session, Task task);
+void reduce_failure(Session &session, const Task &task);
 /// A lit test that fails in FileCheck alone.
 void reduce_mismatch(Session &session, const std::string &text, const lit::Test &test,
                      const lit::Replay &replay);

@@ -59,7 +59,7 @@ private:
     return known->second;
   }
 
-  bool is_link(const std::string &output, const Strings &targets) const {
+  static bool is_link(const std::string &output, const Strings &targets) {
     return has(targets, fs::path(output).filename().string());
   }
 

@@ -98,15 +98,16 @@ Merged Repository::undo(const Id &tree, const std::vector<Change> &changes) cons
   return edit(tree, edits);
 }
 
-Merged Repository::revert(const Id &tree, const Id &id) const {
-  Commit reverted = commit(id);
+Merged Repository::revert(const Id &tree, const Id &commit) const {
+  Commit reverted = this->commit(commit);
   Merged plain = undo(tree, changes(reverted));
   if (std::holds_alternative<Id>(plain) || reverted.parent.empty())
     return plain;
   // A full merge is far slower, but it follows a file that has been renamed since.
   IndexHandle index;
   if (index.fill(git_merge_trees, handles_->store, handles_->tree(reverted.tree),
-                 handles_->tree(tree), handles_->tree(commit(reverted.parent).tree), nullptr) < 0)
+                 handles_->tree(tree), handles_->tree(this->commit(reverted.parent).tree),
+                 nullptr) < 0)
     return plain;
   return tree_of(*handles_, index);
 }

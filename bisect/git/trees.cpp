@@ -88,8 +88,8 @@ std::vector<Change> Repository::changes(const Id &from_tree, const Id &to_tree) 
   return result;
 }
 
-std::vector<Change> Repository::changes(const Commit &of) const {
-  return changes(of.parent.empty() ? Id() : commit(of.parent).tree, of.tree);
+std::vector<Change> Repository::changes(const Commit &commit) const {
+  return changes(commit.parent.empty() ? Id() : this->commit(commit.parent).tree, commit.tree);
 }
 
 std::string Repository::changed_lines(const Change &change) const {

@@ -181,8 +181,8 @@ Location locate(const Case &c, Span span, Method method) {
     // If that commit was reverted, and is not seen to fail then, today's failure begins later.
     size_t commit = boundary != nullptr ? boundary->commit : reverted->commit;
     size_t later = commit + 1;
-    while (later < span.top && !(c.history.undoes(c.id(later), c.id(commit)) &&
-                                 c.observer.sign(c.clean(later, span.pinned)) != Sign::fails))
+    while (later < span.top && (!c.history.undoes(c.id(later), c.id(commit)) ||
+                                c.observer.sign(c.clean(later, span.pinned)) == Sign::fails))
       ++later;
     if (later >= span.top)
       return found;

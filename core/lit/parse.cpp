@@ -140,7 +140,7 @@ std::variant<Test, CouldNotRun> parse(std::string_view text, const Strings &allo
     return CouldNotRun{"the last RUN line ends in a backslash, and nothing continues it"};
   for (const Strings *conditions : {&test.xfail, &test.required, &test.unsupported})
     for (const std::string &condition : *conditions)
-      if (!(conditions == &test.xfail && condition == "*") && !evaluate(condition, {}))
+      if ((conditions != &test.xfail || condition != "*") && !evaluate(condition, {}))
         return CouldNotRun{fmt::format("the condition `{}` is malformed", condition)};
   for (RunLine &line : test.run_lines) {
     try {

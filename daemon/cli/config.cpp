@@ -59,7 +59,7 @@ public:
   Strings paths_in_tree() const {
     Strings paths = texts();
     for (std::string &path : paths) {
-      path = fs::path(path + "/").lexically_normal().parent_path();
+      path = (fs::path(path) / "").lexically_normal().parent_path();
       if (path.empty() || path.starts_with('/') || path.starts_with("..") || contains(path, "*"))
         must_be(R"(a list of paths from the repository's root, such as ["llvm/test/MC"])");
     }

@@ -106,7 +106,7 @@ private:
 };
 
 bool can_stand_alone(const Instruction &instruction) {
-  auto *call = dyn_cast<CallInst>(&instruction);
+  const auto *call = dyn_cast<CallInst>(&instruction);
   if (call != nullptr &&
       (call->isMustTailCall() || call->hasOperandBundles() || call->isLifetimeStartOrEnd() ||
        isa<VAStartInst, NoAliasScopeDeclInst>(call)))

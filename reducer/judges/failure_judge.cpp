@@ -49,9 +49,12 @@ void FailureJudge::learn_failure() {
   RunResult result = plain_run(command_, task_.data, false);
   first_time_ = clock.elapsed();
   unsigned passes = 0;
-  while (std::holds_alternative<Passed>(result) && ++passes < runs_to_sample &&
-         (passes < 2 || clock.elapsed() < time_to_sample))
+  while (std::holds_alternative<Passed>(result)) {
+    ++passes;
+    if (passes == runs_to_sample || (passes >= 2 && clock.elapsed() > time_to_sample))
+      break;
     result = plain_run(command_, task_.data, false);
+  }
   if (const auto *refusal = std::get_if<CouldNotRun>(&result))
     throw Error("the command cannot be run: {}", refusal->reason);
   if (std::holds_alternative<Passed>(result))

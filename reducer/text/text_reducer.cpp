@@ -70,7 +70,7 @@ private:
     return *document_;
   }
 
-  template <typename Edit> Maker maker(Edit edit) {
+  template <typename Edit> Maker maker(const Edit &edit) {
     return [edit, &original = document(), &clues = clues_](const Stop *) {
       Draft draft(original, clues);
       edit(draft);

@@ -133,7 +133,7 @@ def tenfold(case: Case) -> Case:
     if not (folder / "input.ll").exists():
         folder.mkdir(exist_ok=True)
         healthy = case.input.read_text().replace("llvm.x86.sse42.crc32", "plain.crc32")
-        symbol = re.compile(r'([@$])(?!llvm\.)(?=[A-Za-z_."])("?)')
+        symbol = re.compile(r'((?:^|[ (])[@$])(?!llvm\.)(?=[A-Za-z_."])("?)', re.M)
         for i in range(9):
             (folder / f"{i}.ll").write_text(symbol.sub(rf"\1\2copy{i}.", healthy))
         subprocess.run(["llvm-link", "-S", *(f"{i}.ll" for i in range(9)), case.input, "-o",

@@ -203,7 +203,7 @@ TEST_CASE("clang's crash files become IR, and their script is never run") {
 
 TEST_CASE("--test runs an llvm-reduce script") {
   Workbench bench;
-  fs::path script = write_script(bench.folder / "test.sh", "grep -q \"$1\" \"$2\"");
+  fs::path script = write_script(bench.folder / "test.sh", R"(grep -q "$1" "$2")");
   CHECK(bench.reduce({}, {"--test", script, "--test-arg", "= add"})["/instructions"] == "2");
   CHECK(bench.reduce({}, {"--test", script, "--test-arg", "= mul"}).status == 1);
 }

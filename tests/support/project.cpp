@@ -41,10 +41,10 @@ Project::Project(const Files &more) {
   good = commit(files);
 }
 
-std::string Project::git(Strings arguments) const {
+std::string Project::git(const Strings &arguments) const {
   return output_of(Strings{"git", "-c", "user.name=Test", "-c", "user.email=test@localhost", "-c",
                            "commit.gpgsign=false"} +
-                       std::move(arguments),
+                       arguments,
                    path());
 }
 

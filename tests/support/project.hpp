@@ -23,7 +23,7 @@ public:
 
   fs::path path() const { return folder_ / "repo"; }
   fs::path scratch(const std::string &name) const { return folder_ / name; }
-  std::string git(Strings arguments) const;
+  std::string git(const Strings &arguments) const;
   /// Writes the files, removes those without a text, and commits.
   std::string commit(const Files &files, const std::string &subject = "A change");
   /// Commits that change llc, or the docs, and nothing that it does. Returns the last.

@@ -11,6 +11,7 @@ namespace {
 
 std::vector<Suspect> suspects(size_t count) {
   std::vector<Suspect> result;
+  result.reserve(count);
   for (size_t i = 0; i < count; ++i)
     result.push_back({.commit = i, .can_revert = true});
   return result;

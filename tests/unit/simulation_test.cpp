@@ -165,10 +165,14 @@ Tally simulate(unsigned histories, bool flaky) {
     Finding finding = solve(world, seed % 3 == 0);
     bool is_right = world.has_culprit ? finding.culprit == std::to_string(world.culprit)
                                       : finding.verdict == Verdict::flaky;
-    if (!is_right && !finding.culprit.empty())
-      UNSCOPED_INFO("seed " << seed << " blames " << finding.culprit << " for " << world.culprit
-                            << ": " << finding.reason);
-    ++(is_right ? tally.right : (finding.culprit.empty() ? tally.silent : tally.wrong));
+    if (is_right) {
+      ++tally.right;
+    } else if (finding.culprit.empty()) {
+      ++tally.silent;
+    } else {
+      ++tally.wrong;
+      UNSCOPED_INFO("seed " << seed << " blames " << finding.culprit << ": " << finding.reason);
+    }
   }
   fmt::print("{} {} histories: {} right, {} wrong, {} with no commit named\n", histories,
              flaky ? "flaky" : "steady", tally.right, tally.wrong, tally.silent);
