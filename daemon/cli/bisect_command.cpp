@@ -13,6 +13,9 @@ bisect::PinnedInput pinned_input(const Arguments &arguments) {
                             arguments.command};
   if (!input.command.empty() || !contains(input.text, "RUN:"))
     check_tool_command(input.command);
+  // A command pasted from a log names one build's tool, and each commit has to run its own.
+  if (!input.command.empty())
+    input.command.front() = tool_name(input.command.front());
   return input;
 }
 

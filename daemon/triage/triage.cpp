@@ -216,7 +216,7 @@ Case describe_commits(Case one, const bisect::Repository &repository) {
   for (const bisect::Id &id : named)
     if (!id.empty())
       one.commits.emplace(id, repository.commit(id));
-  if (finding.advice == bisect::Advice::revert) {
+  if (!finding.reverts.empty()) {
     auto hours =
         std::max<std::int64_t>(0, std::time(nullptr) - one.commits.at(finding.culprit).time) / 3600;
     finding.notes.push_back(

@@ -65,7 +65,8 @@ TEST_CASE("a file given with --input stays pinned, and a commit that cannot chan
     project.commit({{"docs/page.txt", std::to_string(i)}});
   write_file(project.scratch("in.ll"), clflush_ir);
   Invocation run(Strings{"bisect", "--quick", "--explain", "--input", project.scratch("in.ll")} +
-                 project.range() + Strings{"--", "llc", "-mtriple=i386", "-mattr=+sse2", "@@"});
+                 project.range() +
+                 Strings{"--", llvm_tool("llc"), "-mtriple=i386", "-mattr=+sse2", "@@"});
   CHECK(run["/culprit"] == culprit);
   CHECK_THAT(run.errors, has_text("1 of 13 commits can change the result"));
   CHECK(std::stoi(run["/builds"]) <= 4);

@@ -253,6 +253,18 @@ TEST_CASE("inconclusive: unbuildable commits hide the culprit, and no revert set
   CHECK(run.list("/candidates") == hidden);
 }
 
+TEST_CASE("inconclusive: revert and parent disagree, and both commits are named") {
+  Project project;
+  // The first is the larger change, so its revert is tried first.
+  Strings both{
+      project.commit({{"lib/a.sh", "a=1\nb=1\nc=1\nd=1\ne=1\nlatent=1\n"}}),
+      project.commit({{"lib/b.sh", std::string("[ -z \"$latent\" ] || ") + Project::bug}})};
+  project.pad(1);
+  Invocation run = project.bisect();
+  expect(run, "inconclusive", "investigate");
+  CHECK(run.list("/candidates") == both);
+}
+
 TEST_CASE("inconclusive: the test fails differently here, or cannot be replayed") {
   Project project;
   project.commit({{"lib/a.sh", Project::bug}});
