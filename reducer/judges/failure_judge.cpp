@@ -4,6 +4,7 @@
 #include "culprit/core/pattern.hpp"
 
 #include <cmath>
+#include <future>
 
 namespace culprit::reducer {
 namespace {
@@ -117,7 +118,7 @@ Limits FailureJudge::limits_for(size_t bytes) const {
 
 RunResult FailureJudge::plain_run(const Strings &command, const std::string &data, bool symbolize) {
   count_runs();
-  ProcessResult run = slots_.front().bad.run_plain(command, data, limits_, symbolize);
+  ProcessResult run = slots_.back().bad.run_plain(command, data, limits_, symbolize);
   return result_of(command, run, symbolize);
 }
 
@@ -184,15 +185,19 @@ bool FailureJudge::confirm(const std::string &text) {
         return true;
     return false;
   }
-  if (!is_same(plain_run(command_, data, signature_->needs_frames())))
-    return false;
+  if (first_.failure.kind == Kind::timeout)
+    return is_same(plain_run(command_, data, false));
   // Repeating is cheap on the result, and would not have been on the input.
-  for (unsigned i = 1;
-       i < plain_confirmations + fast_confirmations && first_.failure.kind != Kind::timeout; ++i)
-    if (!is_same(i < plain_confirmations ? plain_run(command_, data, false)
-                                         : trial_run(slots_.front().bad, command_, data, nullptr)))
+  auto fast_runs = std::async(slots_.size() > 1 ? std::launch::async : std::launch::deferred, [&] {
+    for (unsigned i = 0; i < fast_confirmations; ++i)
+      if (!is_same(trial_run(slots_.front().bad, command_, data, nullptr)))
+        return false;
+    return true;
+  });
+  for (unsigned i = 0; i < plain_confirmations; ++i)
+    if (!is_same(plain_run(command_, data, i == 0 && signature_->needs_frames())))
       return false;
-  return true;
+  return fast_runs.get();
 }
 
 bool FailureJudge::take_more_care() {

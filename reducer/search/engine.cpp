@@ -58,13 +58,15 @@ void Engine::set_text(std::string text) {
 }
 
 std::optional<size_t> Engine::first_accepted(const Source &source, bool any_cost) {
-  if (jobs_ == 1) {
-    for (size_t index = 0; std::optional<Maker> maker = source(); ++index) {
-      throw_if_interrupted();
-      if (take(attempt(*maker, 0, any_cost, nullptr)))
-        return index;
-    }
-    return std::nullopt;
+  // The first candidate is the likeliest to be taken, and trying ahead of it would only delay it.
+  size_t index = 0;
+  for (; index == 0 || jobs_ == 1; ++index) {
+    throw_if_interrupted();
+    std::optional<Maker> maker = source();
+    if (!maker)
+      return std::nullopt;
+    if (take(attempt(*maker, 0, any_cost, nullptr)))
+      return index;
   }
 
   /// Attempts under way. They read the engine, so they end before it changes.
@@ -77,7 +79,7 @@ std::optional<size_t> Engine::first_accepted(const Source &source, bool any_cost
     }
     ~Window() { end(); }
   } window;
-  for (size_t index = 0;; ++index) {
+  for (;; ++index) {
     throw_if_interrupted();
     while (window.attempts.size() < jobs_) {
       std::optional<Maker> maker = source();
@@ -85,7 +87,7 @@ std::optional<size_t> Engine::first_accepted(const Source &source, bool any_cost
         break;
       window.attempts.push_back(
           std::async(std::launch::async, &Engine::attempt, this, std::move(*maker),
-                     (index + window.attempts.size()) % jobs_, any_cost, &window.stop));
+                     (index - 1 + window.attempts.size()) % jobs_, any_cost, &window.stop));
     }
     if (window.attempts.empty())
       return std::nullopt;

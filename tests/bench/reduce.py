@@ -19,6 +19,7 @@ from pathlib import Path
 CORPUS = Path(__file__).resolve().parent / "corpus"
 HANG_SECONDS = 2
 PEER_CAP_SECONDS = 150
+REPEATS = 3  # of Culprit, whose runs are short enough for noise to matter
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,9 @@ def compare(culprit: str, cases: list[Case], reuse: bool) -> None:
           "| instructions | bytes |\n|---|--:|--:|--:|--:|--:|--:|--:|")
     ratios, our_bytes, their_bytes = [], 0, 0
     for case in cases:
-        theirs, one, two = peer(case, reuse), ours(culprit, case, 1), ours(culprit, case, 2)
+        theirs = peer(case, reuse)
+        pairs = [(ours(culprit, case, 1), ours(culprit, case, 2)) for _ in range(REPEATS)]
+        one, two = (sorted(runs, key=lambda run: run.clock)[REPEATS // 2] for runs in zip(*pairs))
         if one.text != two.text or not one.finished:
             sys.exit(f"{case.name}: Culprit did not finish, or -j 2 gave another result")
         ratios.append(theirs.cpu / one.cpu)
