@@ -93,8 +93,9 @@ def measure(argv: list[str], case: Case, output: Path, cap: float) -> Run:
 
 def ours(culprit: str, case: Case, jobs: int) -> Run:
     output = case.input.with_name("culprit.ll")
-    return measure([culprit, "reduce", str(case.input), "-o", str(output), "-j", str(jobs),
-                    "--timeout", str(HANG_SECONDS), "--", *case.command], case, output, 600)
+    limit = ["--timeout", str(HANG_SECONDS)] if case.expect == "TIMEOUT" else []
+    return measure([culprit, "reduce", str(case.input), "-o", str(output), "-j", str(jobs), *limit,
+                    "--", *case.command], case, output, 600)
 
 
 def peer(case: Case, reuse: bool) -> Run:
@@ -109,6 +110,10 @@ def peer(case: Case, reuse: bool) -> Run:
     return Run(**json.loads(record.read_text()))
 
 
+def median(runs: list[Run]) -> Run:
+    return sorted(runs, key=lambda run: run.clock)[len(runs) // 2]
+
+
 def compare(culprit: str, cases: list[Case], reuse: bool) -> None:
     print("| case | CPU s: llvm-reduce | Culprit | ratio | clock s: -j 1 | -j 2 "
           "| instructions | bytes |\n|---|--:|--:|--:|--:|--:|--:|--:|")
@@ -116,7 +121,7 @@ def compare(culprit: str, cases: list[Case], reuse: bool) -> None:
     for case in cases:
         theirs = peer(case, reuse)
         pairs = [(ours(culprit, case, 1), ours(culprit, case, 2)) for _ in range(REPEATS)]
-        one, two = (sorted(runs, key=lambda run: run.clock)[REPEATS // 2] for runs in zip(*pairs))
+        one, two = median([pair[0] for pair in pairs]), median([pair[1] for pair in pairs])
         if one.text != two.text or not one.finished:
             sys.exit(f"{case.name}: Culprit did not finish, or -j 2 gave another result")
         ratios.append(theirs.cpu / one.cpu)
