@@ -136,7 +136,7 @@ def compare(culprit: str, cases: list[Case], reuse: bool) -> None:
 
 
 def tenfold(case: Case) -> Case:
-    """Nine renamed copies of the module, linked in front of it, so that the failure comes last."""
+    """The module with nine renamed copies behind it, so that the tool fails as early as before."""
     folder = case.input.parent.with_name(case.name + "-tenfold")
     if not (folder / "input.ll").exists():
         folder.mkdir(exist_ok=True)
@@ -144,7 +144,7 @@ def tenfold(case: Case) -> Case:
         symbol = re.compile(r'((?:^|[ (])[@$])(?!llvm\.)(?=[A-Za-z_."])("?)', re.M)
         for i in range(9):
             (folder / f"{i}.ll").write_text(symbol.sub(rf"\1\2copy{i}.", healthy))
-        subprocess.run(["llvm-link", "-S", *(f"{i}.ll" for i in range(9)), case.input, "-o",
+        subprocess.run(["llvm-link", "-S", case.input, *(f"{i}.ll" for i in range(9)), "-o",
                         "input.ll"], cwd=folder, check=True)
     return Case(folder.name, folder / "input.ll", case.command, case.expect)
 
