@@ -68,9 +68,9 @@ private:
     };
     bool sliced = engine_.try_each({slices(0), slices(2)});
     // Once the parts are functions of their own, the next failure names the guilty one.
-    auto take_apart = [&](auto guess) {
+    auto take_apart = [&](auto parts) {
       return engine_.cost().instructions >= min_instructions_to_take_apart &&
-             engine_.try_detour(maker([=, this](llvm::Module &m) { return guess(m, function_); }));
+             engine_.try_detour(maker([=, this](llvm::Module &m) { return parts(m, function_); }));
     };
     if (!sliced && !take_apart(guesses::single_instructions) &&
         !engine_.try_each(
