@@ -11,6 +11,7 @@ struct Bisector::State {
   Progress &progress;
   Builder builder;
   std::unique_ptr<LocalLab> lab;
+  std::vector<fs::path> journals; ///< of the investigations that have ended
 };
 
 Bisector::Bisector(const Repository &repository, BuildSettings build, TestSettings test,
@@ -21,7 +22,7 @@ Bisector::Bisector(const Repository &repository, BuildSettings build, TestSettin
 Bisector::~Bisector() = default;
 
 Finding Bisector::investigate(const Subject &subject, const Request &request) {
-  auto &[repository, settings, progress, builder, lab] = *state_;
+  auto &[repository, settings, progress, builder, lab, journals] = *state_;
   const Timeline &timeline = request.timeline;
   const std::vector<Id> &commits = timeline.commits;
   repository.require_files({commits.begin() + static_cast<long>(timeline.good), commits.end()},
@@ -37,7 +38,7 @@ Finding Bisector::investigate(const Subject &subject, const Request &request) {
   Finding finding = bisect::investigate(request, lab->history(), *lab, progress);
   finding.builds = builder.builds() - builds_before;
   if (finding.verdict != Verdict::infrastructure)
-    lab->finish();
+    journals.push_back(lab->journal());
   return finding;
 }
 
@@ -45,6 +46,11 @@ std::optional<Bench> Bisector::bench(const Probe &probe) {
   auto prepared = state_->lab->prepare(probe);
   const auto *bench = std::get_if<Bench>(&prepared);
   return bench != nullptr ? std::optional(*bench) : std::nullopt;
+}
+
+void Bisector::finish() {
+  for (const fs::path &journal : std::exchange(state_->journals, {}))
+    fs::remove(journal);
 }
 
 } // namespace culprit::bisect

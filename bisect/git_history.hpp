@@ -34,6 +34,8 @@ public:
   Survey survey(const BuildGraph &graph, const std::vector<Id> &commits, const Id &built_tree);
   /// The tree of a commit of the timeline, which for a pull request's is merged onto the base.
   Merged tree_at(const Id &commit);
+  /// The same, or the commit's own tree where the merge has a conflict.
+  Id own_tree(const Id &commit);
   /// Whether the test has the same XFAIL lines in `tree` as at bad, so that they are not new.
   bool has_xfails_of_bad(const Id &tree);
 
@@ -41,7 +43,6 @@ private:
   /// The test and the files beside it that it names.
   Strings test_files(const Id &tree) const;
   Strings xfails_in(const Id &tree) const;
-  Id own_tree(const Id &commit);
 
   const Repository &repository_;
   const Timeline &timeline_;

@@ -22,7 +22,7 @@ namespace culprit::bisect {
 BOOST_DESCRIBE_ENUM(Observation::State, ran, conflict, unbuildable, no_test, not_run, broken_host)
 BOOST_DESCRIBE_STRUCT(Probe, (), (commit, onto, reverts, whole_revert, test_from, clean, after))
 BOOST_DESCRIBE_STRUCT(Sighting, (), (failure, count))
-BOOST_DESCRIBE_STRUCT(Observation, (), (state, detail, passes, failures))
+BOOST_DESCRIBE_STRUCT(Observation, (), (state, detail, passes, failures, log))
 
 Journal::Journal(fs::path file) : file_(std::move(file)) {
   std::string text = fs::exists(file_) ? read_file(file_) : "";
@@ -61,7 +61,5 @@ void Journal::record(const Probe &probe, unsigned runs, const Observation &obser
   if (!write_all(fd.get(), "\n" + json::serialize(entry)))
     throw Error("cannot write {}: {}", file_.string(), last_error());
 }
-
-void Journal::remove() const { fs::remove(file_); }
 
 } // namespace culprit::bisect

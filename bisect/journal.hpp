@@ -17,7 +17,7 @@ public:
   std::optional<Observation> take(const Probe &probe, unsigned runs);
   const std::vector<Probe> &probes() const { return probes_; }
   void record(const Probe &probe, unsigned runs, const Observation &observation) const;
-  void remove() const;
+  const fs::path &file() const { return file_; }
 
 private:
   struct Entry {

@@ -21,12 +21,6 @@ Strings back_ends_of(const Repository &repository, const Subject &subject,
   return back_ends_for(repository.read(tree, test_path(subject)).value_or(""), {});
 }
 
-Id tree_at_bad(const Repository &repository, GitHistory &history, const Timeline &timeline) {
-  const Id &bad = timeline.commits[timeline.bad];
-  Merged tree = history.tree_at(bad);
-  return std::holds_alternative<Id>(tree) ? std::get<Id>(tree) : repository.commit(bad).tree;
-}
-
 /// A file name for all that an answer depends on, but the probe.
 std::string case_key(const Subject &subject, const Id &bad_tree, const Builder &builder,
                      const TestSettings &settings) {
@@ -59,17 +53,22 @@ Observation observation_of(const BuildFailed &failed) {
   return {unbuildable, "does not build: " + first_build_error(failed.log)};
 }
 
+std::string end_of_log(std::string_view log) {
+  constexpr size_t most = 32768;
+  return log.size() <= most ? std::string(log)
+                            : fmt::format("[cut]\n{}", log.substr(log.size() - most));
+}
+
 } // namespace
 
 LocalLab::LocalLab(const Repository &repository, Builder &builder, const TestSettings &settings,
                    Subject subject, Timeline timeline, Progress &progress)
     : repository_(repository), builder_(builder), settings_(settings), progress_(progress),
       subject_(std::move(subject)), timeline_(std::move(timeline)),
-      history_(repository, timeline_, test_path(subject_),
-               back_ends_of(repository, subject_, timeline_), builder.settings().exclude),
-      bad_tree_(tree_at_bad(repository, history_, timeline_)),
-      journal_(open_journal(builder, back_ends_of(repository, subject_, timeline_), subject_,
-                            bad_tree_, settings)) {
+      back_ends_(back_ends_of(repository, subject_, timeline_)),
+      history_(repository, timeline_, test_path(subject_), back_ends_, builder.settings().exclude),
+      bad_tree_(history_.own_tree(timeline_.commits[timeline_.bad])),
+      journal_(open_journal(builder, back_ends_, subject_, bad_tree_, settings)) {
   if (const auto *input = std::get_if<PinnedInput>(&subject_))
     write_file(test_file(), input->text);
   for (const std::string &folder : builder.settings().exclude)
@@ -122,12 +121,16 @@ std::variant<Id, Observation> LocalLab::tree_of(const Probe &probe) {
 
 BuildResult LocalLab::build(const Probe &probe, const Id &tree, const Strings &targets) {
   latest_.reset();
+  BuildResult result;
   if (!probe.after.empty())
-    return builder_.build_step(repository_.commit(probe.after).tree, tree, targets,
-                               probe.describe());
-  if (probe.clean)
-    return builder_.build_clean(tree, targets, probe.describe());
-  return builder_.build_on(bad_tree_, tree, targets, probe.describe());
+    result =
+        builder_.build_step(repository_.commit(probe.after).tree, tree, targets, probe.describe());
+  else if (probe.clean)
+    result = builder_.build_clean(tree, targets, probe.describe());
+  else
+    result = builder_.build_on(bad_tree_, tree, targets, probe.describe());
+  build_log_ = std::visit([](const auto &outcome) { return outcome.log; }, result);
+  return result;
 }
 
 std::variant<Bench, Observation> LocalLab::prepare(const Probe &probe) {
@@ -197,7 +200,9 @@ Observation LocalLab::observe_anew(const Probe &probe, unsigned runs) {
 Observation LocalLab::observe(const Probe &probe, unsigned runs) {
   if (std::optional<Observation> known = journal_.take(probe, runs))
     return *known;
+  build_log_.clear();
   Observation seen = observe_anew(probe, runs);
+  seen.log = end_of_log(build_log_) + end_of_log(seen.log);
   if (seen.state != broken_host)
     journal_.record(probe, runs, seen);
   return seen;

@@ -22,8 +22,7 @@ public:
   History &history() { return history_; }
   /// The probe's bench, or why there is none.
   std::variant<Bench, Observation> prepare(const Probe &probe);
-  /// The search is over, so nothing of it is to be resumed.
-  void finish() const { journal_.remove(); }
+  const fs::path &journal() const { return journal_.file(); }
 
 private:
   Observation observe_anew(const Probe &probe, unsigned runs);
@@ -42,10 +41,12 @@ private:
   Progress &progress_;
   Subject subject_;
   Timeline timeline_;
+  Strings back_ends_;
   GitHistory history_;
   Id bad_tree_;
   Journal journal_;
   TempDir scratch_;
+  std::string build_log_; ///< of the build that the current observation has made
   std::optional<Strings> own_tools_;
   std::optional<BuildGraph> graph_;
   std::optional<std::pair<Probe, Bench>> latest_;

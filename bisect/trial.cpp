@@ -1,5 +1,7 @@
 #include "trial.hpp"
 
+#include <fmt/core.h>
+
 namespace culprit::bisect {
 namespace {
 
@@ -64,9 +66,13 @@ Observation Trial::observe(const Toolbox &tools, unsigned runs, bool xfail_passe
       ++known->count;
     else
       seen.failures.push_back({failed->failure, 1});
+    if (seen.log.empty())
+      seen.log = fmt::format("The test {}:\n{}", describe(result), failed->output);
     if (failed->failure.kind == Kind::timeout && ++timeouts >= max_timeouts && seen.passes == 0)
       break;
   }
+  if (seen.failures.empty())
+    seen.log = "The test passes.\n";
   std::ranges::stable_sort(seen.failures, std::greater(), &Sighting::count);
   return seen;
 }

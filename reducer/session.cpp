@@ -12,6 +12,8 @@ void Session::save(const std::string &text, const std::string &header) {
   std::string data = bitcode.value_or(header + text);
   replace_file(request.output, data);
   result.after = {cost_of(text).instructions, data.size()};
+  if (request.on_best)
+    request.on_best(result.after);
 }
 
 Engine Session::start(const std::string &text, Judge &judge) {

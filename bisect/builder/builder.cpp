@@ -174,6 +174,7 @@ BuildResult Builder::run_build(const fs::path &folder, const Id &tree, const Str
   bool succeeded = run(ninja, {.on_output = show});
   if (!succeeded || !log.ends_with("ninja: no work to do.\n"))
     ++builds_;
+  built.log = log;
   return succeeded ? BuildResult(built) : failure_in(log);
 }
 

@@ -25,6 +25,7 @@ struct BuildFolder {
 struct Built {
   fs::path folder;
   Strings targets; ///< those of the wanted targets that the tree has
+  std::string log; ///< empty if an earlier build was at hand
 };
 struct BuildFailed {
   std::string log;

@@ -3,8 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
-
 namespace culprit::bisect {
 namespace {
 

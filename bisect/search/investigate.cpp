@@ -83,7 +83,7 @@ Finding explain_unsteady(const Case &c, const Probe &unsteady) {
 } // namespace
 
 Finding investigate(const Request &request, History &history, Lab &lab, Progress &progress) {
-  Observer observer(lab, request.reported, progress);
+  Observer observer(lab, request, progress);
   const Case c{request, request.timeline, history, lab, observer, progress};
   Finding finding;
   try {

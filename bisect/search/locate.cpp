@@ -97,6 +97,8 @@ private:
     if (is_early_answer(*commit)) {
       case_.progress.note(fmt::format("early answer: {} passes without {}", case_.name(whole_.top),
                                       case_.name(*commit)));
+      if (case_.request.on_early_answer)
+        case_.request.on_early_answer(case_.id(*commit));
       if (method_ == Method::quick)
         return Reverted{*commit, revert_probe(case_, whole_, *commit, false)};
       early_ = commit;

@@ -36,14 +36,14 @@ double rate_of(const ProbeRecord &record) {
 
 } // namespace
 
-Observer::Observer(Lab &lab, std::optional<Failure> reported, Progress &progress)
-    : lab_(lab), progress_(progress), reported_(std::move(reported)) {}
+Observer::Observer(Lab &lab, const Request &request, Progress &progress)
+    : lab_(lab), progress_(progress), request_(request) {}
 
 bool Observer::is_ours(const Failure &failure) {
   Signature seen(failure);
   if (signature_)
     return signature_->matches(seen);
-  if (reported_ && !Signature(*reported_).admits(seen))
+  if (request_.reported && !Signature(*request_.reported).admits(seen))
     return false;
   failure_ = failure;
   signature_ = seen;
@@ -70,6 +70,8 @@ const ProbeRecord &Observer::sample(const Probe &probe, unsigned runs) {
   if (is_new)
     progress_.note(fmt::format("{}{}: {}", probe.describe(), probe.clean ? " (clean build)" : "",
                                entry.record.describe()));
+  if (request_.on_probe)
+    request_.on_probe(entry.record, seen.log);
   return entry.record;
 }
 

@@ -2,7 +2,7 @@
 // one binary has both passed and failed, signs come from failure rates instead.
 #pragma once
 
-#include "culprit/bisect/finding.hpp"
+#include "culprit/bisect/investigate.hpp"
 #include "culprit/bisect/planner.hpp"
 #include "culprit/core/progress.hpp"
 #include "culprit/core/signature.hpp"
@@ -27,7 +27,7 @@ inline constexpr unsigned runs_for_a_rate = 240;
 
 class Observer {
 public:
-  Observer(Lab &lab, std::optional<Failure> reported, Progress &progress);
+  Observer(Lab &lab, const Request &request, Progress &progress);
 
   /// Runs the probe until it has had `runs` runs in all. The first failure seen that the report
   /// admits becomes the one under investigation.
@@ -62,7 +62,7 @@ private:
 
   Lab &lab_;
   Progress &progress_;
-  std::optional<Failure> reported_;
+  const Request &request_;
   std::optional<Failure> failure_;
   std::optional<Signature> signature_;
   std::optional<Rates> rates_;

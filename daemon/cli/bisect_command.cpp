@@ -29,7 +29,9 @@ triage::Case bisect_repository(const Arguments &arguments, const Config &config,
     subject = bisect::LitTest{triage::test_in_tree(repository, repository.resolve(arguments.bad),
                                                    arguments.lit_test, false)};
   bisect::Bisector bisector(repository, config.build, config.test, console);
-  return triage::describe_commits({.finding = bisector.investigate(subject, request)}, repository);
+  bisect::Finding finding = bisector.investigate(subject, request);
+  bisector.finish();
+  return triage::describe_commits({.finding = finding}, repository);
 }
 
 } // namespace

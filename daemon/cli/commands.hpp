@@ -1,11 +1,13 @@
 // The commands, apart from how their flags are parsed. Each returns its exit status.
 #pragma once
 
-#include "cli/config.hpp"
 #include "cli/console.hpp"
+#include "config/config.hpp"
 #include "culprit/reducer/reducer.hpp"
 
 namespace culprit::cli {
+
+using config::Config;
 
 inline constexpr int exit_result = 0;
 inline constexpr int exit_no_result = 1;

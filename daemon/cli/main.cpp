@@ -43,7 +43,7 @@ public:
     }
     if (!arguments_.command.empty() && run_ != reduce_command && run_ != bisect_command)
       throw Error("only reduce and bisect take a command after `--`; leave it out");
-    Config config = load_config(config_file_);
+    Config config = culprit::config::load_config(config_file_);
     if (!state_dir_.empty())
       config.build.state_dir = fs::absolute(state_dir_);
     if (!repo_.empty())

@@ -2,13 +2,11 @@ find_package(Iconv REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(ZLIB REQUIRED)
 
-culprit_library(intake
+daemon_library(intake
   findings.cpp reading.cpp report.cpp
   forms/build_log.cpp forms/buildbot.cpp forms/command.cpp forms/infrastructure.cpp
   forms/lit_json.cpp forms/lit_log.cpp forms/premerge.cpp forms/pull_request.cpp
   forms/transcript.cpp forms/xunit.cpp
   transit/encoding.cpp transit/gzip.cpp transit/lines.cpp transit/repair.cpp)
-target_include_directories(culprit_intake PUBLIC ${PROJECT_SOURCE_DIR}/daemon)
 target_link_libraries(culprit_intake
-  PUBLIC culprit::core
   PRIVATE Boost::json Iconv::Iconv pugixml::pugixml ZLIB::ZLIB)

@@ -22,22 +22,7 @@ json::array list(const Items &items, const Convert &convert) {
   return result;
 }
 
-/// JSON is UTF-8, and what tools print need not be. Bytes that are not are dropped.
-std::string text_of(const json::object &object) {
-  std::string text = json::serialize(object);
-  std::string valid;
-  // Piece by piece, so that a stray lead byte cannot take the quotation mark after it along.
-  for (auto at = text.begin(); at != text.end();) {
-    auto is_ascii = [](unsigned char c) { return c < 0x7f; };
-    auto begin = std::find_if_not(at, text.end(), is_ascii);
-    auto end = std::find_if(begin, text.end(), is_ascii);
-    valid.append(at, begin).append(boost::locale::conv::utf_to_utf<char>(std::string(begin, end)));
-    at = end;
-  }
-  return valid + "\n";
-}
-
-json::object object_of(const bisect::Finding &finding) {
+json::object keys_of(const bisect::Finding &finding) {
   auto probe = [](const bisect::ProbeRecord &record) {
     return json::object{{"commit", record.probe.commit},
                         {"reverts", json::value_from(record.probe.reverts)},
@@ -67,16 +52,30 @@ json::object object_of(const bisect::Finding &finding) {
           {"probes", list(finding.probes, probe)}};
 }
 
+} // namespace
+
+std::string text_of(const json::object &object) {
+  std::string text = json::serialize(object);
+  std::string valid;
+  // Piece by piece, so that a stray lead byte cannot take the quotation mark after it along.
+  for (auto at = text.begin(); at != text.end();) {
+    auto is_ascii = [](unsigned char c) { return c < 0x7f; };
+    auto begin = std::find_if_not(at, text.end(), is_ascii);
+    auto end = std::find_if(begin, text.end(), is_ascii);
+    valid.append(at, begin).append(boost::locale::conv::utf_to_utf<char>(std::string(begin, end)));
+    at = end;
+  }
+  return valid + "\n";
+}
+
 json::object object_of(const triage::Case &one) {
-  json::object object = object_of(one.finding);
+  json::object object = keys_of(one.finding);
   object["tests"] = json::value_from(one.tests);
   object["reproducer"] = text_or_null(one.reproducer ? one.reproducer->file.string() : "");
   object["command"] = one.reproducer ? json::value_from(one.reproducer->result.command) : nullptr;
   object["revert_patch"] = text_or_null(one.revert_patch.string());
   return object;
 }
-
-} // namespace
 
 std::string to_json(const intake::Report &report) {
   auto failure = [](const intake::ReportedFailure &reported) {
@@ -107,7 +106,7 @@ std::string to_json(const reducer::Result &result) {
                   {"notes", json::value_from(result.notes)}});
 }
 
-std::string to_json(const bisect::Finding &finding) { return text_of(object_of(finding)); }
+std::string to_json(const bisect::Finding &finding) { return text_of(keys_of(finding)); }
 
 std::string to_json(const std::vector<bisect::Suspicion> &ranking) {
   auto suspect = [](const bisect::Suspicion &suspicion) {

@@ -5,6 +5,8 @@
 #include "intake/report.hpp"
 #include "triage/triage.hpp"
 
+#include <boost/json/fwd.hpp>
+
 namespace culprit::publish {
 
 std::string to_json(const intake::Report &report);
@@ -12,5 +14,10 @@ std::string to_json(const reducer::Result &result);
 std::string to_json(const bisect::Finding &finding);
 std::string to_json(const std::vector<bisect::Suspicion> &ranking);
 std::string to_json(const std::vector<triage::Case> &cases, std::string_view comment);
+
+/// The keys that `triage` has for one case, for the API to build on.
+boost::json::object object_of(const triage::Case &one);
+/// One line of valid UTF-8: what tools print need not be, and bytes that are not are dropped.
+std::string text_of(const boost::json::object &object);
 
 } // namespace culprit::publish

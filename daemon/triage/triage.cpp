@@ -71,6 +71,8 @@ public:
       request_.reported->message.clear(); // another compiler words it differently
     progress_.note(fmt::format("investigating {} over {}", one.tests.front(),
                                counted(timeline.bad - timeline.good, "commit")));
+    if (settings_.on_test)
+      settings_.on_test(one.tests.front());
     one.finding = bisector_.investigate(subject, request_);
     if (!one.finding.culprit.empty())
       request_.leads.push_back(one.finding.culprit);
@@ -84,6 +86,8 @@ public:
     add_revert_patch(one, folder);
     return describe_commits(std::move(one), repository_);
   }
+
+  void finish() { bisector_.finish(); }
 
 private:
   bool can_replay(const intake::ReportedFailure &reported) const {
@@ -158,10 +162,10 @@ private:
     auto green = std::ranges::find_if(one.finding.reverts, &bisect::RevertTrial::green);
     if (green == one.finding.reverts.end())
       return;
-    std::string patch =
+    one.revert =
         revert_patch(repository_, request_.timeline.commits.back(), green->commit, one, report_);
-    if (!patch.empty())
-      replace_file(one.revert_patch = folder / "revert.patch", patch);
+    if (!one.revert.empty())
+      replace_file(one.revert_patch = folder / "revert.patch", one.revert);
   }
 
   const intake::Report &report_;
@@ -204,6 +208,7 @@ std::vector<Case> triage(const intake::Report &report, const bisect::Repository 
       cases.emplace_back(case_of(group)).finding.reason = error.what();
     }
   }
+  triage.finish();
   std::ranges::stable_partition(cases,
                                 [](const Case &one) { return !one.finding.culprit.empty(); });
   return cases;

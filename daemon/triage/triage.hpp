@@ -23,7 +23,8 @@ struct Case {
   bisect::Finding finding;
   std::map<bisect::Id, bisect::Commit> commits; ///< those that the finding names
   std::optional<Reproducer> reproducer;
-  fs::path revert_patch;
+  std::string revert;    ///< a mail for `git am`; empty unless a revert makes the tip pass
+  fs::path revert_patch; ///< the file that holds it
 };
 
 struct Settings {
@@ -31,6 +32,8 @@ struct Settings {
   bisect::TestSettings test;
   reducer::Request reducer; ///< without an input
   bisect::Request search;   ///< without a reported failure
+  /// Called with the test or output whose investigation begins.
+  std::function<void(const std::string &)> on_test;
 };
 
 /// The case of a report that needs no repository to be judged, such as that of a full disk.

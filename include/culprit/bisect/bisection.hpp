@@ -26,6 +26,8 @@ public:
   Finding investigate(const Subject &subject, const Request &request);
   /// For a probe of the latest investigation; nothing if its tree does not build.
   std::optional<Bench> bench(const Probe &probe);
+  /// Until this is called, a new Bisector resumes the investigations from their last probe.
+  void finish();
 
 private:
   struct State;

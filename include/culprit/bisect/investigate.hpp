@@ -4,6 +4,7 @@
 #include "culprit/bisect/finding.hpp"
 #include "culprit/core/progress.hpp"
 
+#include <functional>
 #include <optional>
 
 namespace culprit::bisect {
@@ -16,6 +17,10 @@ struct Request {
   bool explain = false; ///< say why each probe is chosen
   /// Culprits of other tests in the same range. They are tried first, as their builds are at hand.
   std::vector<Id> leads;
+  /// Called after each observation, with all that the probe has shown so far and the latest log.
+  std::function<void(const ProbeRecord &, std::string_view log)> on_probe;
+  /// Called with the commit without which bad passes, before that answer is confirmed.
+  std::function<void(const Id &)> on_early_answer;
 };
 
 Finding investigate(const Request &request, History &history, Lab &lab, Progress &progress);

@@ -46,6 +46,7 @@ struct Observation {
   std::string detail; ///< why it did not run
   unsigned passes = 0;
   std::vector<Sighting> failures;
+  std::string log; ///< the end of what the build and the test printed
 };
 
 /// Outputs of the build that the same commits make stale.

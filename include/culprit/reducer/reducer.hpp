@@ -5,10 +5,16 @@
 #include "culprit/core/lit.hpp"
 #include "culprit/core/progress.hpp"
 
+#include <functional>
 #include <optional>
 #include <string>
 
 namespace culprit::reducer {
+
+struct Size {
+  size_t instructions = 0;
+  size_t bytes = 0;
+};
 
 struct Request {
   /// IR or bitcode, a lit test, one of clang's crash files, or Markdown or a diff that holds IR.
@@ -32,11 +38,8 @@ struct Request {
   fs::path source_root; ///< what a lit test may read; by default its own folder
   Strings allowed_tools = lit::default_allowed_tools();
   lit::Features features;
-};
-
-struct Size {
-  size_t instructions = 0;
-  size_t bytes = 0;
+  /// Called each time the output is written.
+  std::function<void(Size)> on_best;
 };
 
 struct Result {

@@ -1,0 +1,13 @@
+daemon_library(cli
+  bisect_command.cpp console.cpp parse_command.cpp range.cpp reduce_command.cpp
+  suspects_command.cpp triage_command.cpp)
+target_link_libraries(culprit_cli PUBLIC culprit::config culprit::publish PRIVATE spdlog::spdlog)
+target_compile_definitions(culprit_cli PRIVATE
+  CULPRIT_FORK_SERVER="$<TARGET_FILE_NAME:culprit_fork_server>")
+
+add_executable(culprit main.cpp)
+target_link_libraries(culprit PRIVATE culprit::cli CLI11::CLI11)
+target_compile_definitions(culprit PRIVATE
+  CULPRIT_VERSION="${PROJECT_VERSION}" CULPRIT_LLVM_VERSION="${LLVM_PACKAGE_VERSION}")
+set_target_properties(culprit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(culprit culprit_fork_server)

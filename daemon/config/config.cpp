@@ -1,0 +1,223 @@
+#include "config/config.hpp"
+
+#include "config/value.hpp"
+#include "culprit/core/error.hpp"
+#include "culprit/core/pattern.hpp"
+
+#include <fnmatch.h>
+
+#include <map>
+
+namespace culprit::config {
+namespace {
+
+fs::path default_state_dir() {
+  if (fs::path state = from_environment("XDG_STATE_HOME"); state.is_absolute())
+    return state / "culprit";
+  fs::path home = from_environment("HOME");
+  return home.empty() ? home : home / ".local/state/culprit";
+}
+
+void set_listen(Config &config, const Value &value) {
+  static const Pattern form(R"(^(?:([\d.]+)|\[([\da-fA-F:.]+)\]|(localhost)):(\d{1,5})$)");
+  std::string v4;
+  std::string v6;
+  std::string name;
+  if (!matches(value.text(), form, &v4, &v6, &name, &config.daemon.port) ||
+      config.daemon.port > 65535)
+    value.must_be(R"(an address and a port, such as "127.0.0.1:8470")");
+  config.daemon.address = name.empty() ? v4 + v6 : "127.0.0.1";
+}
+
+void set_forge_kind(Config &config, const Value &value) {
+  if (value.text() != "github" && value.text() != "gitea")
+    value.must_be(R"("github" or "gitea")");
+  config.forge.kind = value.text() == "gitea" ? Forge::Kind::gitea : Forge::Kind::github;
+}
+
+void set_repository(Config &config, const Value &value) {
+  static const Pattern form(R"(^[\w.-]+/[\w.-]+$)");
+  if (!matches(value.text(), form))
+    value.must_be(R"(an owner and a name, such as "llvm/llvm-project")");
+  config.forge.repository = value.text();
+}
+
+using Setter = void (*)(Config &, const Value &);
+
+const std::map<std::string, Setter> &setters() {
+  static const std::map<std::string, Setter> table{
+      {"repo", [](Config &c, const Value &v) { c.repo = v.path(); }},
+      {"state_dir", [](Config &c, const Value &v) { c.build.state_dir = v.path(); }},
+      {"build.cmake_args", [](Config &c, const Value &v) { c.build.cmake_args = v.texts(); }},
+      {"build.exclude", [](Config &c, const Value &v) { c.build.exclude = v.paths_in_tree(); }},
+      {"build.jobs", [](Config &c, const Value &v) { c.build.jobs = v.count(); }},
+      {"build.ccache_dir", [](Config &c, const Value &v) { c.build.ccache_dir = v.path(); }},
+      {"build.keep_gib", [](Config &c, const Value &v) { c.build.keep_bytes = v.gibibytes(); }},
+      {"test.allowed_tools", [](Config &c, const Value &v) { c.test.allowed_tools = v.texts(); }},
+      {"test.features",
+       [](Config &c, const Value &v) {
+         for (const std::string &feature : v.texts())
+           c.test.features.insert(feature);
+       }},
+      {"test.llvm_bin", [](Config &c, const Value &v) { c.test.installed_llvm = v.path(); }},
+      {"test.timeout", [](Config &c, const Value &v) { c.test.limits.time = v.seconds(); }},
+      {"test.memory_gib", [](Config &c, const Value &v) { c.test.limits.memory = v.gibibytes(); }},
+      {"search.look_back", [](Config &c, const Value &v) { c.look_back = v.count(); }},
+      {"search.tip", [](Config &c, const Value &v) { c.tip = v.text(); }},
+      {"sandbox.readable", [](Config &c, const Value &v) { c.sandbox_readable = v.paths(); }},
+      {"daemon.listen", set_listen},
+      {"daemon.public_url", [](Config &c, const Value &v) { c.daemon.public_url = v.url(); }},
+      {"daemon.token", [](Config &c, const Value &v) { c.daemon.token = v.secret(); }},
+      {"daemon.remote", [](Config &c, const Value &v) { c.daemon.remote = v.text(); }},
+      {"daemon.branch", [](Config &c, const Value &v) { c.daemon.branch = v.text(); }},
+      {"daemon.poll_seconds", [](Config &c, const Value &v) { c.daemon.poll = v.seconds(); }},
+      {"daemon.warm", [](Config &c, const Value &v) { c.daemon.warm = v.flag(); }},
+      {"daemon.max_queue", [](Config &c, const Value &v) { c.daemon.max_queue = v.count(1); }},
+      {"daemon.max_connections",
+       [](Config &c, const Value &v) { c.daemon.max_connections = v.count(1); }},
+      {"daemon.max_body_mib",
+       [](Config &c, const Value &v) { c.daemon.max_body_bytes = v.mebibytes(); }},
+      {"daemon.client_seconds",
+       [](Config &c, const Value &v) { c.daemon.client_timeout = v.seconds(); }},
+      {"daemon.case_hours",
+       [](Config &c, const Value &v) { c.daemon.case_timeout = v.seconds() * 3600; }},
+      {"daemon.keep_days", [](Config &c, const Value &v) { c.daemon.keep_days = v.count(1); }},
+      {"daemon.keep_gib", [](Config &c, const Value &v) { c.daemon.keep_bytes = v.gibibytes(); }},
+      {"buildbot.url", [](Config &c, const Value &v) { c.buildbot.url = v.url(); }},
+      {"buildbot.builders", [](Config &c, const Value &v) { c.buildbot.builders = v.texts(); }},
+      {"buildbot.push_token",
+       [](Config &c, const Value &v) { c.buildbot.push_token = v.secret(); }},
+      {"forge.kind", set_forge_kind},
+      {"forge.api_url", [](Config &c, const Value &v) { c.forge.api_url = v.url(); }},
+      {"forge.repository", set_repository},
+      {"forge.token", [](Config &c, const Value &v) { c.forge.token = v.secret(); }},
+      {"forge.app_id", [](Config &c, const Value &v) { c.forge.app_id = v.identifier(); }},
+      {"forge.app_key", [](Config &c, const Value &v) { c.forge.app_key = v.secret(); }},
+      {"forge.webhook_secret",
+       [](Config &c, const Value &v) { c.forge.webhook_secret = v.secret(); }},
+      {"forge.bots", [](Config &c, const Value &v) { c.forge.bots = v.texts(); }},
+      {"forge.post", [](Config &c, const Value &v) { c.forge.post = v.flag(); }},
+      {"forge.daily_cap", [](Config &c, const Value &v) { c.forge.daily_cap = v.count(); }},
+      {"forge.early", [](Config &c, const Value &v) { c.forge.early = v.flag(); }},
+      {"builder.match", [](Config &c, const Value &v) { c.builders.back().match = v.texts(); }},
+      {"builder.cmake_args",
+       [](Config &c, const Value &v) { c.builders.back().cmake_args = v.texts(); }},
+      {"builder.features",
+       [](Config &c, const Value &v) { c.builders.back().features = v.texts(); }},
+  };
+  return table;
+}
+
+/// The keys of the section that `key` is in or is; or else the sections and the keys outside them.
+std::string keys_near(const std::string &key) {
+  std::string section = key.substr(0, key.find('.')) + ".";
+  Strings inside;
+  Strings outside;
+  for (const auto &[other, setter] : setters())
+    if (other.starts_with(section))
+      inside.push_back(other);
+    else if (size_t dot = other.find('.'); dot == std::string::npos)
+      outside.push_back(other);
+    else if (std::string name = "[" + other.substr(0, dot) + "]"; !has(outside, name))
+      outside.push_back(name);
+  return join(inside.empty() ? outside : inside, ", ");
+}
+
+void apply(Config &config, const fs::path &file, const toml::table &table,
+           const std::string &prefix);
+
+void apply_builders(Config &config, const fs::path &file, const toml::node &node) {
+  if (!node.is_array_of_tables())
+    Value(file, "builder", node).must_be("a list of sections; write [[builder]]");
+  for (const toml::node &item : *node.as_array()) {
+    config.builders.emplace_back();
+    apply(config, file, *item.as_table(), "builder.");
+    if (config.builders.back().match.empty())
+      Value(file, "builder.match", item).must_be(R"(given, as in match = ["llvm-x86*"])");
+  }
+}
+
+void apply(Config &config, const fs::path &file, const toml::table &table,
+           const std::string &prefix) {
+  for (const auto &[name, node] : table) {
+    std::string key = prefix + std::string(name.str());
+    Value value(file, key, node);
+    auto next = setters().lower_bound(key + ".");
+    bool is_section = next != setters().end() && next->first.starts_with(key + ".");
+    if (auto setter = setters().find(key); setter != setters().end() && !contains(name.str(), "."))
+      setter->second(config, value);
+    else if (key == "builder")
+      apply_builders(config, file, node);
+    else if (node.is_table() && (is_section || !node.as_table()->empty()))
+      apply(config, file, *node.as_table(), key + ".");
+    else
+      value.refuse(fmt::format("unknown key '{}'; use one of {}", key, keys_near(key)));
+  }
+}
+
+/// What is wrong between keys; empty if nothing is.
+std::string_view contradiction_in(const Config &config) {
+  const Forge &forge = config.forge;
+  bool is_app = !forge.app_id.empty();
+  if (is_app != static_cast<bool>(forge.app_key))
+    return "a GitHub App needs both forge.app_id and forge.app_key";
+  if (is_app && (forge.token || forge.kind == Forge::Kind::gitea))
+    return "forge.app_id is for GitHub, in place of forge.token; take one of them out";
+  if (forge.kind == Forge::Kind::gitea && forge.api_url == Forge().api_url)
+    return R"(Gitea needs forge.api_url, such as "https://gitea.example.org/api/v1")";
+  if (forge.post && (forge.repository.empty() || (!is_app && !forge.token)))
+    return "forge.post needs forge.repository, and forge.token or a GitHub App";
+  if (forge.webhook_secret && (forge.repository.empty() || forge.bots.empty()))
+    return "forge.webhook_secret needs forge.repository, and the accounts to heed in forge.bots";
+  if (config.buildbot.push_token && config.buildbot.url.empty())
+    return "buildbot.push_token needs buildbot.url, as a push carries no logs";
+  return "";
+}
+
+} // namespace
+
+Config load_config(const fs::path &file) {
+  Config config;
+  config.build.state_dir = default_state_dir();
+  config.test.installed_llvm = CULPRIT_LLVM_BIN;
+  if (file.empty())
+    return config;
+  std::string text = read_file(file);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    throw Error("{} is in UTF-16, and TOML must be UTF-8; save it again as UTF-8", file.string());
+  try {
+    apply(config, file, toml::parse(text), "");
+  } catch (const toml::parse_error &error) {
+    throw Error("{}:{}: this is not valid TOML: {}", file.string(), error.source().begin.line,
+                error.description());
+  }
+  if (std::string_view problem = contradiction_in(config); !problem.empty())
+    throw Error("{}: {}", file.string(), problem);
+  return config;
+}
+
+bool matches_any(const Strings &shell_patterns, const std::string &name) {
+  return std::ranges::any_of(shell_patterns, [&](const std::string &pattern) {
+    return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  });
+}
+
+Config Config::for_builder(const std::string &name) const {
+  Config result = *this;
+  auto found = std::ranges::find_if(
+      builders, [&](const Builder &builder) { return matches_any(builder.match, name); });
+  if (found != builders.end()) {
+    std::ranges::copy(found->cmake_args, std::back_inserter(result.build.cmake_args));
+    result.test.features.insert(found->features.begin(), found->features.end());
+  }
+  return result;
+}
+
+std::vector<const Secret *> Config::secrets() const {
+  std::vector<const Secret *> all{&daemon.token, &buildbot.push_token, &forge.token, &forge.app_key,
+                                  &forge.webhook_secret};
+  std::erase_if(all, [](const Secret *secret) { return !*secret; });
+  return all;
+}
+
+} // namespace culprit::config

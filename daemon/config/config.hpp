@@ -1,0 +1,77 @@
+// docs/configuration.md describes each key.
+#pragma once
+
+#include "config/secret.hpp"
+#include "culprit/bisect/subject.hpp"
+
+namespace culprit::config {
+
+struct Daemon {
+  std::string address = "127.0.0.1";
+  unsigned port = 8470;   ///< 0 for any free one
+  std::string public_url; ///< of the board, for links in comments; without a final slash
+  Secret token;           ///< for every write through the API or the board
+  std::string remote;     ///< a remote of the clone, or a URL; empty for `origin` or the clone
+  std::string branch;     ///< empty for the remote's HEAD
+  Seconds poll{60};
+  bool warm = false;
+  unsigned max_queue = 1000; ///< of reports that wait to be read, and of cases that wait to run
+  unsigned max_connections = 256;
+  std::uint64_t max_body_bytes = std::uint64_t{16} << 20U;
+  Seconds client_timeout{30};
+  Seconds case_timeout{6 * 3600};
+  unsigned keep_days = 90;
+  std::uint64_t keep_bytes = std::uint64_t{2} << 30U; ///< of the database
+};
+
+struct Buildbot {
+  std::string url;       ///< without a final slash; empty if there is none
+  Strings builders{"*"}; ///< shell patterns of the builders that are watched
+  Secret push_token;
+};
+
+struct Forge {
+  enum class Kind : std::uint8_t { github, gitea };
+  Kind kind = Kind::github;
+  std::string api_url = "https://api.github.com"; ///< without a final slash
+  std::string repository;                         ///< `owner/name`; empty if there is no forge
+  Secret token;
+  std::string app_id;
+  Secret app_key;
+  Secret webhook_secret;
+  Strings bots; ///< the accounts whose comments are reports
+  bool post = false;
+  unsigned daily_cap = 20;
+  bool early = false;
+};
+
+/// How the failures of some builders are reproduced.
+struct Builder {
+  Strings match; ///< shell patterns
+  Strings cmake_args;
+  Strings features;
+};
+
+struct Config {
+  fs::path repo;
+  bisect::BuildSettings build;
+  bisect::TestSettings test;
+  size_t look_back = 200;
+  std::string tip; ///< empty for the repository's HEAD
+  std::vector<fs::path> sandbox_readable;
+  Daemon daemon;
+  Buildbot buildbot;
+  Forge forge;
+  std::vector<Builder> builders;
+
+  /// This with the settings of the first `[[builder]]` that matches the name, if any.
+  Config for_builder(const std::string &name) const;
+  std::vector<const Secret *> secrets() const;
+};
+
+bool matches_any(const Strings &shell_patterns, const std::string &name);
+
+/// The defaults, overridden by `file` unless that is empty. Throws an Error on any unknown key.
+Config load_config(const fs::path &file);
+
+} // namespace culprit::config

@@ -1,0 +1,2 @@
+daemon_library(publish comment.cpp json.cpp markdown.cpp)
+target_link_libraries(culprit_publish PUBLIC culprit::triage Boost::json)

@@ -1,0 +1,166 @@
+// The rows of the daemon's database. An empty or zero field is one that is not known.
+#pragma once
+
+#include "culprit/core/text.hpp"
+
+#include <cstdint>
+#include <string>
+
+namespace culprit::store {
+
+using Key = std::int64_t;
+/// In Unix seconds.
+using Time = double;
+
+Time now();
+
+/// Something that has come in, stored before it is acknowledged and read afterwards.
+struct Report {
+  enum class Source : std::uint8_t {
+    build,   ///< `build` has finished on the configured Buildbot
+    comment, ///< a bot wrote `text` on `pull_request`, at `written`
+    push,    ///< `pull_request` has a new head, or is closed
+    api,   ///< `text` is a report; any of `builder`, `url`, `pull_request`, `good`, `bad` may help
+    crash, ///< `text` is the file `name`, to reduce with `command` or else by its RUN lines
+  };
+  enum class State : std::uint8_t { waiting, read, dropped };
+
+  Key id = 0;
+  Source source = Source::api;
+  std::string delivery; ///< equal for the same report delivered twice; may be empty
+  std::int64_t build = 0;
+  std::string builder;
+  std::string url;
+  long pull_request = 0;
+  std::string good;
+  std::string bad;
+  std::string name;
+  std::string command; ///< a shell line with `@@`
+  Time written = 0;
+  Time received = 0;
+  State state = State::waiting;
+  std::string note; ///< what became of it, or why it still waits
+  unsigned attempts = 0;
+  Time not_before = 0;
+};
+
+/// One breakage, one run of a pull request's checks, or one crash file.
+struct Case {
+  /// In the order of the queue.
+  enum class Kind : std::uint8_t { post_commit, premerge, crash };
+  enum class State : std::uint8_t { queued, running, done, failed, cancelled };
+
+  Key id = 0;
+  Kind kind = Kind::post_commit;
+  State state = State::queued;
+  std::string title;  ///< the first failing test or output, or the crash file's name
+  std::string status; ///< what it is doing, why it waits, or why it has failed
+  Key report = 0;     ///< the one that opened it
+  std::string builder;
+  std::string url;
+  bool windows = false;
+  long pull_request = 0; ///< of a premerge case
+  std::string good;
+  std::string bad;
+
+  // From the first finding, or from the early answer while there is none.
+  std::string verdict;
+  std::string advice;
+  std::string evidence;
+  std::string culprit;
+  std::string subject; ///< the culprit's
+
+  Time opened = 0;
+  Time updated = 0;
+  Time closed = 0; ///< a closed case is no longer red
+  std::string why_closed;
+  std::string green; ///< a commit from which on the failure is gone
+  Key merged_into = 0;
+  std::string tip;       ///< the latest commit that has been looked at for a fix
+  bool published = true; ///< false while the comments do not show its latest state
+  bool approved = false; ///< a person has asked for its comments to be posted
+  unsigned attempts = 0;
+  Time not_before = 0;
+};
+
+/// A report of a case's failure.
+struct Sighting {
+  Key case_id = 0;
+  Key report = 0;
+  std::string builder;
+  std::string url;
+  std::string bad;
+  long blamed_pull_request = 0; ///< that the report was posted on
+  std::string blamed_commit;    ///< the only one on the build's blamelist
+  Time time = 0;
+};
+
+/// A commit from good to bad, both included.
+struct RangeCommit {
+  Key case_id = 0;
+  unsigned position = 0;
+  std::string hash;
+  std::string subject;
+};
+
+struct Probe {
+  enum class Sign : std::uint8_t { passes, fails, unsteady, unknown };
+
+  Key id = 0;
+  Key case_id = 0;
+  std::string test;
+  std::string label; ///< such as "1a2b3c without 4d5e6f"
+  std::string hash;
+  std::string reverts; ///< full hashes, with spaces between them
+  bool clean = false;
+  Sign sign = Sign::unknown;
+  std::string outcome; ///< such as "fails 4 of 4 runs"
+  Time time = 0;
+};
+
+/// The size of a reduction's best result so far.
+struct Size {
+  Key case_id = 0;
+  std::string test;
+  Time time = 0;
+  std::int64_t instructions = 0;
+  std::int64_t bytes = 0;
+};
+
+/// The one comment on a pull request.
+struct Comment {
+  enum class State : std::uint8_t {
+    held,    ///< by the dry run
+    pending, ///< to be sent; `note` says what is in the way
+    posted,
+  };
+
+  long pull_request = 0;
+  std::string body;
+  State state = State::held;
+  std::string note;
+  std::int64_t forge_id = 0;
+  std::string url;
+  bool approved = false;
+  Time first_sent = 0; ///< the first POST, which counts against the daily cap
+  Time last_sent = 0;  ///< the latest POST, whose reply may have been lost
+  unsigned attempts = 0;
+  Time not_before = 0;
+};
+
+/// Something that keeps a part of the daemon from working, such as an absent service.
+struct Problem {
+  std::string part;
+  std::string text;
+  Time since = 0;
+};
+
+std::string_view name_of(Report::Source source);
+std::string_view name_of(Report::State state);
+/// `post-commit`, `premerge` or `crash`.
+std::string_view name_of(Case::Kind kind);
+std::string_view name_of(Case::State state);
+std::string_view name_of(Probe::Sign sign);
+std::string_view name_of(Comment::State state);
+
+} // namespace culprit::store
