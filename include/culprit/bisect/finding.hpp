@@ -77,6 +77,9 @@ struct Finding {
   std::vector<RevertTrial> reverts;
   std::vector<ProbeRecord> probes;
   unsigned builds = 0;
+  /// The longest chain of observations of which each was asked for after the one before had ended.
+  unsigned rounds = 0;
+  std::string probe_builder; ///< the fleet's builder that made the probes; empty for this machine
 };
 
 } // namespace culprit::bisect

@@ -27,6 +27,14 @@ struct Probe {
   std::string describe() const;
 };
 
+/// A probe, and how often to run its test.
+struct Question {
+  Probe probe;
+  unsigned runs = 0;
+
+  auto operator<=>(const Question &) const = default;
+};
+
 /// The runs that failed in one way.
 struct Sighting {
   Failure failure;
@@ -40,7 +48,7 @@ struct Observation {
     unbuildable,
     no_test,     ///< the tree lacks the test
     not_run,     ///< the test is unsupported, newly XFAIL, or cannot be replayed
-    broken_host, ///< the disk or the memory ran out
+    broken_host, ///< the disk or the memory ran out, or the fleet keeps losing the probe
   };
   State state = State::ran;
   std::string detail; ///< why it did not run
@@ -74,6 +82,14 @@ public:
   /// The probes that an interrupted search has left answers for, in the order it made them.
   virtual std::vector<Probe> remembered() { return {}; }
   virtual Survey survey(const std::vector<Id> &commits) = 0;
+
+  /// How many probes it could work on at once now, counting those that it has in hand.
+  virtual unsigned width() { return 1; }
+  /// Says what will probably be observed next. When the lab next has to wait, it starts all of
+  /// these, and gives up any other that it has in hand.
+  virtual void expect(const std::vector<Question> & /*questions*/) {}
+  /// Waits until one of the expected questions can be observed at once, and returns its index.
+  virtual size_t first_answered() { return 0; }
 };
 
 /// A commit's copy of the test.

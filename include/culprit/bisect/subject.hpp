@@ -37,7 +37,8 @@ struct BuildSettings {
   Strings exclude;    ///< paths left out of the checkout
   unsigned jobs = 0;  ///< 0 for Ninja's default
   fs::path state_dir;
-  fs::path ccache_dir; ///< empty for $CCACHE_DIR, or else one under `state_dir`
+  fs::path ccache_dir;      ///< empty for $CCACHE_DIR, or else one under `state_dir`
+  std::string remote_cache; ///< the URL of ccache's remote storage; empty for none
   /// Build folders that are not in use are removed, oldest first, beyond this many bytes.
   std::uint64_t keep_bytes = std::uint64_t{20} << 30U;
 };
