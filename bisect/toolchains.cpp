@@ -84,7 +84,8 @@ Finding bisect_toolchains(const Strings &folders, const PinnedInput &input,
   if (folders.size() < 2)
     throw Error("--toolchains needs at least two folders, oldest first and joined by commas");
   ToolchainLab lab(folders, input, settings);
-  Observer observer(lab, std::nullopt, progress);
+  const Request request;
+  Observer observer(lab, request, progress);
   Finding finding;
   try {
     finding = walk_back(folders, observer);
