@@ -1,0 +1,51 @@
+// A forge's REST API: its rate limits, retries, pages and errors.
+#pragma once
+
+#include "config/config.hpp"
+#include "credentials.hpp"
+#include "net/http.hpp"
+
+namespace culprit::publish {
+
+struct Call {
+  std::string method = "GET";
+  std::string path;        ///< under the API's URL, with a leading slash
+  Json body;               ///< null for none
+  std::vector<int> absent; ///< the statuses that mean "there is none", and are no error
+  std::string bearer;      ///< in place of the token, for the calls that get one
+};
+
+class Api {
+public:
+  explicit Api(config::Forge settings) : settings_(std::move(settings)) {}
+
+  const config::Forge &settings() const { return settings_; }
+  bool is_github() const { return settings_.kind == config::Forge::Kind::github; }
+  std::string in_repository(std::string_view path) const;
+  std::string account() { return credentials_.account(*this); }
+
+  /// The reply's JSON; null if it is empty or one of `call.absent`.
+  Json send(const Call &call);
+  Json get(const std::string &path) { return send({.path = path}); }
+  /// The items of all pages of a list, or an exception: never only some of them.
+  std::vector<Json> list(const Call &call);
+
+private:
+  using Clock = std::chrono::steady_clock;
+
+  net::Reply exchange(const Call &call, const std::string &url);
+  net::Reply persist(const Call &call, const std::string &url, const std::string &token);
+  net::Reply attempt(const Call &call, const std::string &url, const std::string &token);
+  void note_limit(const net::Reply &reply);
+  void throw_if_limited() const;
+  std::string next_page(const net::Reply &reply) const;
+  std::string remedy_for(int status) const;
+
+  config::Forge settings_;
+  Credentials credentials_;
+  Clock::time_point quiet_until_;
+  Clock::time_point next_write_;
+  unsigned limits_in_a_row_ = 0;
+};
+
+} // namespace culprit::publish

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "fields.hpp"
+
+namespace culprit::publish {
+
+class Api;
+
+/// The configured token, or the short-lived ones of a GitHub App.
+class Credentials {
+public:
+  /// Empty if none is configured.
+  std::string token(Api &api);
+  /// The login that `token` acts as.
+  std::string account(Api &api);
+  /// The forge has refused the last token.
+  void forget() { expires_ = {}; }
+
+private:
+  void renew(Api &api);
+
+  std::string app_token_;
+  Moment expires_;
+  std::string account_;
+  std::string token_of_account_;
+};
+
+} // namespace culprit::publish

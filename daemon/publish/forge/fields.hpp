@@ -1,0 +1,22 @@
+// Reading a forge's JSON. A field is named by a JSON pointer, such as "/user/login", and one that
+// is absent, null or of another type reads as empty or 0.
+#pragma once
+
+#include <boost/json/value.hpp>
+
+#include <chrono>
+#include <string>
+
+namespace culprit::publish {
+
+using Json = boost::json::value;
+using Moment = std::chrono::sys_seconds;
+
+std::string text_at(const Json &json, std::string_view pointer);
+std::int64_t number_at(const Json &json, std::string_view pointer);
+/// Of a field such as "2024-05-01T12:00:00+02:00".
+Moment time_at(const Json &json, std::string_view pointer);
+
+Moment wall_clock();
+
+} // namespace culprit::publish
