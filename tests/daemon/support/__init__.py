@@ -1,0 +1,1 @@
+"""The programs that the daemon is tested with, each on a free port of the loopback."""
