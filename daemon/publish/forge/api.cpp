@@ -6,6 +6,7 @@
 #include <boost/json/serialize.hpp>
 
 #include <charconv>
+#include <mutex>
 
 namespace culprit::publish {
 namespace {
@@ -69,7 +70,18 @@ Json json_in(const Call &call, const net::Reply &reply) {
   return json;
 }
 
+/// A limit is on the account, so it holds for every thread that talks to this forge.
+std::atomic<std::chrono::steady_clock::time_point> &end_of_limit(const std::string &api_url) {
+  static std::mutex mutex;
+  static std::map<std::string, std::atomic<std::chrono::steady_clock::time_point>> ends;
+  std::scoped_lock lock(mutex);
+  return ends[api_url];
+}
+
 } // namespace
+
+Api::Api(config::Forge settings)
+    : settings_(std::move(settings)), quiet_until_(end_of_limit(settings_.api_url)) {}
 
 std::string Api::in_repository(std::string_view path) const {
   return fmt::format("/repos/{}{}", settings_.repository, path);
@@ -172,7 +184,7 @@ net::Reply Api::attempt(const Call &call, const std::string &url, const std::str
   note_limit(reply);
   if (is_limit(reply) || reply.status >= 500 || reply.status == 408)
     throw net::Unavailable(describe(call, reply, token),
-                           std::max<Seconds>(quiet_until_ - Clock::now(), 0s));
+                           std::max<Seconds>(quiet_until_.load() - Clock::now(), 0s));
   return reply;
 }
 
@@ -190,7 +202,7 @@ void Api::note_limit(const net::Reply &reply) {
 }
 
 void Api::throw_if_limited() const {
-  if (Seconds left = quiet_until_ - Clock::now(); left > 0s)
+  if (Seconds left = quiet_until_.load() - Clock::now(); left > 0s)
     throw net::Unavailable("the forge's rate limit is reached, so nothing is sent until it ends",
                            left);
 }

@@ -5,6 +5,8 @@
 #include "credentials.hpp"
 #include "net/http.hpp"
 
+#include <atomic>
+
 namespace culprit::publish {
 
 struct Call {
@@ -17,7 +19,7 @@ struct Call {
 
 class Api {
 public:
-  explicit Api(config::Forge settings) : settings_(std::move(settings)) {}
+  explicit Api(config::Forge settings);
 
   const config::Forge &settings() const { return settings_; }
   bool is_github() const { return settings_.kind == config::Forge::Kind::github; }
@@ -43,7 +45,7 @@ private:
 
   config::Forge settings_;
   Credentials credentials_;
-  Clock::time_point quiet_until_;
+  std::atomic<Clock::time_point> &quiet_until_;
   Clock::time_point next_write_;
   unsigned limits_in_a_row_ = 0;
 };
