@@ -19,6 +19,7 @@ endfunction()
 
 culprit_test(core SOURCES unit/lit_test.cpp unit/process_test.cpp unit/signature_test.cpp)
 culprit_test(search SOURCES unit/planner_test.cpp unit/simulation_test.cpp LIBRARIES culprit::bisect)
+culprit_test(net SOURCES unit/net_test.cpp LIBRARIES culprit::net)
 culprit_test(publish SOURCES unit/markdown_test.cpp LIBRARIES culprit::publish)
 culprit_test(reducer SOURCES unit/passes_test.cpp unit/runner_test.cpp unit/sweep_test.cpp
   LIBRARIES culprit::reducer)

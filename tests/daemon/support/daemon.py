@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import urllib.parse
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from .service import Reply, Service, request
 CULPRIT = Path(os.environ.get("CULPRIT") or Path(__file__).parents[3] / "build/culprit").absolute()
 TOKEN = "token-of-the-daemon"
 MARKER = "<!-- culprit -->"
+URL_LINE = re.compile(r"^(http://\S+)\n", re.MULTILINE)
 
 Json = dict[str, Any]
 
@@ -71,17 +73,16 @@ class Daemon(Service):
 
     def launch(self, wrapper: Sequence[object] = ()) -> None:
         """Does not wait. `wrapper` is a command that ends by executing its further arguments."""
-        (self.state_dir / "daemon.url").unlink(missing_ok=True)
         # What a killed daemon leaves behind goes away with the test's folder.
         (self.folder / "tmp").mkdir(exist_ok=True)
         self.spawn([*wrapper, CULPRIT, "serve", "--config", self.config_file],
                    env={**os.environ, "TMPDIR": str(self.folder / "tmp"), **self.environment})
 
     def start(self, wrapper: Sequence[object] = ()) -> "Daemon":
+        earlier = len(self.log)
         self.launch(wrapper)
-        file = self.state_dir / "daemon.url"
-        self.wait_until(lambda: file.exists() and file.read_text().endswith("\n"), "it listened")
-        self.url = file.read_text().strip()
+        said = self.wait_until(lambda: URL_LINE.search(self.log, earlier), "it listened")
+        self.url = said[1]
         return self
 
     def restart(self, settings: Optional[Mapping[str, object]] = None) -> None:
