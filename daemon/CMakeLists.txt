@@ -5,6 +5,6 @@ function(daemon_library part)
   target_link_libraries(culprit_${part} PUBLIC culprit::core)
 endfunction()
 
-foreach(part net intake config triage publish cli)
+foreach(part net intake config triage publish web cli)
   add_subdirectory(${part})
 endforeach()

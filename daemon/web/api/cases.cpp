@@ -1,0 +1,77 @@
+#include "web/api/api.hpp"
+#include "web/api/objects.hpp"
+
+namespace culprit::web {
+namespace {
+
+constexpr std::int64_t any_key = std::numeric_limits<std::int64_t>::max();
+
+/// The text that `part` takes from the finding asked for, or else from the first that has one.
+Response part_of_finding(const Call &call, std::string_view name,
+                         std::string (*part)(const triage::Case &)) {
+  call.allow_only({"finding"});
+  std::int64_t wanted = call.number("finding", 0, any_key);
+  std::int64_t number = 0;
+  for (const triage::Case &one : call.store.findings(call.the_case().id))
+    if (++number == wanted || wanted == 0)
+      if (std::string text = part(one); !text.empty())
+        return plain_text(std::move(text));
+  throw Rejected(404, "case {} has no {}", call.keys.front(), name);
+}
+
+Response change(const Call &call, void (store::Store::*action)(store::Key)) {
+  (call.store.*action)(call.the_case().id);
+  store::Case row = call.the_case();
+  return json_response(object_of(row, call.store.builders(row.id)));
+}
+
+} // namespace
+
+Response list_cases(const Call &call) {
+  call.allow_only({"state", "limit", "before"});
+  std::string state = call.request.parameter("state");
+  if (!state.empty() && state != "open" && state != "closed")
+    throw Rejected(400, "the parameter 'state' must be open or closed");
+  std::vector<store::Case> rows =
+      call.store.cases(state != "closed", static_cast<size_t>(call.number("limit", 100, 1000)),
+                       call.number("before", 0, any_key));
+  json::object object;
+  object["cases"] = array_of(
+      rows, [&](const store::Case &row) { return object_of(row, call.store.builders(row.id)); });
+  return json_response(object);
+}
+
+Response show_case(const Call &call) {
+  return json_response(object_of(Dossier(call.store, call.the_case())));
+}
+
+Response show_reproducer(const Call &call) {
+  return part_of_finding(call, "reproducer", [](const triage::Case &one) {
+    return one.reproducer ? one.reproducer->text : "";
+  });
+}
+
+Response show_revert(const Call &call) {
+  return part_of_finding(call, "revert patch", [](const triage::Case &one) { return one.revert; });
+}
+
+Response show_comment(const Call &call) {
+  store::Case row = call.the_case();
+  std::string text = comment_preview(row, call.store.findings(row.id));
+  if (text.empty())
+    throw Rejected(404, "case {} has no comment, as it has no verdict", row.id);
+  return plain_text(std::move(text));
+}
+
+Response show_probe_log(const Call &call) {
+  std::optional<std::string> log = call.store.probe_log(call.keys[0], call.keys[1]);
+  if (!log)
+    throw Rejected(404, "case {} has no probe {}", call.keys[0], call.keys[1]);
+  return plain_text(std::move(*log));
+}
+
+Response retry_case(const Call &call) { return change(call, &store::Store::retry); }
+Response cancel_case(const Call &call) { return change(call, &store::Store::cancel); }
+Response post_case(const Call &call) { return change(call, &store::Store::approve); }
+
+} // namespace culprit::web

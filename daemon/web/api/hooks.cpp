@@ -1,0 +1,143 @@
+#include "net/crypto.hpp"
+#include "web/api/api.hpp"
+#include "web/api/objects.hpp"
+
+#include <boost/json/parse.hpp>
+
+#include <ctime>
+
+namespace culprit::web {
+namespace {
+
+using Source = store::Report::Source;
+
+/// A hook's body. Its values are named by JSON pointers.
+class Payload {
+public:
+  explicit Payload(std::string_view body) {
+    json::error_code error;
+    root_ = json::parse(body, error);
+    if (error || !root_.is_object())
+      throw Rejected(400, "the body is not a JSON object; have the hook send application/json");
+  }
+
+  /// False for what is absent, null or false.
+  bool holds(std::string_view pointer) const {
+    const json::value *value = find(pointer);
+    return value != nullptr && !value->is_null() && *value != false;
+  }
+
+  /// Empty if it is absent.
+  std::string text(std::string_view pointer) const {
+    const json::value *value = find(pointer);
+    return value && value->is_string() ? std::string(value->get_string()) : "";
+  }
+
+  std::int64_t number(std::string_view pointer) const {
+    const json::value *value = find(pointer);
+    if (value == nullptr || !value->is_int64() || value->get_int64() < 1)
+      throw Rejected(400, "the body has no number at {}; send the hook's usual payload", pointer);
+    return value->get_int64();
+  }
+
+  /// GitHub writes UTC, and Gitea its own zone.
+  store::Time time(std::string_view pointer) const {
+    std::string written = text(pointer);
+    std::tm parts{};
+    if (const char *end = strptime(written.c_str(), "%Y-%m-%dT%H:%M:%S%z", &parts);
+        end == nullptr || *end != '\0')
+      throw Rejected(400, "the body has no time at {}; send the hook's usual payload", pointer);
+    long zone = parts.tm_gmtoff;
+    return static_cast<store::Time>(timegm(&parts) - zone);
+  }
+
+private:
+  const json::value *find(std::string_view pointer) const {
+    json::error_code ignored;
+    return root_.find_pointer(pointer, ignored);
+  }
+
+  json::value root_;
+};
+
+Response ignored(std::string_view why) {
+  json::object object;
+  object["ignored"] = why;
+  return json_response(object);
+}
+
+Response take_comment(const Call &call, const Payload &payload) {
+  auto is_bot = [&](std::string_view pointer) {
+    return std::ranges::any_of(call.config.forge.bots, [&](const std::string &bot) {
+      return lower(bot) == lower(payload.text(pointer));
+    });
+  };
+  if (!payload.holds("/issue/pull_request"))
+    return ignored("the comment is not on a pull request");
+  // Anyone with write access can edit a bot's comment, and is then the sender.
+  if (!is_bot("/comment/user/login") || !is_bot("/sender/login"))
+    return ignored("the comment's author or editor is not in forge.bots");
+  std::string text = payload.text("/comment/body");
+  if (text.starts_with("<!-- culprit -->"))
+    return ignored("the comment is Culprit's own");
+  store::Report report;
+  report.source = Source::comment;
+  report.pull_request = payload.number("/issue/number");
+  if (std::string url = payload.text("/comment/html_url"); is_web_url(url))
+    report.url = url;
+  report.written = payload.time("/comment/updated_at");
+  // Two edits may fall into one second.
+  report.delivery = fmt::format("comment:{}:{:.0f}:{:.16}", payload.number("/comment/id"),
+                                report.written, net::hmac_sha256("comment", text));
+  return accepted(call, report, text);
+}
+
+Response take_push(const Call &call, const Payload &payload) {
+  store::Report report;
+  report.source = Source::push;
+  report.pull_request = payload.number("/number");
+  if (std::string id = call.request.header("x-github-delivery"); !id.empty())
+    report.delivery = fmt::format("push:{}:{:.64}", report.pull_request, id);
+  return accepted(call, report, "");
+}
+
+} // namespace
+
+Response buildbot_hook(const Call &call) {
+  if (call.config.buildbot.url.empty())
+    throw Rejected(409, "there is no Buildbot to read the build from; set buildbot.url");
+  Payload payload(call.request.body);
+  store::Report report;
+  report.source = Source::build;
+  report.build = payload.number("/buildid");
+  report.builder = payload.text("/builder/name");
+  report.delivery = fmt::format("build:{}", report.build);
+  if (!payload.holds("/complete"))
+    return ignored("the build has not finished");
+  if (!config::matches_any(call.config.buildbot.builders, report.builder))
+    return ignored("the builder is not in buildbot.builders");
+  return accepted(call, report, "");
+}
+
+Response github_hook(const Call &call) {
+  const config::Forge &forge = call.config.forge;
+  if (!net::equal_secrets(call.request.header("x-hub-signature-256"),
+                          "sha256=" +
+                              net::hmac_sha256(forge.webhook_secret.reveal(), call.request.body)))
+    throw Rejected(401, "the signature is wrong; give the webhook the forge.webhook_secret");
+  Payload payload(call.request.body);
+  std::string event = call.request.header("x-github-event");
+  std::string action = payload.text("/action");
+  bool is_comment = event == "issue_comment" && (action == "created" || action == "edited");
+  // Gitea says "synchronized".
+  bool is_push =
+      event == "pull_request" && (action.starts_with("synchronize") || action == "closed");
+  if (!is_comment && !is_push)
+    return ignored("the event is neither a comment nor a change to a pull request's head");
+  if (forge.repository.empty() ||
+      lower(payload.text("/repository/full_name")) != lower(forge.repository))
+    return ignored("the repository is not forge.repository");
+  return is_comment ? take_comment(call, payload) : take_push(call, payload);
+}
+
+} // namespace culprit::web

@@ -1,0 +1,53 @@
+#include "web/server/message.hpp"
+
+#include "publish/json.hpp"
+
+#include <boost/json/value.hpp>
+#include <boost/url/parse.hpp>
+
+namespace culprit::web {
+namespace {
+
+std::string value_in(const Fields &fields, const std::string &name) {
+  auto found = fields.find(name);
+  return found == fields.end() ? "" : found->second;
+}
+
+} // namespace
+
+std::string Request::header(const std::string &name) const { return value_in(headers, name); }
+std::string Request::parameter(const std::string &name) const { return value_in(query, name); }
+
+Response failure(unsigned status, std::string_view text) {
+  Response response{.status = status, .body = publish::text_of({{"error", text}})};
+  if (status == 401)
+    response.headers["WWW-Authenticate"] = "Bearer";
+  if (status == 429 || status == 503)
+    response.headers["Retry-After"] = "5";
+  return response;
+}
+
+Response plain_text(std::string text) {
+  return {.type = "text/plain; charset=utf-8", .body = std::move(text)};
+}
+
+void parse_target(std::string_view target, Request &request) {
+  auto url = boost::urls::parse_origin_form(target);
+  if (!url)
+    throw Rejected(400, "the target is not a path and a query; percent-encode what is in them");
+  for (const std::string &segment : url->segments())
+    request.path.push_back(segment);
+  for (const auto &parameter : url->params())
+    if (!parameter.key.empty() && !request.query.emplace(parameter.key, parameter.value).second)
+      throw Rejected(400, "the parameter '{}' is there twice; give it once", parameter.key);
+}
+
+std::string host_of(std::string_view url) {
+  using boost::urls::scheme;
+  auto parsed = boost::urls::parse_uri(url);
+  if (!parsed || (parsed->scheme_id() != scheme::http && parsed->scheme_id() != scheme::https))
+    return "";
+  return lower(parsed->host());
+}
+
+} // namespace culprit::web
