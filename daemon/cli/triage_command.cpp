@@ -64,7 +64,9 @@ int triage_command(const Arguments &arguments, const Config &config, Console &co
         search_request(repository, with_default_range(arguments, report, repository, config),
                        config, report.premerge, console);
     cases = triage::triage(report, repository,
-                           {config.build, config.test, reducer_settings(config), search}, console);
+                           {config.build, config.test, reducer_settings(config), search,
+                            config.build.state_dir / "cases"},
+                           console);
   }
   for (const triage::Case &one : cases) {
     if (one.reproducer)

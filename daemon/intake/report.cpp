@@ -20,38 +20,32 @@ void check_size(std::uint64_t size) {
                 limits::size >> 30U);
 }
 
-/// `next_piece` gives the report a piece at a time, and then an empty one.
-template <typename Source> Report read_pieces(const Source &next_piece) {
-  Reading reading;
-  StagePtr input = gunzip(decode(split_lines([&](const Line &line) { reading.read(line); })));
-  std::uint64_t size = 0;
-  for (std::string_view bytes = next_piece(); !bytes.empty(); bytes = next_piece()) {
-    check_size(size += bytes.size());
-    input->write(bytes);
-  }
-  input->finish();
-  return reading.finish();
-}
-
 Report read_stream(int fd) {
-  std::string buffer;
-  return read_pieces([&] {
-    buffer.clear();
-    wait_readable(std::array{fd}, std::nullopt);
-    read_some(fd, buffer);
-    return std::string_view(buffer);
+  return read_report_from([&](const Sink &sink) {
+    for (std::string buffer; wait_readable(std::array{fd}, std::nullopt) && read_some(fd, buffer);
+         buffer.clear())
+      sink(buffer);
   });
 }
 
 } // namespace
 
-Report read_report(std::string_view text) {
-  check_size(text.size());
-  return read_pieces([&] {
-    std::string_view bytes = text.substr(0, 65536);
-    text.remove_prefix(bytes.size());
-    return bytes;
+Report read_report_from(const std::function<void(const Sink &)> &source) {
+  Reading reading;
+  StagePtr input = gunzip(decode(split_lines([&](const Line &line) { reading.read(line); })));
+  std::uint64_t size = 0;
+  source([&](std::string_view bytes) {
+    constexpr size_t piece = 65536;
+    check_size(size += bytes.size());
+    for (size_t at = 0; at < bytes.size(); at += piece)
+      input->write(bytes.substr(at, piece));
   });
+  input->finish();
+  return reading.finish();
+}
+
+Report read_report(std::string_view text) {
+  return read_report_from([&](const Sink &sink) { sink(text); });
 }
 
 Report read_report_file(const fs::path &path) {

@@ -4,6 +4,7 @@
 #include "culprit/core/failure.hpp"
 #include "culprit/core/files.hpp"
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,6 +34,9 @@ struct Report {
 
 /// Throws an Error for a text that is over a limit.
 Report read_report(std::string_view text);
+using Sink = std::function<void(std::string_view)>;
+/// Reads what `source` gives to its sink, and keeps none of it in memory.
+Report read_report_from(const std::function<void(const Sink &)> &source);
 /// Reads a file, or standard input for `-`.
 Report read_report_file(const fs::path &path);
 

@@ -90,6 +90,7 @@ struct Sighting {
   std::string builder;
   std::string url;
   std::string bad;
+  std::string step;             ///< of the build, in which it failed
   long blamed_pull_request = 0; ///< that the report was posted on
   std::string blamed_commit;    ///< the only one on the build's blamelist
   Time time = 0;

@@ -6,6 +6,8 @@
 #include "store/records.hpp"
 #include "triage/triage.hpp"
 
+#include <mutex>
+
 namespace culprit::store {
 
 class Database;
@@ -30,10 +32,14 @@ struct Count {
 
 class Store {
 public:
-  Store(Database &database, unsigned max_queue) : database_(database), max_queue_(max_queue) {}
+  struct Limits {
+    unsigned max_queue = 0;
+    std::uint64_t max_bytes = 0;
+  };
+  Store(Database &database, Limits limits) : database_(database), limits_(limits) {}
 
   /// The report is on disk when this returns. One that was delivered before keeps its first key.
-  Key add_report(Report report, std::string_view text);
+  Key add_report(Report report, std::string_view body);
   std::optional<Report> report(Key id) const;
   /// The cases that the report has opened or joined.
   std::vector<Key> cases_of_report(Key id) const;
@@ -64,11 +70,22 @@ public:
 
   std::vector<Count> counts() const;
   std::int64_t bytes() const;
+  /// Removes closed cases and reports that are older, and then more until a quarter of the room is
+  /// free.
+  void prune(unsigned keep_days);
+
+  /// These are kept in memory, as one of them may be a full disk.
   std::vector<Problem> problems() const;
+  /// With an empty text the part works again. Returns whether that is news.
+  bool set_problem(const std::string &part, const std::string &what);
 
 private:
+  void act_on(Key case_id, const std::function<void(Case &)> &action);
+
   Database &database_;
-  unsigned max_queue_;
+  Limits limits_;
+  mutable std::mutex problems_mutex_;
+  std::vector<Problem> problems_;
 };
 
 } // namespace culprit::store

@@ -39,6 +39,11 @@ std::string name_of(const intake::ReportedFailure &reported) {
                                  : reported.output;
 }
 
+std::string identity_of(const intake::ReportedFailure &reported) {
+  bool is_llvm = reported.suite.empty() || reported.suite == "LLVM";
+  return is_llvm ? name_of(reported) : reported.suite + " :: " + name_of(reported);
+}
+
 std::optional<std::string> obstacle_to_replay(const intake::ReportedFailure &reported) {
   if (reported.failure.kind == Kind::build)
     return reported.output.empty()

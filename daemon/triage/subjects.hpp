@@ -14,6 +14,9 @@ std::vector<Group> group_by_signature(const intake::Report &report);
 /// A test's path, a build's output, or failing both the kind of failure.
 std::string name_of(const intake::ReportedFailure &reported);
 
+/// The same with any suite but `LLVM` before it, which tells one failing test from all others.
+std::string identity_of(const intake::ReportedFailure &reported);
+
 /// Why this failure cannot be replayed in any repository; nothing if it may be.
 std::optional<std::string> obstacle_to_replay(const intake::ReportedFailure &reported);
 

@@ -78,9 +78,7 @@ public:
       request_.leads.push_back(one.finding.culprit);
     add_differences(one.finding, reported.failure);
 
-    fs::path folder =
-        settings_.build.state_dir / "cases" /
-        bisect::short_id(bisect::digest(timeline.commits[timeline.good] + bad + one.tests.front()));
+    fs::path folder = folder_of(one, timeline, settings_.results);
     if (reported.failure.kind != Kind::build)
       add_reproducer(one, folder);
     add_revert_patch(one, folder);
@@ -212,6 +210,12 @@ std::vector<Case> triage(const intake::Report &report, const bisect::Repository 
   std::ranges::stable_partition(cases,
                                 [](const Case &one) { return !one.finding.culprit.empty(); });
   return cases;
+}
+
+fs::path folder_of(const Case &one, const bisect::Timeline &timeline, const fs::path &results) {
+  return results /
+         bisect::short_id(bisect::digest(timeline.commits[timeline.good] +
+                                         timeline.commits[timeline.bad] + one.tests.front()));
 }
 
 Case describe_commits(Case one, const bisect::Repository &repository) {

@@ -32,6 +32,7 @@ struct Settings {
   bisect::TestSettings test;
   reducer::Request reducer; ///< without an input
   bisect::Request search;   ///< without a reported failure
+  fs::path results;         ///< gets a folder for the files of each case
   /// Called with the test or output whose investigation begins.
   std::function<void(const std::string &)> on_test;
 };
@@ -43,6 +44,9 @@ std::optional<Case> judge_unseen(const intake::Report &report);
 /// most to act on.
 std::vector<Case> triage(const intake::Report &report, const bisect::Repository &repository,
                          const Settings &settings, Progress &progress);
+
+/// Where the reproducer and the revert of a case go.
+fs::path folder_of(const Case &one, const bisect::Timeline &timeline, const fs::path &results);
 
 /// Adds what git knows about the commits of a finding: their subjects, and the culprit's age.
 Case describe_commits(Case one, const bisect::Repository &repository);

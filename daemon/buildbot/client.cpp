@@ -1,0 +1,144 @@
+#include "buildbot/client.hpp"
+
+#include "culprit/core/pattern.hpp"
+#include "net/http.hpp"
+
+#include <boost/json.hpp>
+
+namespace culprit::buildbot {
+namespace {
+
+namespace json = boost::json;
+
+const json::value &field(const json::value &object, std::string_view name) {
+  static const json::value absent;
+  const json::value *found = object.is_object() ? object.get_object().if_contains(name) : nullptr;
+  return found != nullptr ? *found : absent;
+}
+
+std::string text_of(const json::value &value) {
+  return value.is_string() ? std::string(value.get_string()) : "";
+}
+
+std::int64_t number_of(const json::value &value) {
+  return value.is_int64() ? value.get_int64() : 0;
+}
+
+Result result_of(const json::value &item) {
+  const json::value &code = field(item, "results");
+  if (!code.is_int64())
+    return Result::running;
+  bool is_known = code.get_int64() >= 0 && code.get_int64() <= static_cast<int>(Result::cancelled);
+  return is_known ? static_cast<Result>(code.get_int64()) : Result::exception;
+}
+
+/// A property is its value and its source. With several codebases a revision is a table.
+std::string property(const json::value &build, std::string_view name) {
+  const json::array *pair = field(field(build, "properties"), name).if_array();
+  if (pair == nullptr || pair->empty())
+    return "";
+  const json::object *table = pair->front().if_object();
+  if (table == nullptr || table->empty())
+    return text_of(pair->front());
+  return text_of(table->contains("") ? table->at("") : table->begin()->value());
+}
+
+bool is_hash(std::string_view text) {
+  static const Pattern hash("^[0-9a-f]{40}$");
+  return matches(text, hash);
+}
+
+/// False if there is no such path.
+bool is_there(const net::Reply &reply, const std::string &url) {
+  if (reply.ok() || reply.status == 404)
+    return reply.ok();
+  if (reply.status >= 500 || reply.status == 429 || reply.status == 408)
+    throw net::Unavailable(fmt::format("Buildbot answers {} to {}", reply.status, url));
+  throw Error("Buildbot answers {} to {}; {}", reply.status, url,
+              reply.status < 400 ? "that is a redirect, so give the address that it leads to"
+                                 : "it has to allow reading without a login");
+}
+
+} // namespace
+
+std::string Client::page_of(const Build &build) const {
+  return fmt::format("{}/#/builders/{}/builds/{}", url_, build.builder_id, build.number);
+}
+
+json::array Client::list(const std::string &path, std::string_view name) const {
+  std::string url = fmt::format("{}/api/v2/{}", url_, path);
+  net::Reply reply = net::send({.url = url, .headers = {"Accept: application/json"}});
+  if (!is_there(reply, url))
+    return {};
+  json::error_code error;
+  json::value body = json::parse(reply.body, error);
+  if (!field(body, name).is_array())
+    throw net::Unavailable(fmt::format(
+        "the reply to {} is not that of Buildbot's API; check the master's address", url));
+  return std::move(body.at(name).as_array());
+}
+
+std::vector<Builder> Client::builders() const {
+  std::vector<Builder> builders;
+  for (const json::value &item : list("builders", "builders"))
+    builders.push_back({number_of(field(item, "builderid")), text_of(field(item, "name"))});
+  return builders;
+}
+
+std::vector<Build> Client::builds(const std::string &path) const {
+  std::vector<Build> builds;
+  for (const json::value &item :
+       list(fmt::format("{}{}property=got_revision&property=buildername&property=workername", path,
+                        contains(path, "?") ? '&' : '?'),
+            "builds")) {
+    std::string revision = property(item, "got_revision");
+    builds.push_back({.id = number_of(field(item, "buildid")),
+                      .builder_id = number_of(field(item, "builderid")),
+                      .number = number_of(field(item, "number")),
+                      .result = result_of(item),
+                      .builder = property(item, "buildername"),
+                      .worker = property(item, "workername"),
+                      .revision = is_hash(revision) ? revision : "",
+                      .finished = number_of(field(item, "complete_at"))});
+  }
+  return builds;
+}
+
+std::vector<Step> Client::steps(std::int64_t build) const {
+  std::vector<Step> steps;
+  for (const json::value &item : list(fmt::format("builds/{}/steps", build), "steps"))
+    steps.push_back({number_of(field(item, "stepid")), number_of(field(item, "number")),
+                     text_of(field(item, "name")), result_of(item),
+                     text_of(field(item, "state_string"))});
+  return steps;
+}
+
+Strings Client::blamelist(std::int64_t build) const {
+  std::map<std::int64_t, std::string> by_age;
+  for (const json::value &item : list(fmt::format("builds/{}/changes", build), "changes"))
+    if (std::string revision = text_of(field(item, "revision")); is_hash(revision))
+      by_age[number_of(field(item, "changeid"))] = revision;
+  Strings commits;
+  for (const auto &[id, revision] : by_age)
+    commits.push_back(revision);
+  return commits;
+}
+
+void Client::read_logs(const Step &step, const std::function<void(std::string_view)> &sink) const {
+  for (const json::value &log : list(fmt::format("steps/{}/logs", step.id), "logs")) {
+    if (text_of(field(log, "type")) == "h") // a traceback again, as HTML
+      continue;
+    std::string url = fmt::format("{}/api/v2/logs/{}/raw", url_, number_of(field(log, "logid")));
+    if (is_there(net::send({.url = url, .sink = sink}), url))
+      sink("\n");
+  }
+}
+
+std::optional<BuildAddress> parse_build_url(std::string_view url) {
+  static const Pattern form(R"(^(https?://[^#?\s]+?)/*(?:#/?|/api/v2/))"
+                            R"(((?:builders/[\w%~+-][\w.%~+-]*/)?builds/\d{1,15})(?:[/?].*)?$)");
+  BuildAddress address;
+  return matches(url, form, &address.master, &address.path) ? std::optional(address) : std::nullopt;
+}
+
+} // namespace culprit::buildbot

@@ -1,0 +1,229 @@
+#include "store/store.hpp"
+
+#include "store/tables.hpp"
+
+namespace culprit::store {
+namespace {
+
+/// The rows that one transaction removes, so that no other write waits for long.
+constexpr int batch = 50;
+constexpr double seconds_a_day = 86400;
+
+template <typename T> std::vector<T> first_column(std::vector<Cells> rows) {
+  std::vector<T> values;
+  values.reserve(rows.size());
+  for (Cells &row : rows)
+    values.push_back(std::get<T>(std::move(row.front())));
+  return values;
+}
+
+} // namespace
+
+Key Store::add_report(Report report, std::string_view body) {
+  auto known = [&] {
+    return report.delivery.empty()
+               ? 0
+               : number(database_, "SELECT id FROM reports WHERE delivery = ?", {report.delivery});
+  };
+  if (Key id = known(); id != 0)
+    return id;
+  database_.transaction([&] {
+    if (report.id = known(); report.id != 0)
+      return;
+    if (number(database_, "SELECT count(*) FROM reports WHERE state = 'waiting'") >=
+        limits_.max_queue)
+      throw QueueFull("{} wait to be read, which is daemon.max_queue; send it again later",
+                      counted(limits_.max_queue, "report"));
+    if (static_cast<std::uint64_t>(bytes()) + body.size() > limits_.max_bytes)
+      throw QueueFull("the database has reached daemon.keep_gib; send it again later");
+    report.received = now();
+    report.id = save(database_, report);
+    if (!body.empty())
+      database_.write("INSERT INTO report_texts VALUES (?, ?)", {report.id, std::string(body)});
+  });
+  return report.id;
+}
+
+std::optional<Report> Store::report(Key id) const {
+  return select_one<Report>(database_, "WHERE id = ?", {id});
+}
+
+std::vector<Key> Store::cases_of_report(Key id) const {
+  return first_column<Key>(
+      database_.read("SELECT case_id FROM sightings WHERE report = ? ORDER BY case_id", {id}));
+}
+
+std::optional<Case> Store::find_case(Key id) const {
+  return select_one<Case>(database_, "WHERE id = ?", {id});
+}
+
+std::vector<Case> Store::cases(bool open, size_t most, Key before) const {
+  return select<Case>(database_,
+                      fmt::format("WHERE {} AND (?1 = 0 OR id < ?1) ORDER BY id DESC LIMIT ?2",
+                                  open ? "closed = 0" : "+closed > 0"),
+                      {before, static_cast<Key>(most)});
+}
+
+Strings Store::builders(Key case_id) const {
+  return first_column<std::string>(
+      database_.read("SELECT builder FROM sightings WHERE case_id = ? AND builder != '' "
+                     "GROUP BY builder ORDER BY min(rowid)",
+                     {case_id}));
+}
+
+Strings Store::tests(Key case_id) const {
+  return first_column<std::string>(
+      database_.read("SELECT name FROM failures WHERE case_id = ? ORDER BY rowid", {case_id}));
+}
+
+std::vector<Sighting> Store::sightings(Key case_id) const {
+  return select<Sighting>(
+      database_,
+      "WHERE rowid IN (SELECT max(rowid) FROM sightings WHERE case_id = ? GROUP BY builder) "
+      "ORDER BY builder",
+      {case_id});
+}
+
+std::vector<triage::Case> Store::findings(Key case_id) const {
+  return findings_of(database_, case_id);
+}
+
+std::vector<RangeCommit> Store::range(Key case_id) const {
+  return select<RangeCommit>(database_, "WHERE case_id = ? ORDER BY position", {case_id});
+}
+
+std::vector<Probe> Store::probes(Key case_id) const {
+  return select<Probe>(database_, "WHERE case_id = ? ORDER BY id", {case_id});
+}
+
+std::optional<std::string> Store::probe_log(Key case_id, Key probe) const {
+  if (!select_one<Probe>(database_, "WHERE id = ? AND case_id = ?", {probe, case_id}))
+    return std::nullopt;
+  return text(database_, "SELECT text FROM probe_logs WHERE probe = ?", {probe});
+}
+
+std::vector<Size> Store::sizes(Key case_id) const {
+  return select<Size>(database_, "WHERE case_id = ? ORDER BY rowid", {case_id});
+}
+
+std::vector<Comment> Store::comments(Key case_id) const {
+  return select<Comment>(
+      database_, "WHERE pull_request IN (SELECT pull_request FROM sections WHERE case_id = ?)",
+      {case_id});
+}
+
+void Store::act_on(Key case_id, const std::function<void(Case &)> &action) {
+  if (!find_case(case_id))
+    throw Refused("there is no case {}", case_id);
+  change_case(database_, case_id, [&](Case &one) {
+    if (one.merged_into != 0)
+      throw Refused("case {} is a part of case {} now; use that one", one.id, one.merged_into);
+    action(one);
+  });
+}
+
+void Store::retry(Key case_id) {
+  act_on(case_id, [](Case &one) {
+    if (one.state == Case::State::running)
+      throw Refused("case {} is running; cancel it first", one.id);
+    enqueue(one, "a person has asked for another try");
+    if (one.green.empty()) {
+      one.closed = 0;
+      one.why_closed.clear();
+    }
+  });
+}
+
+void Store::cancel(Key case_id) {
+  act_on(case_id, [](Case &one) {
+    if (one.closed != 0 && one.state != Case::State::queued && one.state != Case::State::running)
+      throw Refused("case {} is closed already", one.id);
+    close(one, one.closed != 0 ? one.why_closed : "cancelled by a person");
+  });
+}
+
+void Store::approve(Key case_id) {
+  act_on(case_id, [&](Case &one) {
+    if (comments(one.id).empty())
+      throw Refused("case {} has no comment to post: {}", one.id,
+                    one.verdict.empty() || !one.published
+                        ? "it has no answer yet"
+                        : "its verdict is unsure, or concerns no pull request");
+    one.approved = true;
+    for (Comment comment : comments(one.id)) {
+      if (comment.state == Comment::State::posted)
+        continue;
+      comment.approved = true;
+      comment.state = Comment::State::pending;
+      comment.forge_id = 0; // it may have been deleted; one that is there is found again
+      comment.not_before = 0;
+      save(database_, comment);
+    }
+  });
+}
+
+std::vector<Count> Store::counts() const {
+  std::vector<Count> counts;
+  for (Cells &row : database_.read(
+           "SELECT 'reports', state, count(*) FROM reports GROUP BY state UNION ALL "
+           "SELECT 'cases', state, count(*) FROM cases GROUP BY state UNION ALL "
+           "SELECT 'verdicts', verdict, count(*) FROM cases WHERE verdict != '' GROUP BY verdict "
+           "UNION ALL SELECT 'comments', state, count(*) FROM comments GROUP BY state"))
+    counts.push_back(
+        {std::get<std::string>(row[0]), std::get<std::string>(row[1]), std::get<Key>(row[2])});
+  return counts;
+}
+
+std::int64_t Store::bytes() const {
+  return number(database_,
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
+}
+
+void Store::prune(unsigned keep_days) {
+  // Each asks first, since a write would wake all of the daemon.
+  auto remove = [&](std::string_view table, const std::string &rows, const Cells &parameters) {
+    std::string chosen = fmt::format("SELECT rowid FROM {} WHERE {} LIMIT {}", table, rows, batch);
+    if (database_.read(chosen, parameters).empty())
+      return false;
+    database_.write(fmt::format("DELETE FROM {} WHERE rowid IN ({})", table, chosen), parameters);
+    return true;
+  };
+  const std::string old_cases = "closed > 0 AND closed < ? AND published AND state NOT IN "
+                                "('queued', 'running') ORDER BY closed";
+  // A crash file is its case's input, and a report of a case without an answer may be read again.
+  const std::string old_reports =
+      "state != 'waiting' AND received < ? AND id NOT IN (SELECT report FROM cases WHERE "
+      "kind = 'crash' UNION SELECT sightings.report FROM sightings JOIN cases ON id = case_id "
+      "WHERE state IN ('queued', 'running')) ORDER BY id";
+  Time oldest = now() - keep_days * seconds_a_day;
+  auto is_tight = [&] { return static_cast<std::uint64_t>(bytes()) > limits_.max_bytes / 4 * 3; };
+  while (remove("cases", old_cases, {oldest}) || remove("reports", old_reports, {oldest}) ||
+         remove("comments",
+                "state != 'pending' AND first_sent < ? AND pull_request NOT IN "
+                "(SELECT pull_request FROM sections)",
+                {now() - seconds_a_day}) ||
+         (is_tight() &&
+          (remove("reports", old_reports, {now()}) || remove("cases", old_cases, {now()}))))
+    throw_if_interrupted();
+}
+
+std::vector<Problem> Store::problems() const {
+  std::scoped_lock lock(problems_mutex_);
+  return problems_;
+}
+
+bool Store::set_problem(const std::string &part, const std::string &what) {
+  std::scoped_lock lock(problems_mutex_);
+  auto known = std::ranges::find(problems_, part, &Problem::part);
+  if (known == problems_.end()) {
+    if (!what.empty())
+      problems_.push_back({part, what, now()});
+    return !what.empty();
+  }
+  if (!what.empty())
+    return std::exchange(known->text, what) != what;
+  problems_.erase(known);
+  return true;
+}
+
+} // namespace culprit::store

@@ -1,0 +1,142 @@
+// Values as JSON and back, for the database and for the worker's pipe. The names here are a stored
+// format: rename none. A key that is absent keeps its default, so fields may be added.
+#pragma once
+
+#include "culprit/core/error.hpp"
+#include "triage/triage.hpp"
+
+#include <boost/describe.hpp>
+#include <boost/json.hpp>
+
+namespace culprit {
+BOOST_DESCRIBE_ENUM(Kind, crash, error, mismatch, timeout, xpass, unresolved, sanitizer, build,
+                    infrastructure, unknown)
+BOOST_DESCRIBE_STRUCT(Failure, (),
+                      (kind, tool, message, pass, function, file, frames, signal, directive,
+                       check_line, run_line))
+namespace bisect {
+BOOST_DESCRIBE_ENUM(Verdict, regression, fixed, collision, bad_test, own_change, preexisting,
+                    stale_build, not_reproduced, flaky, infrastructure, inconclusive)
+BOOST_DESCRIBE_ENUM(Advice, none, revert, fix_forward, fix_test, clean_builder, investigate)
+BOOST_DESCRIBE_ENUM(Evidence, none, revert, parent)
+BOOST_DESCRIBE_STRUCT(Commit, (), (id, tree, parent, subject, message, author, time))
+BOOST_DESCRIBE_STRUCT(Probe, (), (commit, onto, reverts, whole_revert, test_from, clean, after))
+BOOST_DESCRIBE_STRUCT(ProbeRecord, (), (probe, failures, passes, other))
+BOOST_DESCRIBE_STRUCT(RevertTrial, (), (commit, green, obstacle, dependents))
+BOOST_DESCRIBE_STRUCT(Finding, (),
+                      (verdict, advice, evidence, culprit, related, candidates, reason, notes,
+                       failure, fails_on, passes_on, reverts, probes, builds))
+} // namespace bisect
+namespace reducer {
+BOOST_DESCRIBE_STRUCT(Size, (), (instructions, bytes))
+BOOST_DESCRIBE_STRUCT(Result, (),
+                      (signature, command, run_line, tool_runs, finished, before, after,
+                       checked_on_good, flaky, difference, notes))
+} // namespace reducer
+namespace intake {
+BOOST_DESCRIBE_STRUCT(ReportedFailure, (), (suite, test, lossy_name, output, failure))
+} // namespace intake
+namespace triage {
+BOOST_DESCRIBE_STRUCT(Reproducer, (), (file, text, result, fails_on, passes_on))
+BOOST_DESCRIBE_STRUCT(Case, (), (tests, finding, commits, reproducer, revert, revert_patch))
+} // namespace triage
+} // namespace culprit
+
+namespace culprit::codec {
+
+namespace json = boost::json;
+
+template <typename T, typename Visit> void for_each_member(const Visit &visit) {
+  boost::mp11::mp_for_each<boost::describe::describe_members<T, boost::describe::mod_public>>(
+      visit);
+}
+
+template <typename Enum> Enum enum_named(const std::string &name) {
+  Enum value{};
+  if (!boost::describe::enum_from_string(name.c_str(), value))
+    throw Error("'{}' is no name that this release of Culprit knows", name);
+  return value;
+}
+
+template <typename T>
+concept Described = boost::describe::has_describe_members<T>::value;
+template <typename T>
+concept Optional = std::same_as<T, std::optional<typename T::value_type>>;
+template <typename T>
+concept Text = std::same_as<T, std::string> || std::same_as<T, fs::path>;
+
+template <typename T> json::value to_value(const T &from) {
+  if constexpr (Text<T>) {
+    return json::value(std::string(from));
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    return json::value(from);
+  } else if constexpr (std::same_as<T, Seconds>) {
+    return json::value(from.count());
+  } else if constexpr (std::is_enum_v<T>) {
+    return json::value(boost::describe::enum_to_string(from, ""));
+  } else if constexpr (Optional<T>) {
+    return from ? to_value(*from) : json::value();
+  } else if constexpr (Described<T>) {
+    json::object object;
+    for_each_member<T>([&](auto member) { object[member.name] = to_value(from.*member.pointer); });
+    return object;
+  } else if constexpr (requires { typename T::mapped_type; }) {
+    json::object object;
+    for (const auto &[key, item] : from)
+      object[key] = to_value(item);
+    return object;
+  } else {
+    json::array array;
+    for (const auto &item : from)
+      array.push_back(to_value(item));
+    return array;
+  }
+}
+
+template <typename T> void fill(T &into, const json::value &from) {
+  if constexpr (Text<T>) {
+    into = std::string(from.as_string());
+  } else if constexpr (std::same_as<T, bool>) {
+    into = from.as_bool();
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    into = from.to_number<T>();
+  } else if constexpr (std::same_as<T, Seconds>) {
+    into = Seconds(from.to_number<double>());
+  } else if constexpr (std::is_enum_v<T>) {
+    into = enum_named<T>(std::string(from.as_string()));
+  } else if constexpr (Optional<T>) {
+    into.reset();
+    if (!from.is_null())
+      fill(into.emplace(), from);
+  } else if constexpr (Described<T>) {
+    for_each_member<T>([&](auto member) {
+      if (const json::value *value = from.as_object().if_contains(member.name))
+        fill(into.*member.pointer, *value);
+    });
+  } else if constexpr (requires { typename T::mapped_type; }) {
+    for (const json::key_value_pair &pair : from.as_object())
+      fill(into[std::string(pair.key())], pair.value());
+  } else {
+    into.clear();
+    for (const json::value &value : from.as_array()) {
+      typename T::value_type item;
+      fill(item, value);
+      into.insert(into.end(), std::move(item));
+    }
+  }
+}
+
+/// One line. Bytes that are not UTF-8 are kept as they are.
+template <typename T> std::string encode(const T &value) {
+  return json::serialize(to_value(value));
+}
+
+template <typename T> T decode(std::string_view text) {
+  json::parse_options options;
+  options.allow_invalid_utf8 = true;
+  T value;
+  fill(value, json::parse(text, {}, options));
+  return value;
+}
+
+} // namespace culprit::codec
