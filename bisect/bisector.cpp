@@ -48,6 +48,15 @@ std::optional<Bench> Bisector::bench(const Probe &probe) {
   return bench != nullptr ? std::optional(*bench) : std::nullopt;
 }
 
+void Bisector::warm(const Id &commit) {
+  state_->builder.select_back_ends({});
+  BuildResult result =
+      state_->builder.build_clean(state_->repository.commit(commit).tree,
+                                  {"llc", "opt", "FileCheck", "count"}, short_id(commit));
+  if (const auto *failed = std::get_if<BuildFailed>(&result))
+    throw Error("{}", first_build_error(failed->log));
+}
+
 void Bisector::finish() {
   for (const fs::path &journal : std::exchange(state_->journals, {}))
     fs::remove(journal);

@@ -1,6 +1,7 @@
 // Running CMake and Ninja. pool.cpp chooses the folder.
 #include "builder/builder.hpp"
 
+#include "culprit/bisect/bisection.hpp"
 #include "culprit/core/error.hpp"
 #include "culprit/core/pattern.hpp"
 
@@ -49,6 +50,13 @@ BuildFailed failure_in(std::string log) {
 }
 
 } // namespace
+
+fs::path ccache_folder(const BuildSettings &settings) {
+  if (!settings.ccache_dir.empty())
+    return fs::absolute(settings.ccache_dir);
+  const char *given = std::getenv("CCACHE_DIR");
+  return fs::absolute(given != nullptr && *given != 0 ? given : settings.state_dir / "ccache");
+}
 
 Builder::Builder(const Repository &repository, BuildSettings settings, Progress &progress)
     : repository_(repository), settings_(std::move(settings)), progress_(progress) {
@@ -107,12 +115,9 @@ Command Builder::command(Strings argv) const {
                           {"CCACHE_NOHASHDIR", "1"},
                           {"NINJA_STATUS", "[%f/%t] "},
                           {"GIT_CEILING_DIRECTORIES", workspace_}};
-  if (!settings_.ccache_dir.empty()) {
-    environment["CCACHE_DIR"] = fs::absolute(settings_.ccache_dir);
-  } else if (std::getenv("CCACHE_DIR") == nullptr) {
-    environment["CCACHE_DIR"] = fs::absolute(settings_.state_dir / "ccache");
+  environment["CCACHE_DIR"] = ccache_folder(settings_);
+  if (settings_.ccache_dir.empty() && std::getenv("CCACHE_DIR") == nullptr)
     environment["CCACHE_MAXSIZE"] = "20G";
-  }
   return {.argv = std::move(argv), .environment = environment, .merge_stderr = true};
 }
 

@@ -1,9 +1,9 @@
 daemon_library(cli
   bisect_command.cpp console.cpp parse_command.cpp range.cpp reduce_command.cpp
-  suspects_command.cpp triage_command.cpp)
-target_link_libraries(culprit_cli PUBLIC culprit::config culprit::publish PRIVATE spdlog::spdlog)
-target_compile_definitions(culprit_cli PRIVATE
-  CULPRIT_FORK_SERVER="$<TARGET_FILE_NAME:culprit_fork_server>")
+  serve_command.cpp suspects_command.cpp triage_command.cpp)
+target_link_libraries(culprit_cli
+  PUBLIC culprit::config
+  PRIVATE culprit::buildbot culprit::job culprit::publish culprit::service spdlog::spdlog)
 
 add_executable(culprit main.cpp)
 target_link_libraries(culprit PRIVATE culprit::cli CLI11::CLI11)

@@ -3,7 +3,6 @@
 
 #include "cli/console.hpp"
 #include "config/config.hpp"
-#include "culprit/reducer/reducer.hpp"
 
 namespace culprit::cli {
 
@@ -38,9 +37,10 @@ int parse_command(const Arguments &arguments, const Config &config, Console &con
 int reduce_command(const Arguments &arguments, const Config &config, Console &console);
 int bisect_command(const Arguments &arguments, const Config &config, Console &console);
 int suspects_command(const Arguments &arguments, const Config &config, Console &console);
-int triage_command(const Arguments &arguments, const Config &config, Console &console);
+int triage_command(const Arguments &given, const Config &config, Console &console);
 
-/// A request to the reducer with all that the configuration says, and no input yet.
-reducer::Request reducer_settings(const Config &config);
+int serve_command(const Arguments &arguments, const Config &config, Console &console);
+/// What the daemon starts for each case. It is not for people.
+int worker_command(const Arguments &arguments, const Config &config, Console &console);
 
 } // namespace culprit::cli

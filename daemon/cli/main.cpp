@@ -27,6 +27,8 @@ public:
     add_bisect();
     add_suspects();
     add_triage();
+    command("serve", "Watch a CI, comment on pull requests and show the board", serve_command);
+    command("worker", "", worker_command).group("");
   }
 
   int run(Strings words) {
@@ -145,7 +147,10 @@ private:
   void add_triage() {
     CLI::App &triage = command(
         "triage", "Go from a report to the culprit, a reproducer and a comment", triage_command);
-    triage.add_option("REPORT", arguments_.report, "A file, or - for standard input")->required();
+    triage
+        .add_option("REPORT", arguments_.report,
+                    "A file, - for standard input, or the URL of a Buildbot build")
+        ->required();
     add_search(triage);
   }
 

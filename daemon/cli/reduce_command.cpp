@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 
 #include "culprit/core/error.hpp"
+#include "job/job.hpp"
 #include "publish/json.hpp"
 
 namespace culprit::cli {
@@ -26,16 +27,8 @@ std::string describe(const reducer::Result &result, const fs::path &output) {
 
 } // namespace
 
-reducer::Request reducer_settings(const Config &config) {
-  return {.limits = config.test.limits,
-          .fork_server = fs::read_symlink("/proc/self/exe").parent_path() / CULPRIT_FORK_SERVER,
-          .installed_llvm = config.test.installed_llvm,
-          .allowed_tools = config.test.allowed_tools,
-          .features = config.test.features};
-}
-
 int reduce_command(const Arguments &arguments, const Config &config, Console &console) {
-  reducer::Request request = reducer_settings(config);
+  reducer::Request request = job::reducer_settings(config.test);
   request.input = arguments.input;
   request.output = arguments.output;
   request.command = arguments.command;

@@ -1,73 +1,124 @@
 #include "cli/range.hpp"
 
+#include "buildbot/history.hpp"
 #include "culprit/core/error.hpp"
+#include "job/job.hpp"
 #include "publish/comment.hpp"
 #include "publish/json.hpp"
+#include "triage/subjects.hpp"
 
 namespace culprit::cli {
 namespace {
 
-/// How far back from the tip a pull request's commit is looked for: about a month of LLVM.
-constexpr int max_commits_searched = 5000;
 /// A comment that quotes a test is short; a log that holds no failure may be huge.
 constexpr std::uintmax_t max_comment_size = 1U << 20U;
 
+class ToConsole : public job::Listener {
+public:
+  explicit ToConsole(Console &console) : console_(console) {}
+  void status(std::string_view text) override { console_.status(text); }
+  void note(std::string_view text) override { console_.note(text); }
+
+private:
+  Console &console_;
+};
+
 /// The Buildbot comments on a pull request only when its commit alone turned the builder red.
-Arguments with_default_range(Arguments arguments, const intake::Report &report,
-                             const bisect::Repository &repository, const Config &config) {
-  if (report.premerge)
-    return arguments;
-  if (arguments.bad.empty()) {
-    arguments.bad = config.tip.empty() ? "HEAD" : config.tip;
-    bisect::Id id = repository.resolve(arguments.bad);
-    for (int i = 0; report.pull_request && i < max_commits_searched && !id.empty(); ++i) {
-      bisect::Commit commit = repository.commit(id);
-      if (commit.subject.ends_with(fmt::format("(#{})", *report.pull_request))) {
-        arguments.bad = id;
-        if (arguments.good.empty())
-          arguments.good = commit.parent;
-        break;
-      }
-      id = commit.parent;
-    }
+void add_default_range(Arguments &arguments, const intake::Report &report,
+                       const bisect::Repository &repository, const Config &config) {
+  if (report.premerge || !arguments.bad.empty())
+    return;
+  arguments.bad = config.tip.empty() ? "HEAD" : config.tip;
+  if (!report.pull_request)
+    return;
+  bisect::Id merged = triage::commit_of_pull_request(repository, repository.resolve(arguments.bad),
+                                                     *report.pull_request);
+  if (merged.empty())
+    return;
+  arguments.bad = merged;
+  if (arguments.good.empty())
+    arguments.good = repository.commit(merged).parent;
+}
+
+/// Reads a build's logs, and takes from its builder's history what the flags leave open.
+intake::Report read_build(Arguments &arguments, const Config &config, Console &console) {
+  std::optional<buildbot::BuildAddress> address = buildbot::parse_build_url(arguments.report);
+  if (!address)
+    throw Error("{} is not the URL of a Buildbot build, which ends in #/builders/B/builds/N; for "
+                "any other report, save it and give that file",
+                arguments.report);
+  buildbot::Client client(address->master);
+  buildbot::Outcome outcome = buildbot::History(client, nullptr).read(address->path);
+  intake::Report report = outcome.report;
+  if (report.failures.empty() || triage::judge_unseen(report))
+    return report;
+  if (arguments.bad.empty())
+    arguments.bad = outcome.build.revision;
+  if (!arguments.good.empty())
+    return report;
+  bisect::Repository repository = open_repository(config);
+  repository.resolve(outcome.build.revision); // says what to do if the clone lacks it
+  buildbot::History history(client, &repository);
+  if (auto news = history.news(outcome, report.failures)) {
+    if (size_t old = report.failures.size() - news->failures.size(); old > 0)
+      console.note(fmt::format("the builder was red already; to include its {}, add --good",
+                               counted(old, "older failure")));
+    report.failures = news->failures;
+    arguments.good = news->good;
+  } else if (std::optional<buildbot::Build> green = history.last_green(outcome.build)) {
+    console.note(fmt::format("the last green build is {}", client.page_of(*green)));
+    arguments.good = green->revision;
+  } else {
+    console.note("no green build is found, so the search begins before the blamelist");
+    arguments.good = history.before_blamelist(outcome.build);
   }
-  return arguments;
+  return report;
 }
 
 [[noreturn]] void explain_absence(const Arguments &arguments, const Config &config) {
   std::optional<std::string> explanation;
-  if (fs::is_regular_file(arguments.report) && fs::file_size(arguments.report) < max_comment_size)
-    explanation =
-        reducer::explain_quoted_test(read_file(arguments.report), reducer_settings(config));
+  if (std::error_code ignored; fs::is_regular_file(arguments.report, ignored) &&
+                               fs::file_size(arguments.report) < max_comment_size)
+    explanation = reducer::explain_quoted_test(read_file(arguments.report),
+                                               job::reducer_settings(config.test));
   throw NoResult("there is no failure to bisect in {}{}",
                  arguments.report == "-" ? "the text" : arguments.report,
                  explanation ? ". It quotes a test: " + *explanation : "");
 }
 
+std::vector<triage::Case> investigate(Arguments arguments, const intake::Report &report,
+                                      const Config &config, Console &console) {
+  if (std::optional<triage::Case> one = triage::judge_unseen(report))
+    return {*one};
+  bisect::Repository repository = open_repository(config);
+  add_default_range(arguments, report, repository, config);
+  bisect::Timeline timeline =
+      search_request(repository, arguments, config, report.premerge, console).timeline;
+  job::Job job{
+      job::Triage{fs::absolute(config.repo), report, timeline, arguments.quick, arguments.explain},
+      config.build, config.test, config.build.state_dir / "cases"};
+  ToConsole listener(console);
+  if (!job.is_untrusted())
+    return job::perform(job, listener);
+  std::vector<triage::Case> cases = job::delegate(job, config, listener);
+  for (triage::Case &one : cases)
+    if (std::optional<triage::Reproducer> &found = one.reproducer)
+      replace_file(found->file = triage::folder_of(one, timeline, job.results) / "reproducer.ll",
+                   found->text);
+  return cases;
+}
+
 } // namespace
 
-int triage_command(const Arguments &arguments, const Config &config, Console &console) {
-  if (arguments.report.starts_with("http://") || arguments.report.starts_with("https://"))
-    throw Error("{} is a URL, and Culprit fetches none; save the comment or the step's log, and "
-                "give that file",
-                arguments.report);
-  intake::Report report = intake::read_report_file(arguments.report);
+int triage_command(const Arguments &given, const Config &config, Console &console) {
+  Arguments arguments = given;
+  bool is_url = arguments.report.starts_with("http://") || arguments.report.starts_with("https://");
+  intake::Report report =
+      is_url ? read_build(arguments, config, console) : intake::read_report_file(arguments.report);
   if (report.failures.empty())
     explain_absence(arguments, config);
-
-  std::vector<triage::Case> cases;
-  if (std::optional<triage::Case> one = triage::judge_unseen(report)) {
-    cases.push_back(*one);
-  } else {
-    bisect::Repository repository = open_repository(config);
-    bisect::Request search =
-        search_request(repository, with_default_range(arguments, report, repository, config),
-                       config, report.premerge, console);
-    cases = triage::triage(report, repository,
-                           {config.build, config.test, reducer_settings(config), search,
-                            config.build.state_dir / "cases"},
-                           console);
-  }
+  std::vector<triage::Case> cases =
+      investigate(arguments, report, config.for_builder(report.builder), console);
   for (const triage::Case &one : cases) {
     if (one.reproducer)
       console.note("the reproducer is in " + one.reproducer->file.string());

@@ -202,11 +202,19 @@ bool matches_any(const Strings &shell_patterns, const std::string &name) {
   });
 }
 
-Config Config::for_builder(const std::string &name) const {
-  Config result = *this;
+bool Config::watches(const std::string &builder) const {
+  return matches_any(buildbot.builders, builder);
+}
+
+const Builder *Config::settings_of(const std::string &name) const {
   auto found = std::ranges::find_if(
       builders, [&](const Builder &builder) { return matches_any(builder.match, name); });
-  if (found != builders.end()) {
+  return found != builders.end() ? &*found : nullptr;
+}
+
+Config Config::for_builder(const std::string &name) const {
+  Config result = *this;
+  if (const Builder *found = settings_of(name)) {
     std::ranges::copy(found->cmake_args, std::back_inserter(result.build.cmake_args));
     result.test.features.insert(found->features.begin(), found->features.end());
   }

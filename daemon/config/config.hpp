@@ -64,7 +64,11 @@ struct Config {
   Forge forge;
   std::vector<Builder> builders;
 
-  /// This with the settings of the first `[[builder]]` that matches the name, if any.
+  /// Whether the daemon follows the builder.
+  bool watches(const std::string &builder) const;
+  /// The first `[[builder]]` that matches the name, if any.
+  const Builder *settings_of(const std::string &name) const;
+  /// This with those settings.
   Config for_builder(const std::string &name) const;
   std::vector<const Secret *> secrets() const;
 };

@@ -1,6 +1,7 @@
 #include "publish/comment.hpp"
 
 #include "culprit/core/signature.hpp"
+#include "publish/json.hpp"
 #include "publish/markdown.hpp"
 
 #include <fmt/core.h>
@@ -14,7 +15,8 @@ using bisect::short_id;
 using bisect::Verdict;
 
 constexpr size_t max_reproducer_bytes = 16000;
-constexpr size_t room_for_marks = 200;
+/// For a note that something is left out, and for what the daemon puts around a comment.
+constexpr size_t room_for_marks = 3000;
 constexpr size_t max_list_items = 20;
 
 /// How the words that are not Culprit's own are written.
@@ -179,18 +181,44 @@ std::string section(const triage::Case &one) {
   return text;
 }
 
-} // namespace
+std::string acquitting_section(const triage::Case &one) {
+  const Finding &finding = one.finding;
+  std::string text = fmt::format("**Not your change.** Verdict: {}. {}\n", name_of(finding.verdict),
+                                 replace_all(headline(one, markdown), "not your change: ", ""));
+  if (finding.verdict == Verdict::stale_build || finding.verdict == Verdict::fixed)
+    text += guidance(one, markdown) + "\n";
+  return text + "\n" + escaped(finding.reason) + "\n" + probes(finding);
+}
 
-std::string comment(const std::vector<triage::Case> &cases) {
+std::string join_within(const Strings &parts, size_t most) {
   std::string text;
-  for (size_t i = 0; i < cases.size(); ++i) {
-    std::string next = (i > 0 ? "\n---\n\n" : "") + section(cases[i]);
-    if (i > 0 && text.size() + next.size() + room_for_marks > max_comment_bytes)
+  for (size_t i = 0; i < parts.size(); ++i) {
+    std::string next = (i > 0 ? "\n---\n\n" : "") + parts[i];
+    if (i > 0 && text.size() + next.size() > most)
       return text + fmt::format("\n{} did not fit into this comment.\n",
-                                counted(cases.size() - i, "more failure"));
+                                counted(parts.size() - i, "more failure"));
     text += next;
   }
   return text;
+}
+
+std::string sections(const std::vector<triage::Case> &cases,
+                     std::string (*write)(const triage::Case &)) {
+  Strings parts;
+  std::ranges::transform(cases, std::back_inserter(parts), write);
+  return join_within(parts, max_comment_bytes - room_for_marks);
+}
+
+} // namespace
+
+std::string comment(const std::vector<triage::Case> &cases) { return sections(cases, section); }
+
+std::string acquittal(const std::vector<triage::Case> &cases) {
+  return sections(cases, acquitting_section);
+}
+
+std::string joined(const Strings &comments) {
+  return valid_utf8(join_within(comments, max_comment_bytes - 200));
 }
 
 std::string summary(const triage::Case &one) {

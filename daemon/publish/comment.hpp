@@ -11,7 +11,13 @@ inline constexpr size_t max_comment_bytes = 65536;
 /// evidence, the reproducer and the command that shows the failure.
 std::string comment(const std::vector<triage::Case> &cases);
 
-/// The same without a reproducer, as plain text for a terminal.
+/// For an author who was blamed for these failures, and has no part in them.
+std::string acquittal(const std::vector<triage::Case> &cases);
+
+/// As many of these comments as fit into one, with a rule between them, and as valid UTF-8.
+std::string joined(const Strings &comments);
+
+/// A comment without its reproducer, as plain text for a terminal.
 std::string summary(const triage::Case &one);
 
 } // namespace culprit::publish

@@ -54,18 +54,21 @@ json::object keys_of(const bisect::Finding &finding) {
 
 } // namespace
 
-std::string text_of(const json::object &object) {
-  std::string text = json::serialize(object);
+std::string valid_utf8(std::string_view text) {
   std::string valid;
   // Piece by piece, so that a stray lead byte cannot take the quotation mark after it along.
-  for (auto at = text.begin(); at != text.end();) {
+  for (const auto *at = text.begin(); at != text.end();) {
     auto is_ascii = [](unsigned char c) { return c < 0x7f; };
-    auto begin = std::find_if_not(at, text.end(), is_ascii);
-    auto end = std::find_if(begin, text.end(), is_ascii);
+    const auto *begin = std::find_if_not(at, text.end(), is_ascii);
+    const auto *end = std::find_if(begin, text.end(), is_ascii);
     valid.append(at, begin).append(boost::locale::conv::utf_to_utf<char>(std::string(begin, end)));
     at = end;
   }
-  return valid + "\n";
+  return valid;
+}
+
+std::string text_of(const json::object &object) {
+  return valid_utf8(json::serialize(object)) + "\n";
 }
 
 json::object object_of(const triage::Case &one) {

@@ -17,7 +17,9 @@ std::string to_json(const std::vector<triage::Case> &cases, std::string_view com
 
 /// The keys that `triage` has for one case, for the API to build on.
 boost::json::object object_of(const triage::Case &one);
-/// One line of valid UTF-8: what tools print need not be, and bytes that are not are dropped.
+/// What tools print need not be UTF-8. Bytes that are not are dropped.
+std::string valid_utf8(std::string_view text);
+/// One line of valid UTF-8.
 std::string text_of(const boost::json::object &object);
 
 } // namespace culprit::publish

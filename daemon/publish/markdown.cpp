@@ -1,5 +1,6 @@
 #include "publish/markdown.hpp"
 
+#include "culprit/core/pattern.hpp"
 #include "culprit/core/text.hpp"
 
 #include <fmt/core.h>
@@ -48,6 +49,11 @@ std::string code_span(std::string_view text) {
   std::string line = one_line(text);
   std::string fence = fence_for(line, 1);
   return fmt::format("{0}{1}{2}{1}{0}", fence, fence.size() > 1 || line.empty() ? " " : "", line);
+}
+
+std::string link(std::string_view text, std::string_view url) {
+  static const Pattern plain(R"(^https?://[\w.:-]+(/[\w.~%/#?&=+:-]{0,500})?$)");
+  return matches(url, plain) ? fmt::format("[{}]({})", escaped(text), url) : "";
 }
 
 std::string code_block(std::string_view text, std::string_view language, size_t max_bytes) {

@@ -25,7 +25,8 @@ BOOST_DESCRIBE_STRUCT(ProbeRecord, (), (probe, failures, passes, other))
 BOOST_DESCRIBE_STRUCT(RevertTrial, (), (commit, green, obstacle, dependents))
 BOOST_DESCRIBE_STRUCT(Finding, (),
                       (verdict, advice, evidence, culprit, related, candidates, reason, notes,
-                       failure, fails_on, passes_on, reverts, probes, builds))
+                       failure, fails_on, passes_on, reverts, probes, builds, rounds,
+                       probe_builder))
 } // namespace bisect
 namespace reducer {
 BOOST_DESCRIBE_STRUCT(Size, (), (instructions, bytes))
@@ -63,6 +64,8 @@ concept Described = boost::describe::has_describe_members<T>::value;
 template <typename T>
 concept Optional = std::same_as<T, std::optional<typename T::value_type>>;
 template <typename T>
+concept Variant = requires { std::variant_size<T>::value; };
+template <typename T>
 concept Text = std::same_as<T, std::string> || std::same_as<T, fs::path>;
 
 template <typename T> json::value to_value(const T &from) {
@@ -76,6 +79,9 @@ template <typename T> json::value to_value(const T &from) {
     return json::value(boost::describe::enum_to_string(from, ""));
   } else if constexpr (Optional<T>) {
     return from ? to_value(*from) : json::value();
+  } else if constexpr (Variant<T>) {
+    return json::array{from.index(),
+                       std::visit([](const auto &held) { return to_value(held); }, from)};
   } else if constexpr (Described<T>) {
     json::object object;
     for_each_member<T>([&](auto member) { object[member.name] = to_value(from.*member.pointer); });
@@ -108,6 +114,10 @@ template <typename T> void fill(T &into, const json::value &from) {
     into.reset();
     if (!from.is_null())
       fill(into.emplace(), from);
+  } else if constexpr (Variant<T>) {
+    boost::mp11::mp_with_index<std::variant_size_v<T>>(
+        from.at(0).to_number<size_t>(),
+        [&](auto index) { fill(into.template emplace<index>(), from.at(1)); });
   } else if constexpr (Described<T>) {
     for_each_member<T>([&](auto member) {
       if (const json::value *value = from.as_object().if_contains(member.name))

@@ -1,11 +1,14 @@
 #include "triage/subjects.hpp"
 
 #include "culprit/core/error.hpp"
+#include "culprit/core/pattern.hpp"
 
 namespace culprit::triage {
 namespace {
 
 constexpr unsigned link_mode = 0120000;
+/// How far back from the tip a pull request's commit is looked for: about a month of LLVM.
+constexpr int max_commits_searched = 5000;
 
 /// Only a message can show that two reported failures are alike. That of a mismatch is too common.
 bool is_telling(const Failure &failure) {
@@ -79,6 +82,41 @@ std::string test_in_tree(const bisect::Repository &repository, const bisect::Id 
                   test, path);
   }
   return path;
+}
+
+long pull_request_in_title(std::string_view subject) {
+  static const Pattern ending(R"(\(#(\d{1,9})\)$)");
+  long number = 0;
+  return matches(subject, ending, &number) ? number : 0;
+}
+
+bisect::Id commit_of_pull_request(const bisect::Repository &repository, const bisect::Id &tip,
+                                  long number) {
+  bisect::Id id = tip;
+  for (int i = 0; i < max_commits_searched && !id.empty(); ++i) {
+    bisect::Commit commit = repository.commit(id);
+    if (pull_request_in_title(commit.subject) == number)
+      return id;
+    id = commit.parent;
+  }
+  return {};
+}
+
+Strings crash_command(const std::string &line, const Strings &allowed_tools) {
+  if (line.empty())
+    return {};
+  auto parsed =
+      lit::parse("; RUN: " + replace_all(replace_all(line, "%", "%%"), input_marker, "%s") + "\n",
+                 allowed_tools);
+  if (const auto *refusal = std::get_if<CouldNotRun>(&parsed))
+    throw NoResult("the command is refused: {}", refusal->reason);
+  const std::vector<lit::RunLine> &lines = std::get<lit::Test>(parsed).run_lines;
+  const lit::Step &step = lines.at(0).pipelines.at(0).steps.at(0);
+  if (contains(line, "\n") || lines[0].pipelines.size() > 1 ||
+      lines[0].pipelines[0].steps.size() > 1 || !step.redirections.empty() ||
+      !step.environment.empty() || step.negations > 0 || !contains(line, input_marker))
+    throw NoResult("the command has to be one tool with its arguments, and @@ for the file");
+  return std::get<shell::CommandLine>(shell::parse(line)).at(0).commands.at(0).words;
 }
 
 } // namespace culprit::triage

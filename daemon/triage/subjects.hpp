@@ -25,4 +25,14 @@ std::optional<std::string> obstacle_to_replay(const intake::ReportedFailure &rep
 std::string test_in_tree(const bisect::Repository &repository, const bisect::Id &commit,
                          const std::string &test, bool lossy_name);
 
+/// The N of a title that ends in `(#N)`, or 0.
+long pull_request_in_title(std::string_view subject);
+/// The latest commit up to `tip` with that in its title; empty if there is none of late.
+bisect::Id commit_of_pull_request(const bisect::Repository &repository, const bisect::Id &tip,
+                                  long number);
+
+/// The arguments in the command that came with a crash file; none if it is empty. Throws NoResult
+/// unless a RUN line could run it too.
+Strings crash_command(const std::string &line, const Strings &allowed_tools);
+
 } // namespace culprit::triage

@@ -28,11 +28,17 @@ public:
   std::optional<Bench> bench(const Probe &probe);
   /// Until this is called, a new Bisector resumes the investigations from their last probe.
   void finish();
+  /// Builds a commit's common tools for all back ends, so that ccache has them. Throws an Error if
+  /// they do not build.
+  void warm(const Id &commit);
 
 private:
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// The cache that builds with these settings use.
+fs::path ccache_folder(const BuildSettings &settings);
 
 /// Finds the first of some installed releases, oldest first, from which on the input fails.
 Finding bisect_toolchains(const Strings &folders, const PinnedInput &input,

@@ -1,0 +1,69 @@
+// A piece of work that builds or runs compilers. The daemon has a worker process do each, so that
+// it can be stopped, takes its memory with it, and can be put into a sandbox.
+#pragma once
+
+#include "config/config.hpp"
+#include "triage/triage.hpp"
+
+#include <variant>
+
+namespace culprit::job {
+
+struct Triage {
+  fs::path repo;
+  intake::Report report;
+  bisect::Timeline timeline;
+  bool quick = false;
+  bool explain = false;
+};
+/// Reduces a file that someone has sent.
+struct Reduce {
+  std::string name;
+  std::string text;
+  Strings command; ///< with `@@`; if empty, the file's RUN lines
+};
+/// Builds a commit, so that the next failure finds its objects in ccache.
+struct Warm {
+  fs::path repo;
+  bisect::Id commit;
+};
+
+struct Job {
+  std::variant<Triage, Reduce, Warm> task;
+  bisect::BuildSettings build;
+  bisect::TestSettings test;
+  fs::path results; ///< for reproducers and reverts
+
+  /// Whether it runs code or reads input that nobody has reviewed.
+  bool is_untrusted() const;
+};
+
+/// Hears what a job finds on its way. `test` is the one under investigation.
+class Listener : public Progress {
+public:
+  virtual void probed(const std::string & /*test*/, const bisect::ProbeRecord & /*record*/,
+                      std::string_view /*log*/) {}
+  virtual void early_answer(const bisect::Id & /*commit*/) {}
+  virtual void shrunk(const std::string & /*test*/, reducer::Size /*size*/) {}
+  /// Asked several times a second while a worker runs.
+  virtual bool goes_on() { return true; }
+};
+
+/// Thrown when the listener has stopped the worker.
+class Stopped : public std::exception {};
+
+/// A request to the reducer with these settings, and no input yet.
+reducer::Request reducer_settings(const bisect::TestSettings &test);
+
+/// Does the job in this process, with no sandbox.
+std::vector<triage::Case> perform(const Job &job, Listener &listener);
+
+/// Has a worker do the job, in a sandbox if it is untrusted. No file that the findings name
+/// outlives a sandbox. Throws what the worker throws, or NoSandbox.
+std::vector<triage::Case> delegate(const Job &job, const config::Config &config,
+                                   Listener &listener);
+
+/// The worker's side: reads a job from standard input, and answers on standard output.
+void work();
+
+} // namespace culprit::job

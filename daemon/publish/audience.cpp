@@ -1,0 +1,73 @@
+#include "publish/audience.hpp"
+
+#include "publish/comment.hpp"
+
+#include <set>
+
+namespace culprit::publish {
+namespace {
+
+using bisect::Verdict;
+
+bool is_sure(const triage::Case &one) {
+  return one.finding.verdict != Verdict::inconclusive &&
+         one.finding.verdict != Verdict::not_reproduced;
+}
+
+bool blames(const triage::Case &one) {
+  return is_sure(one) && !one.finding.culprit.empty() &&
+         one.finding.verdict != Verdict::preexisting;
+}
+
+/// Whether the finding shows that the blamed change has no part in the failure.
+bool acquits(const triage::Case &one, const Blamed &blamed, const PullRequestOf &pull_request_of) {
+  const bisect::Finding &finding = one.finding;
+  // A builder's fault is worth a word only where a comment has laid it on someone.
+  if (!is_sure(one) || (finding.verdict == Verdict::infrastructure && !blamed.commit.empty()) ||
+      (finding.verdict == Verdict::fixed && finding.culprit.empty()))
+    return false;
+  auto is_theirs = [&](const bisect::Id &id) {
+    return !id.empty() && (id == blamed.commit || pull_request_of(id) == blamed.pull_request);
+  };
+  return !is_theirs(finding.culprit) &&
+         (finding.verdict == Verdict::fixed || !is_theirs(finding.related));
+}
+
+} // namespace
+
+std::map<long, Message> messages(const std::vector<triage::Case> &findings,
+                                 const std::vector<Blamed> &blamed,
+                                 const PullRequestOf &pull_request_of) {
+  std::map<long, std::vector<triage::Case>> guilty;
+  for (const triage::Case &one : findings)
+    if (long number = blames(one) ? pull_request_of(one.finding.culprit) : 0; number != 0)
+      guilty[number].push_back(one);
+  std::map<long, Message> result;
+  for (const auto &[number, theirs] : guilty)
+    result[number] = {comment(theirs), std::ranges::any_of(theirs, [](const triage::Case &one) {
+                        return one.finding.verdict != Verdict::fixed;
+                      })};
+  // "Not your change" has to hold for all that the builder has reported.
+  for (const Blamed &change : blamed)
+    if (change.pull_request != 0 && !findings.empty() && !result.contains(change.pull_request) &&
+        std::ranges::all_of(findings,
+                            [&](const auto &one) { return acquits(one, change, pull_request_of); }))
+      result[change.pull_request] = {acquittal(findings), true};
+  return result;
+}
+
+std::optional<Message> premerge_message(const std::vector<triage::Case> &findings) {
+  std::vector<triage::Case> sure = findings;
+  std::erase_if(sure, [](const triage::Case &one) { return !is_sure(one); });
+  if (sure.empty())
+    return std::nullopt;
+  std::ranges::stable_partition(
+      sure, [](const triage::Case &one) { return one.finding.verdict == Verdict::own_change; });
+  std::string text =
+      sure.front().finding.verdict == Verdict::own_change ? comment(sure) : acquittal(sure);
+  if (size_t open = findings.size() - sure.size(); open > 0)
+    text += "\nCulprit has no answer for " + counted(open, "other failure") + " in the report.\n";
+  return Message{text, true};
+}
+
+} // namespace culprit::publish

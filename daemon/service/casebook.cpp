@@ -1,0 +1,196 @@
+#include "service/casebook.hpp"
+
+#include "net/http.hpp"
+#include "triage/subjects.hpp"
+
+#include <set>
+
+namespace culprit::service {
+namespace {
+
+using bisect::Id;
+using bisect::short_id;
+using bisect::Verdict;
+using store::Case;
+using store::Sighting;
+
+/// The commit from which on the finding's tests fail; empty if it is not known.
+Id culprit_of(const std::vector<triage::Case> &findings, const std::string &test) {
+  for (const triage::Case &found : findings)
+    if (has(found.tests, test))
+      return found.finding.culprit;
+  return {};
+}
+
+} // namespace
+
+// Two reports are of one breakage if a test fails in both, and one commit can be the cause of both.
+// Equal messages are not enough, and different ones are what builders without assertions give.
+bool Casebook::is_same_breakage(const Case &one, const Seen &seen, const std::string &test) const {
+  const Id &bad = seen.sighting.bad;
+  if (seen.kind == Case::Kind::premerge)
+    return one.pull_request == seen.pull_request && one.bad == bad && one.closed == 0;
+  if (one.bad.empty() || bad.empty() || one.good.empty()) // no commit has a part in it
+    return one.closed == 0 && one.good.empty() && one.builder == seen.sighting.builder;
+  if (!repository_.has_object(one.bad) ||
+      (!one.green.empty() && repository_.reaches(bad, one.green)))
+    return false;
+  if (!one.verdict.empty() && !one.culprit.empty()) {
+    Id culprit = context_.store.tests(one.id).size() == 1
+                     ? one.culprit
+                     : culprit_of(store::findings_of(database_, one.id), test);
+    if (!culprit.empty())
+      return repository_.reaches(bad, culprit) &&
+             (seen.good.empty() || !repository_.reaches(seen.good, culprit));
+  }
+  return !repository_.reaches(one.good, bad) &&
+         (seen.good.empty() || !repository_.reaches(seen.good, one.bad));
+}
+
+std::optional<Case> Casebook::case_for(const Seen &seen,
+                                       const intake::ReportedFailure &failure) const {
+  std::string test = triage::identity_of(failure);
+  for (Case &one : store::select<Case>(
+           database_,
+           "WHERE id IN (SELECT case_id FROM failures WHERE name = ?) ORDER BY id DESC LIMIT 100",
+           {test}))
+    if (one.kind == seen.kind && is_same_breakage(one, seen, test))
+      return std::move(one);
+  return std::nullopt;
+}
+
+Failures Casebook::unknown(const Seen &seen, const Failures &failures) const {
+  Failures rest = failures;
+  std::erase_if(rest, [&](const auto &failure) { return case_for(seen, failure).has_value(); });
+  return rest;
+}
+
+/// Until its search begins, a case takes the narrowest range that builders of its kind have shown.
+void Casebook::narrow(Case &one, const Seen &seen) const {
+  const config::Config &config = context_.config;
+  if (one.kind != Case::Kind::post_commit || one.state != Case::State::queued || one.good.empty() ||
+      !one.tip.empty() ||
+      config.settings_of(one.builder) != config.settings_of(seen.sighting.builder))
+    return;
+  if (const Id &bad = seen.sighting.bad;
+      repository_.reaches(one.bad, bad) && repository_.reaches(bad, one.good))
+    one.bad = bad;
+  if (!seen.good.empty() && repository_.reaches(seen.good, one.good) &&
+      repository_.reaches(one.bad, seen.good))
+    one.good = seen.good;
+}
+
+void Casebook::file(const Seen &seen, const Failures &failures, const Id &good) {
+  auto sighting_of = [&](const intake::ReportedFailure &failure) {
+    Sighting sighting = seen.sighting;
+    if (auto step = seen.step_of.find(triage::identity_of(failure)); step != seen.step_of.end())
+      sighting.step = step->second;
+    return sighting;
+  };
+  Failures rest;
+  std::map<store::Key, Failures> known;
+  for (const intake::ReportedFailure &failure : failures)
+    if (std::optional<Case> one = case_for(seen, failure))
+      known[one->id].push_back(failure);
+    else
+      rest.push_back(failure);
+  for (const auto &[id, shared] : known) {
+    Sighting sighting = sighting_of(shared.front());
+    sighting.case_id = id;
+    store::save(database_, sighting);
+    store::change_case(database_, id, [&](Case &one) {
+      if (shared.size() >= context_.store.tests(id).size())
+        narrow(one, seen);
+      if (!one.verdict.empty() &&
+          (sighting.blamed_pull_request != 0 || !sighting.blamed_commit.empty()))
+        one.published = false;
+    });
+  }
+  if (!rest.empty())
+    open({.kind = seen.kind,
+          .title = triage::name_of(rest.front()),
+          .windows = seen.windows,
+          .pull_request = seen.pull_request,
+          .good = good,
+          .bad = seen.sighting.bad},
+         sighting_of(rest.front()), rest);
+}
+
+store::Key Casebook::open(Case one, Sighting sighting, const Failures &failures) {
+  std::optional<triage::Case> unseen =
+      failures.empty() ? std::nullopt : triage::judge_unseen({.failures = failures});
+  // Pull requests cannot fill the queue for the branch.
+  if (!unseen &&
+      store::number(
+          database_,
+          "SELECT count(*) FROM cases WHERE state = 'queued' AND (? OR kind = 'post_commit')",
+          {std::int64_t{one.kind != Case::Kind::post_commit ? 1 : 0}}) >=
+          context_.config.daemon.max_queue)
+    throw net::Unavailable("as many cases wait as daemon.max_queue allows");
+  one.report = sighting.report;
+  one.builder = sighting.builder;
+  one.url = sighting.url;
+  one.opened = one.updated = store::now();
+  sighting.case_id = one.id = store::save(database_, one);
+  store::save(database_, sighting);
+  for (const intake::ReportedFailure &failure : failures)
+    store::add_failure(database_, one.id, failure);
+  Context::log(fmt::format("case {} is opened: {}", one.id, one.title));
+  if (unseen) {
+    one.state = Case::State::done;
+    store::set_findings(database_, one, {*unseen});
+    store::save(database_, one);
+  }
+  return one.id;
+}
+
+void Casebook::clear(const std::string &builder, const Id &commit,
+                     const std::function<bool(const std::string &, const std::string &)> &passes) {
+  for (const Case &found : store::select<Case>(
+           database_,
+           "WHERE closed = 0 AND kind = 'post_commit' AND EXISTS (SELECT 1 FROM sightings "
+           "WHERE case_id = id AND sightings.builder = ?)",
+           {builder})) {
+    std::optional<Sighting> last = store::select_one<Sighting>(
+        database_, "WHERE case_id = ? AND builder = ? ORDER BY rowid DESC", {found.id, builder});
+    bool is_later = last && (last->bad.empty() || !repository_.has_object(last->bad) ||
+                             repository_.reaches(commit, last->bad));
+    if (!is_later || !std::ranges::all_of(context_.store.tests(found.id), [&](const auto &test) {
+          return passes(test, last->step);
+        }))
+      continue;
+    store::change_case(database_, found.id, [&](Case &one) {
+      store::close(one, fmt::format("{} passes at {}", builder, short_id(commit)));
+      one.green = commit;
+      // A comment says that it is fixed only after a run here has shown it.
+      if (!one.verdict.empty() && one.verdict != name_of(Verdict::fixed) && !one.culprit.empty())
+        store::enqueue(one, "looking for the fix");
+      Context::log(fmt::format("case {} is closed: {}", one.id, one.why_closed));
+    });
+  }
+}
+
+void Casebook::close_premerge(long pull_request, const std::string &why,
+                              const std::function<bool(const Case &)> &is_moot) {
+  for (const Case &found :
+       store::select<Case>(database_, "WHERE closed = 0 AND kind = 'premerge' AND pull_request = ?",
+                           {pull_request}))
+    if (is_moot(found)) {
+      store::change_case(database_, found.id, [&](Case &one) { store::close(one, why); });
+      Context::log(fmt::format("case {} is closed: {}", found.id, why));
+    }
+}
+
+void Casebook::close_forgotten() {
+  unsigned days = context_.config.daemon.keep_days;
+  for (const Case &found : store::select<Case>(
+           database_,
+           "WHERE closed = 0 AND opened < ?1 AND NOT EXISTS (SELECT 1 FROM sightings "
+           "WHERE case_id = id AND time >= ?1)",
+           {store::now() - days * 86400.0}))
+    store::change_case(database_, found.id, [&](Case &one) {
+      store::close(one, fmt::format("it has not been reported for {}", counted(days, "day")));
+    });
+}
+
+} // namespace culprit::service

@@ -1,0 +1,60 @@
+// Which failures are one case, and when a case is over. Nothing here reaches the network, so each
+// call can be part of a transaction.
+#pragma once
+
+#include "service/context.hpp"
+
+namespace culprit::service {
+
+using Failures = std::vector<intake::ReportedFailure>;
+
+/// What one report has seen.
+struct Seen {
+  store::Case::Kind kind = store::Case::Kind::post_commit;
+  store::Sighting sighting; ///< without a case
+  bisect::Id good;          ///< a commit that is known to pass; empty if there is none
+  long pull_request = 0;    ///< of a premerge report
+  bool windows = false;
+  std::map<std::string, std::string> step_of; ///< of a build: each failure's step
+};
+
+class Casebook {
+public:
+  Casebook(const Context &context, const bisect::Repository &repository)
+      : context_(context), database_(context.database), repository_(repository) {}
+
+  /// Those of the failures that belong to no case yet.
+  Failures unknown(const Seen &seen, const Failures &failures) const;
+  /// Adds the report to the cases that know its failures, and opens one for the rest, whose search
+  /// starts from `good`.
+  void file(const Seen &seen, const Failures &failures, const bisect::Id &good);
+  /// Throws net::Unavailable while the queue is full.
+  store::Key open(store::Case one, store::Sighting sighting, const Failures &failures);
+
+  /// Closes the cases of this builder for which `passes` holds of each test and its step at
+  /// `commit`.
+  void clear(const std::string &builder, const bisect::Id &commit,
+             const std::function<bool(const std::string &, const std::string &)> &passes);
+  /// Closes the pull request's cases for which `is_moot` holds.
+  void close_premerge(long pull_request, const std::string &why,
+                      const std::function<bool(const store::Case &)> &is_moot);
+  /// Closes the cases that nothing has been heard of for daemon.keep_days.
+  void close_forgotten();
+
+  /// Takes in a run's findings. A case with the culprit of an earlier one becomes part of that.
+  void conclude(store::Case &one, const std::vector<triage::Case> &findings);
+
+private:
+  std::optional<store::Case> case_for(const Seen &seen,
+                                      const intake::ReportedFailure &failure) const;
+  bool is_same_breakage(const store::Case &one, const Seen &seen, const std::string &test) const;
+  void narrow(store::Case &one, const Seen &seen) const;
+  void release_strangers(const store::Case &one, const std::vector<triage::Case> &findings);
+  void merge(store::Case &one, const std::vector<triage::Case> &findings);
+
+  const Context &context_;
+  store::Database &database_;
+  const bisect::Repository &repository_;
+};
+
+} // namespace culprit::service

@@ -1,0 +1,99 @@
+// What a run's findings do to the cases.
+#include "service/casebook.hpp"
+
+#include "triage/subjects.hpp"
+
+namespace culprit::service {
+namespace {
+
+using bisect::short_id;
+using bisect::Verdict;
+using store::Case;
+
+bool names(const std::vector<triage::Case> &findings, const bisect::Id &culprit) {
+  return std::ranges::any_of(
+      findings, [&](const triage::Case &found) { return found.finding.culprit == culprit; });
+}
+
+} // namespace
+
+/// A report that joined while the search ran may have failed before every culprit. Then it is of
+/// another breakage, and is read again.
+void Casebook::release_strangers(const Case &one, const std::vector<triage::Case> &findings) {
+  if (names(findings, ""))
+    return;
+  for (const store::Cells &row :
+       database_.read("SELECT DISTINCT bad FROM sightings WHERE case_id = ?", {one.id})) {
+    const auto &bad = std::get<std::string>(row.front());
+    if (!repository_.has_object(bad) || std::ranges::any_of(findings, [&](const auto &found) {
+          return repository_.reaches(bad, found.finding.culprit);
+        }))
+      continue;
+    database_.write("UPDATE reports SET state = 'waiting' WHERE id IN "
+                    "(SELECT report FROM sightings WHERE case_id = ? AND bad = ?)",
+                    {one.id, bad});
+    database_.write("DELETE FROM sightings WHERE case_id = ? AND bad = ?", {one.id, bad});
+  }
+}
+
+void Casebook::merge(Case &one, const std::vector<triage::Case> &findings) {
+  // The other case has to be able to stand for all of this one, if it is run again.
+  if (one.culprit.empty() || one.closed != 0 ||
+      std::ranges::any_of(findings,
+                          [&](const auto &found) { return found.finding.culprit != one.culprit; }))
+    return;
+  for (Case &other : store::select<Case>(database_,
+                                         "WHERE closed = 0 AND kind = 'post_commit' AND verdict != "
+                                         "'' AND culprit != '' AND id != ? ORDER BY id",
+                                         {one.id})) {
+    std::vector<triage::Case> theirs = store::findings_of(database_, other.id);
+    if (!names(theirs, one.culprit))
+      continue;
+    Strings tests = context_.store.tests(other.id);
+    for (const intake::ReportedFailure &failure : store::failures_of(database_, one.id))
+      if (!has(tests, triage::identity_of(failure)))
+        store::add_failure(database_, other.id, failure);
+    for (const triage::Case &found : findings)
+      if (!has(tests, found.tests.front()))
+        theirs.push_back(found);
+    store::set_findings(database_, other, theirs);
+    other.updated = store::now();
+    store::save(database_, other);
+    database_.write("UPDATE OR REPLACE sightings SET case_id = ? WHERE case_id = ?",
+                    {other.id, one.id});
+    database_.write("DELETE FROM failures WHERE case_id = ?", {one.id});
+    store::close(one, fmt::format("it has the culprit of case {}", other.id));
+    one.merged_into = other.id;
+    return;
+  }
+}
+
+void Casebook::conclude(Case &one, const std::vector<triage::Case> &findings) {
+  const bisect::Finding &first = findings.at(0).finding;
+  // Older than the builder's range: the search is made again over the culprit's own, which gives
+  // its author a verdict and on-call an advice. The builds are at hand.
+  if (one.kind == Case::Kind::post_commit && first.verdict == Verdict::preexisting &&
+      !first.culprit.empty() && repository_.reaches(one.good, first.culprit)) {
+    one.good = repository_.commit(first.culprit).parent;
+    store::enqueue(one, fmt::format("it has failed since {}", short_id(first.culprit)));
+    return;
+  }
+  one.state = Case::State::done;
+  one.status.clear();
+  one.attempts = 0;
+  store::set_findings(database_, one, findings);
+  if (one.kind == Case::Kind::crash)
+    store::close(one, "it is reduced");
+  if (one.kind != Case::Kind::post_commit)
+    return;
+  release_strangers(one, findings);
+  if (std::ranges::all_of(
+          findings, [](const auto &found) { return found.finding.verdict == Verdict::fixed; })) {
+    one.green = findings.size() == 1 && !first.related.empty() ? first.related : one.tip;
+    if (one.closed == 0)
+      store::close(one, fmt::format("it passes at {}", short_id(one.green)));
+  }
+  merge(one, findings);
+}
+
+} // namespace culprit::service

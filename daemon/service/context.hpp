@@ -1,0 +1,47 @@
+// What the daemon's loops share. They tell each other of work only through the database, so
+// whatever one has handed over survives a crash.
+#pragma once
+
+#include "config/config.hpp"
+#include "service/mirror.hpp"
+#include "store/store.hpp"
+#include "store/tables.hpp"
+
+namespace culprit::service {
+
+struct Context {
+  const config::Config &config;
+  store::Database &database;
+  store::Store &store;
+  Mirror &mirror;
+
+  /// One line of the daemon's log.
+  static void log(std::string_view text);
+  /// Shows on the board that `part` is in trouble, or with an empty text that it works again.
+  void complain(const std::string &part, const std::string &text) const;
+  /// When to try again after this many failed attempts: the wait doubles, up to an hour.
+  store::Time next_try(unsigned attempts, Seconds at_least = {}) const;
+};
+
+/// One of the daemon's threads. It takes a step whenever the database has changed, or time has
+/// passed.
+class Loop {
+public:
+  virtual ~Loop() = default;
+  /// Does a piece of the work, and returns whether there may be more. Whatever it throws is shown
+  /// as a problem, and the step is taken again later.
+  virtual bool step() = 0;
+};
+
+/// Fetches the branch, and looks at the new commits for fixes.
+std::unique_ptr<Loop> tip_watcher(const Context &context);
+/// Turns Buildbot's finished builds into reports.
+std::unique_ptr<Loop> build_poller(const Context &context);
+/// Reads the waiting reports into cases.
+std::unique_ptr<Loop> report_reader(const Context &context);
+/// Works through the queue of cases.
+std::unique_ptr<Loop> case_runner(const Context &context);
+/// Words the comments, and posts them.
+std::unique_ptr<Loop> publisher(const Context &context);
+
+} // namespace culprit::service

@@ -1,0 +1,112 @@
+#include "service/recorder.hpp"
+
+namespace culprit::service {
+namespace {
+
+using store::Case;
+
+constexpr size_t max_log_bytes = 131072;
+
+store::Probe::Sign sign_of(const bisect::ProbeRecord &record) {
+  using enum store::Probe::Sign;
+  if (record.failures > 0)
+    return record.passes > 0 ? unsteady : fails;
+  return record.passes > 0 && record.other.empty() ? passes : unknown;
+}
+
+} // namespace
+
+bool is_waiting(store::Database &database, Case::Kind least) {
+  return store::number(
+             database,
+             fmt::format(
+                 "SELECT 1 FROM cases WHERE state = 'queued' AND not_before <= ? {} LIMIT 1",
+                 least == Case::Kind::post_commit ? "AND kind = 'post_commit'" : ""),
+             {store::now()}) != 0;
+}
+
+void Recorder::status(std::string_view text) { status_ = text; }
+
+void Recorder::note(std::string_view text) {
+  Context::log(fmt::format("case {}: {}", case_.id, text));
+  status_ = text;
+}
+
+void Recorder::probed(const std::string &test, const bisect::ProbeRecord &record,
+                      std::string_view log) {
+  store::Database &database = context_.database;
+  const bisect::Probe &probe = record.probe;
+  store::Probe row{.case_id = case_.id,
+                   .test = test,
+                   .label = probe.describe(),
+                   .hash = probe.commit,
+                   .reverts = join(probe.reverts, " "),
+                   .clean = probe.clean,
+                   .sign = sign_of(record),
+                   .outcome = record.describe(),
+                   .time = store::now()};
+  database.transaction([&] {
+    std::string text(log);
+    // More runs of a probe, or the same ones from the journal of a search that resumes.
+    if (auto known = store::select_one<store::Probe>(
+            database, "WHERE case_id = ? AND test = ? AND label = ? AND reverts = ? AND clean = ?",
+            {case_.id, test, row.label, row.reverts, std::int64_t{row.clean ? 1 : 0}})) {
+      row.id = known->id;
+      row.time = known->time;
+      std::string earlier = context_.store.probe_log(case_.id, row.id).value_or("");
+      text = contains(earlier, log) ? earlier : (earlier + text).substr(0, max_log_bytes);
+    }
+    database.write("REPLACE INTO probe_logs VALUES (?, ?)", {store::save(database, row), text});
+  });
+}
+
+void Recorder::early_answer(const bisect::Id &commit) {
+  std::string subject = context_.mirror.open().commit(commit).subject;
+  store::change_case(context_.database, case_.id, [&](Case &one) {
+    if (!one.verdict.empty() || !one.culprit.empty())
+      return;
+    one.evidence = name_of(bisect::Evidence::revert);
+    one.culprit = commit;
+    one.subject = subject;
+  });
+}
+
+void Recorder::shrunk(const std::string &test, reducer::Size size) {
+  // The curve of a reduction is that of its latest run.
+  if (!has(reduced_, test)) {
+    reduced_.push_back(test);
+    context_.database.write("DELETE FROM sizes WHERE case_id = ? AND test = ?", {case_.id, test});
+  }
+  constexpr size_t most_between_flushes = 20;
+  if (sizes_.size() >= most_between_flushes && sizes_.back().test == test)
+    sizes_.pop_back();
+  sizes_.push_back({case_.id, test, store::now(), static_cast<std::int64_t>(size.instructions),
+                    static_cast<std::int64_t>(size.bytes)});
+}
+
+void Recorder::flush() {
+  since_flush_ = {};
+  if (status_.empty() && sizes_.empty())
+    return;
+  store::change_case(context_.database, case_.id, [&](Case &one) {
+    if (one.state == Case::State::running && !status_.empty())
+      one.status = status_;
+    for (const store::Size &size : sizes_)
+      store::save(context_.database, size);
+  });
+  status_.clear();
+  sizes_.clear();
+}
+
+bool Recorder::goes_on() {
+  if (since_flush_.elapsed() > Seconds(1))
+    flush();
+  if (clock_.elapsed() > context_.config.daemon.case_timeout)
+    throw NoResult("it has run for longer than daemon.case_hours; a retry goes on from here");
+  std::optional<Case> now = context_.store.find_case(case_.id);
+  return now && now->state == Case::State::running &&
+         (case_.kind == Case::Kind::post_commit ||
+          !is_waiting(context_.database, Case::Kind::post_commit));
+}
+
+} // namespace culprit::service

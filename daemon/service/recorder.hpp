@@ -1,0 +1,37 @@
+// Writes down what a running case finds, for the board, and stops the run when it is not wanted.
+#pragma once
+
+#include "job/job.hpp"
+#include "service/context.hpp"
+
+namespace culprit::service {
+
+/// Whether a case of this kind, or of one that goes before it, is ready to run.
+bool is_waiting(store::Database &database, store::Case::Kind least);
+
+class Recorder : public job::Listener {
+public:
+  Recorder(const Context &context, store::Case one) : context_(context), case_(std::move(one)) {}
+
+  void status(std::string_view text) override;
+  void note(std::string_view text) override;
+  void probed(const std::string &test, const bisect::ProbeRecord &record,
+              std::string_view log) override;
+  void early_answer(const bisect::Id &commit) override;
+  void shrunk(const std::string &test, reducer::Size size) override;
+  bool goes_on() override;
+
+  /// Stores what has been held back, so as not to write too often.
+  void flush();
+
+private:
+  const Context &context_;
+  store::Case case_;
+  Stopwatch clock_;
+  Stopwatch since_flush_;
+  std::string status_;
+  std::vector<store::Size> sizes_;
+  Strings reduced_;
+};
+
+} // namespace culprit::service

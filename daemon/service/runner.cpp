@@ -1,0 +1,239 @@
+// One case runs at a time, as a build takes every core. A case of the branch stops one of a pull
+// request, which resumes from its last probe afterwards.
+#include "job/sandbox.hpp"
+#include "net/http.hpp"
+#include "service/casebook.hpp"
+#include "service/recorder.hpp"
+#include "triage/subjects.hpp"
+
+namespace culprit::service {
+namespace {
+
+using bisect::Id;
+using store::Case;
+
+constexpr unsigned max_attempts = 4;
+
+/// Builds the tip only while no case waits.
+class Warming : public job::Listener {
+public:
+  explicit Warming(store::Database &database) : database_(database) {}
+  bool goes_on() override { return !is_waiting(database_, Case::Kind::crash); }
+
+private:
+  store::Database &database_;
+};
+
+class CaseRunner : public Loop {
+public:
+  explicit CaseRunner(const Context &context) : context_(context), database_(context.database) {}
+
+  bool step() override {
+    // None is running now: this one was stopped, or the daemon was.
+    if (store::select_one<Case>(database_, "WHERE state = 'running'"))
+      database_.write(
+          "UPDATE cases SET state = 'queued', status = 'to be resumed' WHERE state = 'running'");
+    // What has no answer yet goes before a search for a fix.
+    std::optional<Case> next =
+        store::select_one<Case>(database_,
+                                "WHERE state = 'queued' AND not_before <= ? "
+                                "ORDER BY kind != 'post_commit', verdict != '', kind = 'crash', id",
+                                {store::now()});
+    if (next)
+      attempt(next->id);
+    else if (context_.config.daemon.warm)
+      warm();
+    return next.has_value();
+  }
+
+private:
+  job::Job job_for(const std::string &builder) const {
+    config::Config config = context_.config.for_builder(builder);
+    return {
+        .build = config.build, .test = config.test, .results = config.build.state_dir / "scratch"};
+  }
+
+  void warm() {
+    Id tip = context_.mirror.tip();
+    if (store::mark(database_, "warm") == tip)
+      return;
+    job::Job job = job_for("");
+    job.task = job::Warm{context_.mirror.folder(), tip};
+    Warming listener(database_);
+    std::string outcome = "is built";
+    try {
+      job::delegate(job, context_.config, listener);
+    } catch (const job::Stopped &) {
+      return;
+    } catch (const Error &error) {
+      outcome = fmt::format("is not built: {}", error.what());
+    }
+    store::set_mark(database_, "warm", tip);
+    Context::log(fmt::format("the tip {} {}", bisect::short_id(tip), outcome));
+  }
+
+  /// Edits the case unless someone has cancelled it, or queued it afresh, meanwhile.
+  void if_still_running(store::Key id, const std::function<void(Case &)> &edit) {
+    store::change_case(database_, id, [&](Case &one) {
+      if (one.state == Case::State::running)
+        edit(one);
+    });
+  }
+
+  void attempt(store::Key id) {
+    std::optional<Case> started;
+    store::change_case(database_, id, [&](Case &one) {
+      if (one.state != Case::State::queued)
+        return;
+      one.state = Case::State::running;
+      one.status = "starting";
+      started = one;
+    });
+    if (!started)
+      return;
+    try {
+      run(*started);
+      context_.complain("builds", "");
+    } catch (const job::Stopped &) {
+      Context::log(fmt::format("case {} is stopped", id));
+    } catch (const Interrupted &) {
+      throw;
+    } catch (const store::Broken &) {
+      throw;
+    } catch (const job::NoSandbox &error) {
+      context_.complain("sandbox", error.what());
+      set_back(id, fmt::format("refused: {}", error.what()), 0);
+    } catch (const NoResult &error) {
+      set_back(id, error.what(), 0);
+    } catch (const std::exception &error) {
+      bool passes = dynamic_cast<const net::Unavailable *>(&error) != nullptr ||
+                    contains(error.what(), "No space left on device");
+      if (passes)
+        context_.complain("builds", error.what());
+      set_back(id, error.what(), passes ? std::numeric_limits<unsigned>::max() : max_attempts);
+    }
+  }
+
+  void set_back(store::Key id, const std::string &why, unsigned attempts_allowed) {
+    Context::log(fmt::format("case {}: {}", id, why));
+    if_still_running(id, [&](Case &one) {
+      one.not_before = context_.next_try(one.attempts++);
+      one.state = one.attempts < attempts_allowed ? Case::State::queued : Case::State::failed;
+      one.status = why;
+      if (one.verdict.empty()) // an early answer that nothing is going to confirm
+        one.culprit = one.subject = one.evidence = "";
+      if (one.state == Case::State::failed && one.kind == Case::Kind::crash)
+        one.closed = store::now();
+    });
+  }
+
+  job::Reduce reduction(const Case &one) const {
+    std::optional<store::Report> report = context_.store.report(one.report);
+    if (!report)
+      throw NoResult("its file has been removed; send it again");
+    return {report->name,
+            store::text(database_, "SELECT text FROM report_texts WHERE report = ?", {report->id}),
+            triage::crash_command(report->command, context_.config.test.allowed_tools)};
+  }
+
+  Id freshest_tip() const {
+    try {
+      return context_.mirror.fetch_tip();
+    } catch (const net::Unavailable &) {
+      return context_.mirror.tip(); // the watcher complains
+    }
+  }
+
+  job::Triage search(const Case &one) {
+    bool premerge = one.kind == Case::Kind::premerge;
+    job::Triage task{.repo = context_.mirror.folder(),
+                     .report = {.builder = one.builder,
+                                .build_url = one.url,
+                                .premerge = premerge,
+                                .windows = one.windows,
+                                .failures = store::failures_of(database_, one.id)},
+                     .quick = context_.config.forge.early && !premerge && one.verdict.empty()};
+    if (triage::judge_unseen(task.report))
+      return task;
+    Id tip = premerge ? one.good : freshest_tip();
+    bisect::Repository repository = context_.mirror.open();
+    size_t look_back = context_.config.look_back;
+    task.timeline =
+        premerge ? repository.premerge_timeline(one.good, one.bad, look_back)
+                 : repository.timeline(one.good, context_.mirror.on_branch(repository, one.bad),
+                                       tip, look_back);
+    if_still_running(one.id, [&](Case &current) {
+      current.tip = tip;
+      database_.write("DELETE FROM range_commits WHERE case_id = ?", {one.id});
+      for (size_t i = task.timeline.good; i <= task.timeline.bad; ++i) {
+        const Id &commit = task.timeline.commits[i];
+        store::save(database_,
+                    store::RangeCommit{one.id, static_cast<unsigned>(i - task.timeline.good),
+                                       commit, repository.commit(commit).subject});
+      }
+    });
+    return task;
+  }
+
+  /// Without a webhook, this is when a newer push is noticed.
+  bool is_outdated(const Case &one) {
+    if (one.kind != Case::Kind::premerge ||
+        context_.mirror.fetch_pull_request(one.pull_request) == one.bad)
+      return false;
+    if_still_running(one.id, [](Case &current) { store::close(current, "there is a newer push"); });
+    return true;
+  }
+
+  std::vector<triage::Case> findings_of(const job::Job &job, const Case &one) {
+    if (const auto *task = std::get_if<job::Triage>(&job.task))
+      if (std::optional<triage::Case> unseen = triage::judge_unseen(task->report))
+        return {*unseen};
+    Recorder recorder(context_, one);
+    std::vector<triage::Case> findings = job::delegate(job, context_.config, recorder);
+    recorder.flush();
+    if (job.is_untrusted())
+      context_.complain("sandbox", "");
+    // The report's own faults never get this far, so it is this machine's, and no verdict.
+    for (const triage::Case &found : findings)
+      if (found.finding.verdict == bisect::Verdict::infrastructure) {
+        if (job.is_untrusted()) // it may have printed that itself
+          throw Error("{}", found.finding.reason);
+        throw net::Unavailable(found.finding.reason);
+      }
+    return findings;
+  }
+
+  void run(const Case &one) {
+    if (is_outdated(one))
+      return;
+    job::Job job = job_for(one.builder);
+    if (one.kind == Case::Kind::crash)
+      job.task = reduction(one);
+    else
+      job.task = search(one);
+    std::vector<triage::Case> findings = findings_of(job, one);
+    if (is_outdated(one))
+      return;
+    bisect::Repository repository = context_.mirror.open();
+    if_still_running(one.id, [&](Case &current) {
+      Casebook(context_, repository).conclude(current, findings);
+      const auto *task = std::get_if<job::Triage>(&job.task);
+      if (task != nullptr && task->quick && current.closed == 0 &&
+          current.evidence == name_of(bisect::Evidence::revert))
+        store::enqueue(current, "to be confirmed");
+      Context::log(fmt::format("case {} is {}: {} {}", one.id, name_of(current.state),
+                               current.verdict, bisect::short_id(current.culprit)));
+    });
+  }
+
+  const Context &context_;
+  store::Database &database_;
+};
+
+} // namespace
+
+std::unique_ptr<Loop> case_runner(const Context &context) {
+  return std::make_unique<CaseRunner>(context);
+}
+
+} // namespace culprit::service
