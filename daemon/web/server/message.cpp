@@ -1,5 +1,6 @@
 #include "web/server/message.hpp"
 
+#include "culprit/core/pattern.hpp"
 #include "publish/json.hpp"
 
 #include <boost/json/value.hpp>
@@ -42,12 +43,12 @@ void parse_target(std::string_view target, Request &request) {
       throw Rejected(400, "the parameter '{}' is there twice; give it once", parameter.key);
 }
 
+// Boost.URL 1.81 takes 127.0.0.1 for the host of http://127.0.0.1.example.
 std::string host_of(std::string_view url) {
-  using boost::urls::scheme;
-  auto parsed = boost::urls::parse_uri(url);
-  if (!parsed || (parsed->scheme_id() != scheme::http && parsed->scheme_id() != scheme::https))
-    return "";
-  return lower(parsed->host());
+  static const Pattern form(
+      R"((?i)^https?://(\[[\da-f:.]+\]|[\w.-]+)(?::\d*)?(?:[/?#][^\x00- ]*)?$)");
+  std::string host;
+  return matches(url, form, &host) ? lower(host) : "";
 }
 
 } // namespace culprit::web
