@@ -221,6 +221,9 @@ std::string joined(const Strings &comments) {
   return valid_utf8(join_within(comments, max_comment_bytes - 200));
 }
 
+std::string headline(const triage::Case &one) { return headline(one, plain); }
+std::string guidance(const triage::Case &one) { return guidance(one, plain); }
+
 std::string summary(const triage::Case &one) {
   return fmt::format("Verdict: {}. {}\nAdvice: {}. {}\n{}\n{}.\n", name_of(one.finding.verdict),
                      headline(one, plain), name_of(one.finding.advice), guidance(one, plain),

@@ -19,5 +19,8 @@ std::string joined(const Strings &comments);
 
 /// A comment without its reproducer, as plain text for a terminal.
 std::string summary(const triage::Case &one);
+/// The sentences that follow the verdict and the advice there.
+std::string headline(const triage::Case &one);
+std::string guidance(const triage::Case &one);
 
 } // namespace culprit::publish
