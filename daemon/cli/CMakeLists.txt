@@ -1,9 +1,10 @@
 daemon_library(cli
   bisect_command.cpp console.cpp parse_command.cpp range.cpp reduce_command.cpp
-  serve_command.cpp suspects_command.cpp triage_command.cpp)
+  serve_command.cpp status_command.cpp suspects_command.cpp triage_command.cpp)
 target_link_libraries(culprit_cli
   PUBLIC culprit::config
-  PRIVATE culprit::buildbot culprit::job culprit::publish culprit::service spdlog::spdlog)
+  PRIVATE culprit::buildbot culprit::job culprit::net culprit::publish culprit::service
+    spdlog::spdlog)
 
 add_executable(culprit main.cpp)
 target_link_libraries(culprit PRIVATE culprit::cli CLI11::CLI11)

@@ -27,6 +27,7 @@ struct Arguments {
   std::string lit_test;
   std::string build_output;
   std::string script;
+  std::string url;
   Strings script_arguments;
   Strings toolchains;
   Strings targets;
@@ -40,6 +41,7 @@ int suspects_command(const Arguments &arguments, const Config &config, Console &
 int triage_command(const Arguments &given, const Config &config, Console &console);
 
 int serve_command(const Arguments &arguments, const Config &config, Console &console);
+int status_command(const Arguments &arguments, const Config &config, Console &console);
 /// What the daemon starts for each case. It is not for people.
 int worker_command(const Arguments &arguments, const Config &config, Console &console);
 

@@ -28,6 +28,9 @@ public:
     add_suspects();
     add_triage();
     command("serve", "Watch a CI, comment on pull requests and show the board", serve_command);
+    command("status", "Ask the daemon what is red", status_command)
+        .add_option("--url", arguments_.url, "Of the daemon (default: the one on this machine)")
+        ->type_name("URL");
     command("worker", "", worker_command).group("");
   }
 
