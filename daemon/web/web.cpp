@@ -3,6 +3,7 @@
 #include "culprit/core/pattern.hpp"
 #include "net/crypto.hpp"
 #include "web/api/api.hpp"
+#include "web/board/board.hpp"
 #include "web/server/server.hpp"
 
 namespace culprit::web {
@@ -23,6 +24,11 @@ struct Route {
 };
 
 constexpr auto routes = std::to_array<Route>({
+    {Access::anyone, "", show_board},
+    {Access::anyone, "cases/#", show_case_page},
+    {Access::anyone, "assets/board.css", show_asset},
+    {Access::anyone, "assets/board.js", show_asset},
+    {Access::anyone, "assets/icon.svg", show_asset},
     {Access::anyone, "healthz", show_health},
     {Access::anyone, "metrics", show_metrics},
     {Access::anyone, "api/v1/status", show_status},

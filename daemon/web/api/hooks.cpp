@@ -114,7 +114,7 @@ Response buildbot_hook(const Call &call) {
   report.delivery = fmt::format("build:{}", report.build);
   if (!payload.holds("/complete"))
     return ignored("the build has not finished");
-  if (!config::matches_any(call.config.buildbot.builders, report.builder))
+  if (!call.config.watches(report.builder))
     return ignored("the builder is not in buildbot.builders");
   return accepted(call, report, "");
 }

@@ -1,0 +1,154 @@
+#include "culprit/core/signature.hpp"
+#include "publish/comment.hpp"
+#include "web/board/board.hpp"
+#include "web/board/drawings.hpp"
+#include "web/board/page.hpp"
+
+namespace culprit::web {
+namespace {
+
+using store::Case;
+
+/// Of a reproducer or a patch. The whole is a link away.
+constexpr size_t most_shown_bytes = 32 << 10;
+
+json::value excerpt(std::string_view text, const std::string &href) {
+  if (text.empty())
+    return nullptr;
+  return json::object{{"text", text.substr(0, most_shown_bytes)},
+                      {"cut", text.size() > most_shown_bytes},
+                      {"href", href}};
+}
+
+json::object answer_of(const triage::Case &one) {
+  const bisect::Finding &finding = one.finding;
+  return {{"verdict", name_of(finding.verdict)},
+          {"tone", tone_of(name_of(finding.verdict))},
+          {"headline", publish::headline(one)},
+          {"advice", name_of(finding.advice)},
+          {"guidance", publish::guidance(one)},
+          {"reason", finding.reason},
+          {"signature", finding.failure ? Signature(*finding.failure).text() : ""},
+          {"notes", array_of(finding.notes)},
+          {"candidates", array_of(finding.candidates, [&](const std::string &id) {
+             auto named = one.commits.find(id);
+             return json::object{
+                 {"short", abbreviated(id)},
+                 {"subject", named == one.commits.end() ? "" : named->second.subject}};
+           })}};
+}
+
+/// The tests that have been, or are being, worked on.
+Strings investigated(const Dossier &dossier) {
+  Strings tests;
+  auto add = [&](const std::string &test) {
+    if (!has(tests, test))
+      tests.push_back(test);
+  };
+  for (const triage::Case &one : dossier.findings)
+    if (!one.tests.empty())
+      add(one.tests.front());
+  for (const store::Probe &probe : dossier.probes)
+    add(probe.test);
+  for (const store::Size &size : dossier.sizes)
+    add(size.test);
+  if (tests.empty())
+    add(dossier.row.title);
+  return tests;
+}
+
+/// What there is to show about one test.
+json::object work_on(const Dossier &dossier, const std::string &test, size_t index) {
+  auto found = std::ranges::find_if(dossier.findings, [&](const triage::Case &one) {
+    return !one.tests.empty() && one.tests.front() == test;
+  });
+  std::string culprit = index == 0 ? dossier.row.culprit : "";
+  json::object view{{"test", test}, {"index", index}, {"sizes", draw_sizes(dossier, test)}};
+  if (found != dossier.findings.end()) {
+    culprit = found->finding.culprit;
+    auto href = [&](std::string_view name) {
+      return fmt::format("api/v1/cases/{}/{}?finding={}", dossier.row.id, name,
+                         found - dossier.findings.begin() + 1);
+    };
+    view["patch"] = excerpt(found->revert, href("revert.patch"));
+    if (const std::optional<triage::Reproducer> &reproducer = found->reproducer) {
+      std::string file = reproducer->file.filename();
+      view["reproducer"] = excerpt(reproducer->text, href("reproducer"));
+      view["file"] = file;
+      view["command"] = reproducer->result.command_line(file);
+      view["difference"] = reproducer->result.difference;
+    }
+  }
+  bool has_reduction = !view.at("sizes").is_null() || view.contains("reproducer");
+  view["reduction"] = has_reduction;
+  json::object range = draw_range(dossier, test, culprit);
+  if (!dossier.range.empty() || !range["marks"].as_array().empty())
+    view["search"] = std::move(range);
+  return view;
+}
+
+void add_comments(json::object &view, const Dossier &dossier) {
+  std::string preview = comment_preview(dossier.row, dossier.findings);
+  view["any_comment"] = !preview.empty() || !dossier.comments.empty();
+  view["preview"] = preview;
+  view["comments"] = array_of(dossier.comments, [](const store::Comment &comment) {
+    json::object one = object_of(comment);
+    one["url"] = link_to(comment.url);
+    one["tone"] = comment.state == store::Comment::State::posted ? "good" : "plain";
+    return one;
+  });
+  view["can_post"] = std::ranges::any_of(dossier.comments, [](const store::Comment &comment) {
+    return comment.state != store::Comment::State::posted;
+  });
+}
+
+void add_sources(json::object &view, const Dossier &dossier) {
+  view["commit_count"] =
+      dossier.range.empty() ? "" : counted(dossier.range.size() - 1, "commit") + " after good";
+  view["commits"] = array_of(dossier.range, [&](const store::RangeCommit &commit) {
+    return json::object{{"short", abbreviated(commit.hash)},
+                        {"subject", commit.subject},
+                        {"is_culprit", commit.hash == dossier.row.culprit}};
+  });
+  view["test_count"] = dossier.tests.size() < 2 ? "" : counted(dossier.tests.size(), "failure");
+  view["tests"] = array_of(dossier.tests);
+  view["any_sighting"] = !dossier.sightings.empty();
+  view["sightings"] = array_of(dossier.sightings, [](const store::Sighting &sighting) {
+    return json::object{{"builder", sighting.builder},
+                        {"url", link_to(sighting.url)},
+                        {"short", abbreviated(sighting.bad)},
+                        {"when", moment(sighting.time)}};
+  });
+}
+
+} // namespace
+
+Response show_case_page(const Call &call) {
+  std::optional<Case> row = call.store.find_case(call.keys.front());
+  if (!row)
+    return page("missing.html", {{"page_title", "No such case"}, {"root", "../"}}, 404);
+  Dossier dossier(call.store, *row);
+  json::object view = summary_of(*row, dossier.builders);
+  view["root"] = "../";
+  view["case_id"] = row->id;
+  view["page_title"] = fmt::format("Case {}: {}", row->id, row->title);
+  view["good_short"] = abbreviated(row->good);
+  view["bad_short"] = abbreviated(row->bad);
+  bool active = view.at("active").as_bool();
+  view["can_retry"] = row->merged_into == 0 && !active;
+  view["can_cancel"] = row->merged_into == 0 && (row->closed == 0 || active);
+  view["unsettled"] = active || row->state == Case::State::failed;
+  if (row->kind != Case::Kind::crash)
+    view["answers"] = array_of(dossier.findings, answer_of);
+  Strings tests = investigated(dossier);
+  view["several"] = tests.size() > 1;
+  json::array work;
+  for (const std::string &test : tests)
+    work.emplace_back(work_on(dossier, test, work.size()));
+  view["work"] = std::move(work);
+  add_comments(view, dossier);
+  add_sources(view, dossier);
+  return page("case.html", view);
+}
+
+} // namespace culprit::web

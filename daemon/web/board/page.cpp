@@ -1,0 +1,94 @@
+#include "web/board/page.hpp"
+
+#include "web/board/board.hpp"
+
+#include <fmt/chrono.h>
+#include <kainjow/mustache.hpp>
+
+namespace culprit::web {
+namespace {
+
+namespace mustache = kainjow::mustache;
+
+const std::map<std::string_view, std::string_view> &assets() {
+  static const std::map<std::string_view, std::string_view> files{
+#include "assets.inc"
+  };
+  return files;
+}
+
+mustache::data data_of(const json::value &value) {
+  switch (value.kind()) {
+  case json::kind::object: {
+    mustache::data object;
+    for (const auto &[key, member] : value.get_object())
+      object[std::string(key)] = data_of(member);
+    return object;
+  }
+  case json::kind::array: {
+    mustache::data list(mustache::data::type::list);
+    for (const json::value &item : value.get_array())
+      list.push_back(data_of(item));
+    return list;
+  }
+  case json::kind::string:
+    return value.get_string().empty() ? mustache::data(false) : std::string(value.get_string());
+  case json::kind::int64:
+  case json::kind::uint64:
+    return std::to_string(value.to_number<std::int64_t>());
+  case json::kind::double_:
+    return fmt::format("{:.2f}", value.get_double());
+  case json::kind::bool_:
+    return value.get_bool();
+  case json::kind::null:
+    break;
+  }
+  return false;
+}
+
+} // namespace
+
+Response page(std::string_view name, const json::object &view, unsigned status) {
+  mustache::data data = data_of(view);
+  for (const auto &[file, text] : assets())
+    if (file.ends_with(".html"))
+      data.set(std::string(file), std::string(trim(text)));
+  data.set("content", std::string(assets().at(name)));
+  mustache::mustache layout{std::string(assets().at("layout.html"))};
+  std::string html = layout.render(data);
+  if (!layout.is_valid())
+    throw std::logic_error(fmt::format("the template {}: {}", name, layout.error_message()));
+  return {.status = status, .type = "text/html; charset=utf-8", .body = std::move(html)};
+}
+
+Response show_asset(const Call &call) {
+  static const Fields types{{".css", "text/css; charset=utf-8"},
+                            {".js", "text/javascript; charset=utf-8"},
+                            {".svg", "image/svg+xml"}};
+  const std::string &name = call.request.path.back();
+  return {.type = types.at(fs::path(name).extension()), .body = std::string(assets().at(name))};
+}
+
+std::string duration_in_words(double seconds) {
+  auto whole = static_cast<size_t>(std::max(0.0, seconds));
+  if (whole < 60)
+    return fmt::format("{} s", whole);
+  if (whole < 2UL * 3600)
+    return fmt::format("{} min", whole / 60);
+  return whole < 48UL * 3600 ? fmt::format("{} h", whole / 3600) : counted(whole / 86400, "day");
+}
+
+json::value moment(store::Time time) {
+  if (time == 0)
+    return nullptr;
+  double age = store::now() - time;
+  std::tm parts = fmt::gmtime(static_cast<std::time_t>(time));
+  return json::object{{"ago", age < 60 ? "just now" : duration_in_words(age) + " ago"},
+                      {"utc", fmt::format("{:%Y-%m-%d %H:%M:%S}Z", parts)}};
+}
+
+json::value link_to(std::string_view url) { return known(is_web_url(url) ? url : ""); }
+
+std::string abbreviated(std::string_view hash) { return bisect::short_id(std::string(hash)); }
+
+} // namespace culprit::web
