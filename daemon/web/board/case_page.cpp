@@ -76,6 +76,8 @@ json::object work_on(const Dossier &dossier, const std::string &test, size_t ind
       view["reproducer"] = excerpt(reproducer->text, href("reproducer"));
       view["file"] = file;
       view["command"] = reproducer->result.command_line(file);
+      view["fails_on"] = reproducer->fails_on;
+      view["passes_on"] = reproducer->result.checked_on_good ? reproducer->passes_on : "";
       view["difference"] = reproducer->result.difference;
     }
   }
@@ -87,19 +89,23 @@ json::object work_on(const Dossier &dossier, const std::string &test, size_t ind
   return view;
 }
 
+bool is_posted(const store::Comment &comment) {
+  return comment.state == store::Comment::State::posted;
+}
+
 void add_comments(json::object &view, const Dossier &dossier) {
   std::string preview = comment_preview(dossier.row, dossier.findings);
   view["any_comment"] = !preview.empty() || !dossier.comments.empty();
   view["preview"] = preview;
+  view["silent"] = dossier.comments.empty() && dossier.row.published;
   view["comments"] = array_of(dossier.comments, [](const store::Comment &comment) {
     json::object one = object_of(comment);
     one["url"] = link_to(comment.url);
-    one["tone"] = comment.state == store::Comment::State::posted ? "good" : "plain";
+    one["posted"] = is_posted(comment);
+    one["tone"] = is_posted(comment) ? "good" : "plain";
     return one;
   });
-  view["can_post"] = std::ranges::any_of(dossier.comments, [](const store::Comment &comment) {
-    return comment.state != store::Comment::State::posted;
-  });
+  view["can_post"] = !std::ranges::all_of(dossier.comments, is_posted);
 }
 
 void add_sources(json::object &view, const Dossier &dossier) {

@@ -10,7 +10,7 @@ namespace {
 constexpr int row_pixels = 26;
 constexpr int label_pixels = 24;
 /// A mark's width on the narrowest phone.
-constexpr double mark_percent = 14;
+constexpr double mark_percent = 17;
 /// Where the range ends if there are probes outside it, and where those go.
 constexpr double short_end = 80;
 constexpr double outside_x = 98;
