@@ -1,4 +1,8 @@
-"""demo.py CULPRIT FOLDER: breaks a small llc, lets lit report it, and has Culprit triage that."""
+"""demo.py CULPRIT FOLDER [--serve]
+
+Breaks a small llc, lets lit report it, and has Culprit triage that. With --serve the daemon does,
+and its board shows the case until Ctrl-C.
+"""
 
 import json
 import os
@@ -9,6 +13,7 @@ import time
 from pathlib import Path
 
 import history
+from serve import serve
 
 
 def say(text: str) -> None:
@@ -27,7 +32,7 @@ def report_from_lit(repo: Path, build: Path) -> str:
                           env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}).stdout
 
 
-def main(culprit: Path, folder: Path) -> int:
+def main(culprit: Path, folder: Path, serving: bool) -> int:
     start = time.monotonic()
     repo, report = folder / "repo", folder / "report.txt"
     for old in ("repo", "builder", "state"):
@@ -36,6 +41,9 @@ def main(culprit: Path, folder: Path) -> int:
     commits = history.create(repo)
     say(f"building its last commit and running lit, into {report}")
     report.write_text(report_from_lit(repo, folder / "builder"))
+    if serving:
+        say("starting the daemon, and sending it the report")
+        return serve(culprit, folder, report, commits)
 
     command = [str(culprit), "triage", str(report), "--repo", str(repo),
                "--good", commits.good[:12], "--bad", commits.bad[:12],
@@ -50,6 +58,6 @@ def main(culprit: Path, folder: Path) -> int:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) < 3 or sys.argv[3:] not in ([], ["--serve"]):
         sys.exit(__doc__)
-    sys.exit(main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve()))
+    sys.exit(main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), len(sys.argv) > 3))
