@@ -11,7 +11,8 @@ from support.project import FLUSH_MESSAGE, FLUSH_TEST
 from support.scenes import break_main
 from support.service import free_port
 
-WRITES = ["reports", "crashes?name=a.ll", "login", "cases/1/retry", "cases/1/cancel", "cases/1/post"]
+WRITES = ["reports", "crashes?name=a.ll", "login", "cases/1/retry", "cases/1/cancel",
+          "cases/1/post"]
 
 
 def error_of(reply, status):
@@ -34,7 +35,8 @@ def test_a_case_from_its_report_to_its_closing(project, serve):
                 "builders": ["x86 + sse2"], "url": "https://ci.example/#/builds/1?a=b",
                 "pull_request": None, "closed": None, "why_closed": None, "merged_into": None}
     listed, = daemon.get("cases")["cases"]
-    assert {key: case[key] for key in expected} == {key: listed[key] for key in expected} == expected
+    for one in case, listed:
+        assert {key: one[key] for key in expected} == expected
     assert [c["commit"] for c in case["range"]] == [breakage.good, breakage.culprit, breakage.bad]
     assert case["sizes"][-1]["instructions"] < case["sizes"][0]["instructions"]
     assert str(daemon.state_dir) not in json.dumps(case)

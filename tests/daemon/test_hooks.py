@@ -19,7 +19,8 @@ SECRET = "secret-of-the-hook"
 def daemon(serve, github):
     return serve({**github.settings(), "forge.webhook_secret": Secret(SECRET),
                   "forge.bots": ["github-actions[bot]"], "buildbot.push_token": Secret(SECRET),
-                  "buildbot.url": f"http://127.0.0.1:{free_port()}", "buildbot.builders": ["llc-*"]})
+                  "buildbot.url": f"http://127.0.0.1:{free_port()}",
+                  "buildbot.builders": ["llc-*"]})
 
 
 def stored(daemon, columns):
@@ -83,7 +84,8 @@ def test_all_else_from_github_is_ignored_or_refused(daemon):
         assert deliver(daemon, "issue_comment", payload).status == 400
     body = json.dumps(comment()).encode()
     for wrong in ["", "sha256=", signature(body, "other"), signature(body + b" ")]:
-        assert deliver(daemon, "issue_comment", body, **{"X-Hub-Signature-256": wrong}).status == 401
+        reply = deliver(daemon, "issue_comment", body, **{"X-Hub-Signature-256": wrong})
+        assert reply.status == 401
     assert deliver(daemon, "ping", b" " * (2 << 20) + b"{}").status == 413
     assert stored(daemon, "id") == []
 
@@ -91,7 +93,8 @@ def test_all_else_from_github_is_ignored_or_refused(daemon):
 def test_only_a_finished_build_of_a_watched_builder_is_a_report(daemon):
     def push(token=SECRET, name="llc-x86", **more):
         build = {"buildid": 41, "number": 3, "complete": True, "builder": {"name": name}, **more}
-        return daemon.request("POST", "/hooks/buildbot", build, {"Authorization": f"Bearer {token}"})
+        return daemon.request("POST", "/hooks/buildbot", build,
+                              {"Authorization": f"Bearer {token}"})
     assert push(TOKEN).status == 401
     assert push(complete=False).json()["ignored"]
     assert push(name="docs").json()["ignored"]

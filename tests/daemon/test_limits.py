@@ -58,8 +58,8 @@ def connect():
 
 
 def chunked(size):
-    return (POST + "Transfer-Encoding: chunked\r\n\r\n" + f"400\r\n{'x' * 1024}\r\n" * (size // 1024)
-            + "1\r\nx\r\n" * (size % 1024) + "0\r\n\r\n")
+    chunks = f"400\r\n{'x' * 1024}\r\n" * (size // 1024) + "1\r\nx\r\n" * (size % 1024)
+    return f"{POST}Transfer-Encoding: chunked\r\n\r\n{chunks}0\r\n\r\n"
 
 
 def test_bodies(serve, connect):
@@ -172,7 +172,8 @@ def test_slow_readers(serve, connect):
 
 def test_writes_that_wait_hold_up_no_read_and_end_as_503(serve, connect):
     daemon = serve()
-    with contextlib.closing(sqlite3.connect(daemon.state_dir / "culprit.sqlite", PATIENCE)) as other:
+    file = daemon.state_dir / "culprit.sqlite"
+    with contextlib.closing(sqlite3.connect(file, PATIENCE)) as other:
         other.execute("BEGIN IMMEDIATE")
         writers = [connect(daemon, f"{POST}Content-Length: 1\r\n\r\nx") for _ in range(8)]
         assert daemon.get("cases") == {"cases": []}

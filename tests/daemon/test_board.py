@@ -1,0 +1,182 @@
+"""The board and a case's page, in Chromium."""
+
+import contextlib
+import itertools
+import sqlite3
+
+import pytest
+
+from support.browser import emulate, start_chromium
+from support.daemon import TOKEN
+from support.project import BUG, FLUSH_MESSAGE, FLUSH_TEST
+from support.scenes import Gate, break_main, wait_for_comment, wait_for_state
+from support.service import wait_until
+
+MARKUP = "<img src=x class=injected onerror=alert(1)>{{id}}"
+
+
+class Page:
+    def __init__(self, browser):
+        self.browser = browser
+        self.run = browser.execute_script
+
+    def all(self, selector):
+        return self.browser.find_elements("css selector", selector)
+
+    def one(self, selector):
+        return wait_until(lambda: self.all(selector), selector)[0]
+
+    def text(self, selector="main"):
+        return self.run("return document.querySelector(arguments[0])?.innerText ?? ''", selector)
+
+    def wait_for(self, words, selector="main"):
+        wait_until(lambda: words in self.text(selector), f"{selector} to say {words!r}")
+
+    def log_in(self, token):
+        self.one("#token").clear()
+        self.one("#token").send_keys(token + "\n")
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    chromium = start_chromium(tmp_path_factory.mktemp("chromium"))
+    yield chromium
+    chromium.quit()
+
+
+@pytest.fixture
+def page(browser):
+    emulate(browser, 1100, 800)
+    yield Page(browser)
+    browser.get("about:blank")
+    # Refused requests are expected. A script's error, or a breach of the policy, is not.
+    assert [entry for entry in browser.get_log("browser")
+            if entry["level"] == "SEVERE" and entry["source"] != "network"] == []
+
+
+def test_markup_stays_text_and_the_pages_fit_a_phone(project, serve, page):
+    project.commit({"test/CodeGen/X86/flush.ll": None,
+                    f"test/{MARKUP}.ll": FLUSH_TEST.replace("%s", '"%s"', 2)})
+    good = project.head
+    project.pad(3)
+    culprit = project.commit({"lib/a.sh": f"echo '</pre>{MARKUP}' >&2\n{BUG}"}, f"{MARKUP} (#7)")
+    bad = project.pad(3)
+    project.pad()
+    daemon = serve()
+    case = daemon.triage(project.lit_report(), good=good, bad=bad, builder=MARKUP + "x" * 100)
+    assert case["culprit"] == culprit
+
+    page.browser.get(daemon.url)
+    row = page.text(f"#case-{case['id']}")
+    assert "regression" in row and "Advice: revert" in row and row.count(MARKUP) == 3
+    assert not page.all(".injected")
+    emulate(page.browser, 340, 700)
+    assert page.run("return document.documentElement.scrollWidth") <= 340
+
+    page.one("#open h3 a").click()
+    page.wait_for(f'{culprit[:12]} "{MARKUP} (#7)" broke {MARKUP}.ll', "#answer")
+    assert MARKUP in page.browser.title
+    marks = page.all(".range .mark")
+    assert len(marks) == len(case["probes"])
+    assert len(page.all(".range .mark.revert")) == sum(bool(p["reverts"]) for p in case["probes"])
+    assert page.all(".range .elsewhere")  # for the probes at the tip
+    page.one(".range .mark.fails").click()
+    page.wait_for(FLUSH_MESSAGE, ".probe[open] pre")
+    assert f"</pre>{MARKUP}" in page.text(".probe[open] pre")
+    page.run("for (const fold of document.querySelectorAll('details')) fold.open = true")
+    assert "@llvm.x86.sse2.clflush" in page.text("#reduction-0")
+    assert page.all(".sizes path") and "Revert" in page.text("#patch-0")
+    assert "**Verdict: regression.**" in page.text("#preview")
+    assert not page.all(".injected")
+
+    assert page.run("return document.documentElement.scrollWidth") <= 340
+    boxes = page.run("return [...document.querySelectorAll('.range .mark rect')]"
+                     ".map((mark) => mark.getBoundingClientRect().toJSON())")
+    for a, b in itertools.combinations(boxes, 2):
+        assert abs(a["x"] - b["x"]) >= a["width"] or abs(a["y"] - b["y"]) >= a["height"]
+    colours = "return getComputedStyle(document.body).backgroundColor"
+    light = page.run(colours)
+    emulate(page.browser, 340, 700, "dark")
+    assert page.run(colours) != light
+    assert all(name.startswith(daemon.url + "/") for name in page.run(
+        "return performance.getEntriesByType('resource').map((entry) => entry.name)"))
+
+    with contextlib.closing(sqlite3.connect(daemon.state_dir / "culprit.sqlite")) as database:
+        database.executescript("UPDATE cases SET url = 'https://ci.example/\"><b>';"
+                               "UPDATE sightings SET url = 'javascript:alert(1)//http://a'")
+    page.browser.refresh()
+    assert page.one("#case-heading a").get_dom_attribute("href") == 'https://ci.example/"><b>'
+    assert MARKUP in page.text("#reports") and not page.all("#reports a")
+
+
+def test_pages_update_by_themselves_and_show_the_early_answer(project, serve, page):
+    shut, ticket = project.folder / "shut", project.folder / "ticket"
+    good = project.commit({"lib/d.sh": f"while [ -e {shut} ] && ! rm {ticket} 2>/dev/null; do\n"
+                                       "  sleep 0.02\ndone\n"})
+    project.pad(4)
+    breakage = break_main(project)
+    daemon = serve()
+    page.browser.get(daemon.url)
+    page.wait_for("Nothing is red")
+    page.run("window.unchanged = true")
+    shut.touch()
+    number = breakage.send(daemon, good=good)
+    page.wait_for("running", f"#case-{number}")
+    # llc may run once for each ticket, so the case goes no further than its early answer.
+    daemon.wait_until(lambda: daemon.case(number)["culprit"] or ticket.touch())
+    page.wait_for("early answer", f"#case-{number}")
+    assert page.run("return window.unchanged") and page.browser.title.startswith("1 red")
+
+    emulate(page.browser, 1100, 300)
+    page.browser.get(f"{daemon.url}/cases/{number}")
+    assert "early answer" in page.text("#answer") and breakage.culprit[:12] in page.text("#answer")
+    fold = page.one(".probe summary")
+    fold.click()
+    log = wait_until(lambda: page.text(".probe[open] pre"))
+    place = "return document.activeElement.getBoundingClientRect().top"
+    page.run("arguments[0].scrollIntoView()", fold)
+    before = page.run(place)
+    shut.unlink()
+    page.wait_for("regression", "#answer")
+    assert "early answer" not in page.text()
+    assert page.browser.switch_to.active_element == fold and page.text(".probe[open] pre") == log
+    assert page.run("return scrollY") > 0 and abs(page.run(place) - before) < 2
+
+    assert not page.one("#offline").is_displayed()
+    daemon.stop()
+    wait_until(page.one("#offline").is_displayed)
+
+
+def test_the_buttons_work_with_the_token_and_not_without(project, github, serve, page):
+    gate = Gate(project)
+    breakage = break_main(project, github)
+    daemon = serve({**github.settings(), "forge.post": False})
+    gate.shut()
+    number = breakage.send(daemon)
+    daemon.wait_until(gate.is_reached)
+    page.browser.get(f"{daemon.url}/cases/{number}")
+    page.one("#cancel").click()
+    page.log_in("not the token")
+    page.wait_for("That is not the token", "#token-error")
+    assert daemon.case(number)["state"] == "running"
+    page.log_in(TOKEN)
+    page.wait_for("cancelled by a person")
+    assert daemon.case(number)["state"] == "cancelled"
+
+    gate.open()
+    page.one("#retry").click()
+    wait_for_state(daemon, number, "held")
+    page.wait_for("held", "#comment-7")
+    # A token that has been replaced since is asked for again.
+    page.run("sessionStorage.setItem('token', 'stale')")
+    page.one("#post").click()
+    wait_until(page.one("#token").is_displayed)
+    assert github.comments(7) == [] and daemon.case(number)["comments"][0]["state"] == "held"
+    page.log_in(TOKEN)
+    wait_for_comment(daemon, github, 7, "regression")
+    page.wait_for("posted", "#comment-7")
+    assert not page.all("#post")
+
+    page.one("#login").click()
+    page.one("#cancel").click()
+    assert page.one("#token").is_displayed() and daemon.case(number)["open"]
