@@ -12,12 +12,12 @@ set_property(TARGET PkgConfig::re2 PROPERTY INTERFACE_COMPILE_OPTIONS "")
 
 # LLVM's package accepts only an exact minor version, so ask for none and check it afterwards.
 if(NOT LLVM_DIR)
-  find_program(LLVM_CONFIG NAMES llvm-config-22 llvm-config REQUIRED)
+  find_program(LLVM_CONFIG NAMES llvm-config-22 llvm-config-19 llvm-config REQUIRED)
   execute_process(COMMAND ${LLVM_CONFIG} --cmakedir
     OUTPUT_VARIABLE LLVM_DIR OUTPUT_STRIP_TRAILING_WHITESPACE)
 endif()
 find_package(LLVM REQUIRED CONFIG)
-if(NOT LLVM_VERSION_MAJOR EQUAL 22)
-  message(FATAL_ERROR "Culprit needs LLVM 22, and found ${LLVM_PACKAGE_VERSION}. "
+if(LLVM_VERSION_MAJOR LESS 19)
+  message(FATAL_ERROR "Culprit needs LLVM 19 or later, and found ${LLVM_PACKAGE_VERSION}. "
     "Install llvm-22-dev, or set LLVM_DIR to its lib/cmake/llvm folder.")
 endif()
