@@ -25,19 +25,23 @@ if(CULPRIT_WERROR)
   add_compile_options(-Werror)
 endif()
 
+include(cmake/Sanitize.cmake)
+
 # One part of Culprit, as the library culprit::<part>.
 function(culprit_library part)
   add_library(culprit_${part} STATIC ${ARGN})
   add_library(culprit::${part} ALIAS culprit_${part})
   target_include_directories(culprit_${part}
-    PUBLIC ${PROJECT_SOURCE_DIR}/include
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_features(culprit_${part} PUBLIC cxx_std_20)
 endfunction()
 
 add_subdirectory(core)
 add_subdirectory(bisect)
 add_subdirectory(reducer)
 add_subdirectory(daemon)
+include(cmake/Install.cmake)
 if(CULPRIT_TESTS)
   enable_testing()
   add_subdirectory(tests)

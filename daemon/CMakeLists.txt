@@ -5,6 +5,6 @@ function(daemon_library part)
   target_link_libraries(culprit_${part} PUBLIC culprit::core)
 endfunction()
 
-foreach(part net intake config triage store buildbot publish job web service cli)
+foreach(part net intake config triage store buildbot publish job web service doctor cli)
   add_subdirectory(${part})
 endforeach()

@@ -42,6 +42,7 @@ int triage_command(const Arguments &given, const Config &config, Console &consol
 
 int serve_command(const Arguments &arguments, const Config &config, Console &console);
 int status_command(const Arguments &arguments, const Config &config, Console &console);
+int doctor_command(const Arguments &arguments, const Config &config, Console &console);
 /// What the daemon starts for each case. It is not for people.
 int worker_command(const Arguments &arguments, const Config &config, Console &console);
 

@@ -18,7 +18,8 @@ public:
   /// Without the white space around it. A file is read each time, so that it can be replaced while
   /// the daemon runs. Throws an Error if the secret is missing or empty.
   std::string reveal() const;
-  const fs::path &file() const { return file_; }
+  const std::string &key() const { return key_; }
+ const fs::path &file() const { return file_; }
 
 private:
   std::string key_;

@@ -2,7 +2,7 @@
 // refs are never touched. It is a cache, and may be used from any thread.
 #pragma once
 
-#include "config/config.hpp"
+#include "service/remote.hpp"
 
 #include <mutex>
 
@@ -31,10 +31,8 @@ public:
 private:
   bisect::Id fetch(const std::string &from, const std::string &to);
 
-  fs::path clone_;
-  fs::path folder_;
-  std::string url_;
-  std::string branch_;
+  Remote remote_;
+ fs::path folder_;
   std::mutex fetching_;
 };
 

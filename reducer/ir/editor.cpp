@@ -156,7 +156,7 @@ void Editor::flatten(Function &function) {
   BasicBlock &entry = function.getEntryBlock();
   end_block(entry, nullptr);
   for (Instruction *instruction : code) {
-    instruction->moveBefore(entry.getTerminator()->getIterator());
+    instruction->moveBefore(entry, entry.getTerminator()->getIterator());
     if (auto *call = dyn_cast<CallInst>(instruction);
         call != nullptr && call->getOperandBundle(LLVMContext::OB_funclet)) {
       call->replaceAllUsesWith(

@@ -17,7 +17,7 @@ BasicBlock *nearest_kept(BasicBlock *from, const BlockSet &cut) {
     if (!cut.contains(queue[i]) && !queue[i]->isEHPad())
       return queue[i];
     if (cut.contains(queue[i]))
-      queue.insert_range(successors(queue[i]));
+      queue.insert(succ_begin(queue[i]), succ_end(queue[i]));
   }
   return nullptr;
 }

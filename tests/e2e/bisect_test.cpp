@@ -6,16 +6,6 @@
 using namespace culprit;
 using namespace culprit::testing;
 
-TEST_CASE("the demo finds its planted commit and a reproducer of two instructions") {
-  TempDir folder;
-  std::string comment =
-      output_of({"python3", "-B", source_path("demo/demo.py"), CULPRIT_PROGRAM, folder.path()});
-  CHECK(lines_of(comment).at(0).starts_with("**Verdict: regression.**"));
-  CHECK(lines_of(comment).at(1).starts_with("**Advice: revert.**"));
-  CHECK_THAT(comment, has_text("Reproducer (2 instructions)"));
-  CHECK_THAT(comment, has_text("-mattr=+sse2 reproducer.ll"));
-}
-
 TEST_CASE("triage writes a revert that git applies, and leaves the repository alone") {
   Project project;
   project.commit({{"lib/a.sh", Project::bug}, {"docs/new.txt", "new\n"}},

@@ -1,0 +1,7 @@
+set(CULPRIT_SANITIZE "" CACHE STRING "For -fsanitize=, such as address,undefined or thread")
+if(CULPRIT_SANITIZE)
+  add_compile_options(-fsanitize=${CULPRIT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${CULPRIT_SANITIZE})
+  add_library(sanitizer_options OBJECT ${PROJECT_SOURCE_DIR}/tests/support/sanitizer_options.cpp)
+  link_libraries("$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<TARGET_OBJECTS:sanitizer_options>>")
+endif()

@@ -1,0 +1,60 @@
+#include "service/remote.hpp"
+
+#include "culprit/core/pattern.hpp"
+#include "net/http.hpp"
+
+namespace culprit::service {
+namespace {
+
+constexpr Seconds time_to_fetch{1800};
+
+std::string url_of(const std::string &remote, const fs::path &git_folder) {
+  ProcessResult found = run_process(
+      {{"git", "--git-dir", git_folder, "remote", "get-url", "--", remote.empty() ? "origin" : remote}},
+      {});
+  if (found.ending.how == Ending::How::not_started)
+    throw Error("the daemon fetches with 'git', which is missing from the PATH; install it");
+  if (found.ending.succeeded())
+    return std::string(trim(found.out));
+  return remote.empty() ? git_folder.string() : remote;
+}
+
+} // namespace
+
+Remote::Remote(const config::Config &config)
+    : clone_(config.repo), git_folder_(bisect::Repository(clone_).git_folder()),
+      url_(url_of(config.daemon.remote, git_folder_)),
+      branch_(config.daemon.branch.empty() ? "HEAD" : "refs/heads/" + config.daemon.branch) {}
+
+std::string Remote::git(const fs::path &repository, const Strings &arguments, const std::string &ref) const {
+  // The URL may hold a password, so it is in no argument list and in no file. A transfer that
+  // stalls is given up after a minute, as all other fetches wait for it.
+  Command command{.argv = {"git", "--git-dir", repository, "-c", "gc.autoDetach=false", "-c",
+                           "core.fsync=all", "-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60",
+                           "--config-env=remote.culprit.url=CULPRIT_REMOTE"},
+                  .cwd = clone_,
+                  .environment = {{"CULPRIT_REMOTE", url_}, {"GIT_TERMINAL_PROMPT", "0"}, {"LC_ALL", "C"}}};
+  command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
+  ProcessResult result = run_process(command, {.time = time_to_fetch});
+  if (result.ending.succeeded())
+    return result.out;
+  static const Pattern login(R"(://[^/@\s]*@)");
+  std::string problem =
+      rewritten(fmt::format("cannot get {} from {}: git {}: {}", ref, url_, result.ending.describe(),
+                            trim(last_lines(result.err, 6))),
+                login, "://");
+  if (ref != branch_ && contains(result.err, "couldn't find remote ref"))
+    throw NoResult("{}", problem);
+  throw net::Unavailable(problem + "; if this lasts, check daemon.remote and daemon.branch");
+}
+
+bisect::Id Remote::tip() const {
+  std::string refs = git(git_folder_, {"ls-remote", "--exit-code", "culprit", branch_}, branch_);
+  return refs.substr(0, refs.find('\t'));
+}
+
+void Remote::fetch(const fs::path &into, const std::string &from, const std::string &to) const {
+  git(into, {"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "culprit", fmt::format("+{}:{}", from, to)}, from);
+}
+
+} // namespace culprit::service
