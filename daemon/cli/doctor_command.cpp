@@ -16,7 +16,8 @@ int doctor_command(const Arguments &arguments, const Config &config, Console & /
   bool is_well = true;
   for (const doctor::Check &check : examination.checks) {
     text += fmt::format("{:8}{}: {}\n", name_of(check.result), check.name, check.text);
-    checks.push_back({{"name", check.name}, {"result", name_of(check.result)}, {"text", check.text}});
+    checks.push_back(
+        {{"name", check.name}, {"result", name_of(check.result)}, {"text", check.text}});
     is_well = is_well && check.result != doctor::Check::Result::problem;
   }
   print(arguments.json ? publish::text_of({{"ok", is_well}, {"checks", checks}}) : text);

@@ -32,8 +32,9 @@ public:
         .add_option("--url", arguments_.url, "Of the daemon (default: the one on this machine)")
         ->type_name("URL");
     command("doctor", "Check the configuration, the tools and the services", doctor_command)
-.add_option("--repo", repo_, "A clone of LLVM")->type_name("DIR");
-command("worker", "", worker_command).group("");
+        .add_option("--repo", repo_, "A clone of LLVM")
+        ->type_name("DIR");
+    command("worker", "", worker_command).group("");
   }
 
   int run(Strings words) {

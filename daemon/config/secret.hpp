@@ -19,7 +19,7 @@ public:
   /// the daemon runs. Throws an Error if the secret is missing or empty.
   std::string reveal() const;
   const std::string &key() const { return key_; }
- const fs::path &file() const { return file_; }
+  const fs::path &file() const { return file_; }
 
 private:
   std::string key_;

@@ -27,8 +27,9 @@ std::string repository_of(const Config &config) {
     throw Error("{} has no CMakeLists.txt in llvm/ or at its root; name a clone of LLVM",
                 config.repo.string());
   if (repository.entry(tree, layout.tests).id.empty())
-    throw Warning("{} has no folder {}, so no lit test can be replayed; check that it is a clone of LLVM",
-                  config.repo.string(), layout.tests);
+    throw Warning(
+        "{} has no folder {}, so no lit test can be replayed; check that it is a clone of LLVM",
+        config.repo.string(), layout.tests);
   return fmt::format("{} at {}", config.repo.string(), bisect::short_id(tip));
 }
 
@@ -62,19 +63,22 @@ std::string cmake_version() {
   static const Pattern old(R"(^(2|3\.(\d|1\d|2[0-2]))\.)");
   std::string version = version_of("cmake", "cmake");
   if (matches(version, old))
-    throw Warning("with {}, TableGen's output can be stale, which costs clean builds; install 3.23 or later",
-                  version);
+    throw Warning(
+        "with {}, TableGen's output can be stale, which costs clean builds; install 3.23 or later",
+        version);
   return version;
 }
 
 std::string ccache_version() {
   if (!find_program("ccache"))
-    throw Warning("it is missing, so every clean build compiles everything; install it (Debian: ccache)");
+    throw Warning(
+        "it is missing, so every clean build compiles everything; install it (Debian: ccache)");
   return version_of("ccache", "ccache");
 }
 
 /// Builds a program of one line with the configured arguments, in the way that `run` has.
-void try_compiler(const Strings &cmake_args, const std::function<ProcessResult(const Strings &)> &run) {
+void try_compiler(const Strings &cmake_args,
+                  const std::function<ProcessResult(const Strings &)> &run) {
   Strings argv{"/bin/sh", "-c",
                "echo 'int main() {}' > main.cpp && "
                "printf 'cmake_minimum_required(VERSION 3.20)\\nproject(t C CXX)\\n"
@@ -86,16 +90,16 @@ void try_compiler(const Strings &cmake_args, const std::function<ProcessResult(c
   if (std::string log = result.out + result.err; !result.ending.succeeded()) {
     static const Pattern spaces(R"(\s+)");
     log.erase(0, log.find("CMake Error") == std::string::npos ? 0 : log.find("CMake Error"));
-    throw Error("a program of one line does not build: {}", rewritten(log, spaces, " ").substr(0, 300));
+    throw Error("a program of one line does not build: {}",
+                rewritten(log, spaces, " ").substr(0, 300));
   }
 }
 
 std::string compiler_of(const Config &config) {
   TempDir folder;
   try {
-    try_compiler(config.build.cmake_args, [&](const Strings &argv) {
-      return run_process({argv, folder.path()}, patience);
-    });
+    try_compiler(config.build.cmake_args,
+                 [&](const Strings &argv) { return run_process({argv, folder.path()}, patience); });
   } catch (const Error &error) {
     throw Error("{}; install a C++ compiler (Debian: g++), or mend cmake_args", error.what());
   }
@@ -111,7 +115,8 @@ std::string sandbox_of(const Config &config) {
     try_compiler(config.build.cmake_args,
                  [&](const Strings &argv) { return run_process(sandbox.command(argv), patience); });
   } catch (const Error &error) {
-    throw Error("in it, {}; add the folders of build tools outside /usr to sandbox.readable", error.what());
+    throw Error("in it, {}; add the folders of build tools outside /usr to sandbox.readable",
+                error.what());
   }
   return "bubblewrap works, and so do the build tools in it";
 }
@@ -126,7 +131,8 @@ std::string installed_llvm(const Config &config) {
 std::string fork_server() {
   fs::path library = job::fork_server_library();
   if (!fs::exists(library))
-    throw Warning("{} is missing, so reducing is slower; install Culprit again, whole", library.string());
+    throw Warning("{} is missing, so reducing is slower; install Culprit again, whole",
+                  library.string());
   return library;
 }
 

@@ -39,8 +39,9 @@ std::string forge_of(const config::Forge &settings) {
   std::string account = settings.token || !settings.app_id.empty() ? forge->account() : "";
   forge->pull_request(1); // throws if the repository cannot be seen
   if (account.empty())
-    throw Warning("{} can be read, but rate limits are low and nothing can be posted; add forge.token",
-                  settings.repository);
+    throw Warning(
+        "{} can be read, but rate limits are low and nothing can be posted; add forge.token",
+        settings.repository);
   return fmt::format("{} reads {}; {}", account, settings.repository,
                      settings.post ? "posting is on" : "this is a dry run");
 }

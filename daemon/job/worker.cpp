@@ -170,8 +170,8 @@ std::vector<triage::Case> delegate(const Job &job, const config::Config &config,
 
 void work() {
   // In a sandbox, what the worker starts can then neither trace it nor open its pipes in /proc.
- if (getpid() == 1)
- prctl(PR_SET_DUMPABLE, 0);
+  if (getpid() == 1)
+    prctl(PR_SET_DUMPABLE, 0);
   try {
     std::string text;
     while (read_some(STDIN_FILENO, text)) {

@@ -51,7 +51,7 @@ std::string code_span(std::string_view text) {
   return fmt::format("{0}{1}{2}{1}{0}", fence, fence.size() > 1 || line.empty() ? " " : "", line);
 }
 
-std::string link(std::string_view text, std::string_view url) {
+std::string hyperlink(std::string_view text, std::string_view url) {
   static const Pattern plain(R"(^https?://[\w.:-]+(/[\w.~%/#?&=+:-]{0,500})?$)");
   return matches(url, plain) ? fmt::format("[{}]({})", escaped(text), url) : "";
 }

@@ -11,7 +11,7 @@ namespace culprit::publish {
 std::string escaped(std::string_view text);
 std::string code_span(std::string_view text);
 /// Empty unless `url` is a plain http or https one.
-std::string link(std::string_view text, std::string_view url);
+std::string hyperlink(std::string_view text, std::string_view url);
 /// A fenced block that ends in a line break. Text over `max_bytes` is cut, with a mark.
 std::string code_block(std::string_view text, std::string_view language, size_t max_bytes);
 

@@ -61,7 +61,7 @@ std::string footer(const Context &context, const Case &one) {
     text += fmt::format(", [case {0}]({1}/cases/{0})", one.id, board);
   if (!one.builder.empty())
     text += ", from " + publish::code_span(one.builder);
-  if (std::string link = publish::link("the build", one.url); !link.empty())
+  if (std::string link = publish::hyperlink("the build", one.url); !link.empty())
     text += ": " + link;
   return text + "</sub>\n";
 }

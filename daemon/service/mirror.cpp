@@ -19,9 +19,9 @@ void remove_locks(const fs::path &folder) {
 } // namespace
 
 Mirror::Mirror(const config::Config &config)
- : remote_(config), folder_(config.build.state_dir / "mirror.git") {
- const fs::path &git_folder = remote_.git_folder();
-// What was fetched rests on the objects of one clone.
+    : remote_(config), folder_(config.build.state_dir / "mirror.git") {
+  const fs::path &git_folder = remote_.git_folder();
+  // What was fetched rests on the objects of one clone.
   if (std::vector<fs::path> borrowed = job::object_folders(folder_);
       !has(borrowed, git_folder / "objects") || !fs::exists(folder_ / "HEAD")) {
     job::remove_tree(folder_);
@@ -33,7 +33,7 @@ bisect::Id Mirror::fetch(const std::string &from, const std::string &to) {
   std::scoped_lock lock(fetching_);
   remove_locks(folder_);
   remote_.fetch(folder_, from, to);
- return open().resolve(to);
+  return open().resolve(to);
 }
 
 bisect::Id Mirror::fetch_tip() { return fetch(remote_.branch(), "refs/heads/tip"); }

@@ -32,7 +32,7 @@ private:
   bisect::Id fetch(const std::string &from, const std::string &to);
 
   Remote remote_;
- fs::path folder_;
+  fs::path folder_;
   std::mutex fetching_;
 };
 

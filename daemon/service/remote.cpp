@@ -9,9 +9,9 @@ namespace {
 constexpr Seconds time_to_fetch{1800};
 
 std::string url_of(const std::string &remote, const fs::path &git_folder) {
-  ProcessResult found = run_process(
-      {{"git", "--git-dir", git_folder, "remote", "get-url", "--", remote.empty() ? "origin" : remote}},
-      {});
+  ProcessResult found = run_process({{"git", "--git-dir", git_folder, "remote", "get-url", "--",
+                                      remote.empty() ? "origin" : remote}},
+                                    {});
   if (found.ending.how == Ending::How::not_started)
     throw Error("the daemon fetches with 'git', which is missing from the PATH; install it");
   if (found.ending.succeeded())
@@ -26,22 +26,24 @@ Remote::Remote(const config::Config &config)
       url_(url_of(config.daemon.remote, git_folder_)),
       branch_(config.daemon.branch.empty() ? "HEAD" : "refs/heads/" + config.daemon.branch) {}
 
-std::string Remote::git(const fs::path &repository, const Strings &arguments, const std::string &ref) const {
+std::string Remote::git(const fs::path &repository, const Strings &arguments,
+                        const std::string &ref) const {
   // The URL may hold a password, so it is in no argument list and in no file. A transfer that
   // stalls is given up after a minute, as all other fetches wait for it.
-  Command command{.argv = {"git", "--git-dir", repository, "-c", "gc.autoDetach=false", "-c",
-                           "core.fsync=all", "-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60",
-                           "--config-env=remote.culprit.url=CULPRIT_REMOTE"},
-                  .cwd = clone_,
-                  .environment = {{"CULPRIT_REMOTE", url_}, {"GIT_TERMINAL_PROMPT", "0"}, {"LC_ALL", "C"}}};
+  Command command{
+      .argv = {"git", "--git-dir", repository, "-c", "gc.autoDetach=false", "-c", "core.fsync=all",
+               "-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60",
+               "--config-env=remote.culprit.url=CULPRIT_REMOTE"},
+      .cwd = clone_,
+      .environment = {{"CULPRIT_REMOTE", url_}, {"GIT_TERMINAL_PROMPT", "0"}, {"LC_ALL", "C"}}};
   command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
   ProcessResult result = run_process(command, {.time = time_to_fetch});
   if (result.ending.succeeded())
     return result.out;
   static const Pattern login(R"(://[^/@\s]*@)");
   std::string problem =
-      rewritten(fmt::format("cannot get {} from {}: git {}: {}", ref, url_, result.ending.describe(),
-                            trim(last_lines(result.err, 6))),
+      rewritten(fmt::format("cannot get {} from {}: git {}: {}", ref, url_,
+                            result.ending.describe(), trim(last_lines(result.err, 6))),
                 login, "://");
   if (ref != branch_ && contains(result.err, "couldn't find remote ref"))
     throw NoResult("{}", problem);
@@ -54,7 +56,10 @@ bisect::Id Remote::tip() const {
 }
 
 void Remote::fetch(const fs::path &into, const std::string &from, const std::string &to) const {
-  git(into, {"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "culprit", fmt::format("+{}:{}", from, to)}, from);
+  git(into,
+      {"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "culprit",
+       fmt::format("+{}:{}", from, to)},
+      from);
 }
 
 } // namespace culprit::service

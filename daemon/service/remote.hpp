@@ -20,7 +20,8 @@ public:
   void fetch(const fs::path &into, const std::string &from, const std::string &to) const;
 
 private:
-  std::string git(const fs::path &repository, const Strings &arguments, const std::string &ref) const;
+  std::string git(const fs::path &repository, const Strings &arguments,
+                  const std::string &ref) const;
 
   fs::path clone_;
   fs::path git_folder_;

@@ -1,6 +1,8 @@
 #include "ir/editor.hpp"
 #include "passes/passes.hpp"
 
+#include <llvm/ADT/StringExtras.h>
+
 namespace culprit::reducer::passes {
 
 using namespace llvm;

@@ -62,7 +62,7 @@ void module_settings(Editor &editor, Selection &selection) {
   if (!module.getDataLayoutStr().empty() && selection.next())
     module.setDataLayout("");
   if (!module.getTargetTriple().empty() && !editor.clues().keeps_triple && selection.next())
-    module.setTargetTriple(Triple());
+    module.setTargetTriple({});
   std::string assembly = module.getModuleInlineAsm();
   module.setModuleInlineAsm("");
   for (std::string_view line : lines_of(assembly))

@@ -12,11 +12,14 @@ namespace {
 /// The commit "7" is that of pull request 7, and "0" was pushed directly.
 long pull_request_of(const bisect::Id &id) { return std::stol(id); }
 
-triage::Case found(Verdict verdict, const std::string &culprit = "", const std::string &related = "") {
-  return {.tests = {"a.ll"}, .finding = {.verdict = verdict, .culprit = culprit, .related = related}};
+triage::Case found(Verdict verdict, const std::string &culprit = "",
+                   const std::string &related = "") {
+  return {.tests = {"a.ll"},
+          .finding = {.verdict = verdict, .culprit = culprit, .related = related}};
 }
 
-std::vector<long> told(const std::vector<triage::Case> &findings, const std::vector<Blamed> &blamed) {
+std::vector<long> told(const std::vector<triage::Case> &findings,
+                       const std::vector<Blamed> &blamed) {
   std::vector<long> numbers;
   for (const auto &[number, message] : messages(findings, blamed, pull_request_of))
     numbers.push_back(number);
@@ -37,7 +40,8 @@ TEST_CASE("the culprit's author gets the verdict, and a wrongly blamed one is cl
 TEST_CASE("nobody is told anything that is unsure") {
   CHECK(told({found(Verdict::inconclusive)}, {{8}}).empty());
   CHECK(told({found(Verdict::not_reproduced)}, {{8}}).empty());
-  CHECK(told({found(Verdict::regression, "7"), found(Verdict::inconclusive)}, {{8}}) == std::vector{7L});
+  CHECK(told({found(Verdict::regression, "7"), found(Verdict::inconclusive)}, {{8}}) ==
+        std::vector{7L});
   CHECK(told({found(Verdict::fixed)}, {{8}}).empty());
   CHECK_FALSE(premerge_message({found(Verdict::inconclusive)}));
 }
@@ -57,7 +61,8 @@ TEST_CASE("a builder's own fault is spoken of only where a comment has blamed so
 TEST_CASE("a pull request is cleared only of failures that have an answer") {
   std::optional<Message> cleared = premerge_message({found(Verdict::preexisting)});
   CHECK(cleared->text.starts_with("**Not your change.**"));
-  std::optional<Message> mixed = premerge_message({found(Verdict::preexisting), found(Verdict::own_change)});
+  std::optional<Message> mixed =
+      premerge_message({found(Verdict::preexisting), found(Verdict::own_change)});
   CHECK(mixed->text.starts_with("**Verdict: own-change.**"));
   CHECK_THAT(premerge_message({found(Verdict::flaky), found(Verdict::inconclusive)})->text,
              has_text("no answer for 1 other failure"));
@@ -66,9 +71,12 @@ TEST_CASE("a pull request is cleared only of failures that have an answer") {
 TEST_CASE("joined comments fit GitHub's limit, and a link is a link alone") {
   triage::Case one = found(Verdict::regression, "7");
   one.finding.notes.assign(20, std::string(1000, 'n'));
-  CHECK(joined(Strings(5, comment(std::vector(9, one)) + std::string(2000, 'f'))).size() < max_comment_bytes);
+  CHECK(joined(Strings(5, comment(std::vector(9, one)) + std::string(2000, 'f'))).size() <
+        max_comment_bytes);
   CHECK(joined({"a\xFF"}) == "a");
-  CHECK(link("a", "https://ci.example/#/builders/1/builds/2") == "[a](https://ci.example/#/builders/1/builds/2)");
-  for (const char *url : {"javascript:x", "https://a/b) @all (", "https://a/<b>", "https://a@b/", ""})
-    CHECK(link("a", url).empty());
+  CHECK(hyperlink("a", "https://ci.example/#/builders/1/builds/2") ==
+        "[a](https://ci.example/#/builders/1/builds/2)");
+  for (const char *url :
+       {"javascript:x", "https://a/b) @all (", "https://a/<b>", "https://a@b/", ""})
+    CHECK(hyperlink("a", url).empty());
 }

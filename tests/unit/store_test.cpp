@@ -11,9 +11,9 @@ using culprit::testing::error_of;
 
 TEST_CASE("a migration is applied once, whole or not at all, and a newer schema is left alone") {
   TempDir folder;
-  constexpr std::array<std::string_view, 3> steps{
-      "CREATE TABLE t (a); INSERT INTO t VALUES (1)", "UPDATE t SET a = a + 1",
-      "UPDATE t SET a = 0; SELECT * FROM absent"};
+  constexpr std::array<std::string_view, 3> steps{"CREATE TABLE t (a); INSERT INTO t VALUES (1)",
+                                                  "UPDATE t SET a = a + 1",
+                                                  "UPDATE t SET a = 0; SELECT * FROM absent"};
   auto value_after = [&](size_t count) {
     Database database(folder / "db", std::span(steps).first(count));
     return number(database, "SELECT a FROM t");
