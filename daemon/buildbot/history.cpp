@@ -22,7 +22,7 @@ bool Outcome::clears(const std::string &failure, const std::string &step) const 
 Outcome History::read(const std::string &path) const {
   std::vector<Build> found = client_.builds(path);
   if (found.empty())
-    throw NoResult("Buildbot at {} has no {}", client_.url(), path);
+    throw Error("Buildbot at {} has no {}; check the address of the build", client_.url(), path);
   if (found.front().result == Result::running)
     throw NoResult("{} has not finished", client_.page_of(found.front()));
   return read(found.front());
