@@ -11,11 +11,15 @@ from support.buildbot import Buildbot
 from support.daemon import Daemon
 from support.gitea import Gitea, find_gitea
 from support.github import GitHub
-from support.project import Project
+from support.project import IMITATION, Project
 from support.service import Service
 
 # The user's own settings must not change what git does, nor send it through a proxy.
 os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, no_proxy="127.0.0.1")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "imitation: the project's llc does not run the real one")
 
 
 def show_log(service: Service) -> None:
@@ -24,8 +28,9 @@ def show_log(service: Service) -> None:
 
 
 @pytest.fixture
-def project(tmp_path: Path) -> Project:
-    return Project(tmp_path / "project")
+def project(tmp_path: Path, request: pytest.FixtureRequest) -> Project:
+    imitates = request.node.get_closest_marker("imitation")
+    return Project(tmp_path / "project", IMITATION if imitates else None)
 
 
 @pytest.fixture

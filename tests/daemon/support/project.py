@@ -43,7 +43,7 @@ import lit.formats
 config.name = 'LLVM'
 config.suffixes = ['.ll']
 config.test_format = lit.formats.ShTest()
-config.environment['PATH'] = '$build/bin:{LLVM_BIN}'
+config.environment['PATH'] = '$build/bin:{LLVM_BIN}:{os.defpath}'
 END
 exec {LLVM_BIN}/lit -v -j1 --order=lexical "$build/test"
 """
@@ -83,6 +83,19 @@ declare i32 @llvm.ctpop.i32(i32)
 """
 # One that makes FileCheck fail on COUNT_TEST, and leaves FLUSH_TEST alone.
 COUNT_BUG = 'extra="$extra -mattr=-popcnt"\n'
+
+# Starting the real llc takes most of a search's time. This one has only the two bugs.
+IMITATION = {
+    FLUSH_PATH: FLUSH_TEST.replace(" | FileCheck %s\n; CHECK: clflush", ""),
+    "lib/end.sh": f"""\
+input=-
+for word; do case $word in *.ll) input=$word; esac; done
+case "$extra $(cat $input)" in
+*-sse2*'call void @llvm.x86.sse2.clflush'*) echo 'LLVM ERROR: {FLUSH_MESSAGE}' >&2; exit 1;;
+*-popcnt*) echo 'imull';;
+*) echo 'popcntl'
+esac
+"""}
 
 
 class Project:
