@@ -101,6 +101,7 @@ void Casebook::file(const Seen &seen, const Failures &failures, const Id &good) 
     store::change_case(database_, id, [&](Case &one) {
       if (shared.size() >= context_.store.tests(id).size())
         narrow(one, seen);
+      try_other_settings(one);
       if (!one.verdict.empty() &&
           (sighting.blamed_pull_request != 0 || !sighting.blamed_commit.empty()))
         one.published = false;

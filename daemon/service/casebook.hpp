@@ -49,6 +49,7 @@ private:
                                       const intake::ReportedFailure &failure) const;
   bool is_same_breakage(const store::Case &one, const Seen &seen, const std::string &test) const;
   void narrow(store::Case &one, const Seen &seen) const;
+  void try_other_settings(store::Case &one) const;
   void release_strangers(const store::Case &one, const std::vector<triage::Case> &findings);
   void merge(store::Case &one, const std::vector<triage::Case> &findings);
 

@@ -68,6 +68,32 @@ void Casebook::merge(Case &one, const std::vector<triage::Case> &findings) {
   }
 }
 
+/// What passes with the settings of one builder may fail with those of another that has reported
+/// it. They take their turns in the order of their first reports, so none is tried twice.
+void Casebook::try_other_settings(Case &one) const {
+  if (one.kind != Case::Kind::post_commit || one.state != Case::State::done || one.closed != 0 ||
+      one.verdict != name_of(Verdict::not_reproduced))
+    return;
+  const config::Config &config = context_.config;
+  std::vector<const config::Builder *> tried;
+  for (const store::Sighting &sighting : store::select<store::Sighting>(
+           database_,
+           "WHERE rowid IN (SELECT min(rowid) FROM sightings WHERE case_id = ? GROUP BY builder) "
+           "ORDER BY rowid",
+           {one.id})) {
+    const config::Builder *settings = config.settings_of(sighting.builder);
+    if (has(tried, config.settings_of(one.builder)) && !has(tried, settings)) {
+      one.builder = sighting.builder;
+      one.url = sighting.url;
+      if (repository_.has_object(sighting.bad) && repository_.reaches(sighting.bad, one.bad))
+        one.bad = sighting.bad;
+      store::enqueue(one, fmt::format("to be tried with the settings of {}", one.builder));
+      return;
+    }
+    tried.push_back(settings);
+  }
+}
+
 void Casebook::conclude(Case &one, const std::vector<triage::Case> &findings) {
   const bisect::Finding &first = findings.at(0).finding;
   // Older than the builder's range: the search is made again over the culprit's own, which gives
@@ -94,6 +120,7 @@ void Casebook::conclude(Case &one, const std::vector<triage::Case> &findings) {
       store::close(one, fmt::format("it passes at {}", short_id(one.green)));
   }
   merge(one, findings);
+  try_other_settings(one);
 }
 
 } // namespace culprit::service

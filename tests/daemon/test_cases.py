@@ -81,11 +81,17 @@ list(INSERT parts 1 ${CMAKE_BINARY_DIR}/flavour.sh)
 add_custom_command""")})
     text = project.lit_report(project.pull_request(1, {"lib/a.sh": BUG}))
     good, culprit = project.head, project.commit({"lib/a.sh": f'[ "$flavour" != odd ] || {BUG}'})
-    daemon = serve({"builder": [{"match": ["odd-*"], "cmake_args": ["-DFLAVOUR=odd"]}]})
-    unmapped = daemon.triage(text, good=good, bad=culprit, builder="unmapped")
+    daemon = serve({"builder": [{"match": ["odd-*"], "cmake_args": ["-DFLAVOUR=odd"]},
+                                {"match": ["even-*"], "cmake_args": ["-DFLAVOUR=even"]}]})
+    sent = {"good": good, "bad": culprit}
+    unmapped = daemon.triage(text, builder="unmapped", **sent)
     assert unmapped["verdict"] == "not-reproduced"
-    case = daemon.triage(text, good=good, bad=culprit, builder="odd-x86")
+    # The last two come while the case runs again for the first.
+    for builder in ("even-x86", "even-arm"):
+        daemon.report(text, builder=builder, **sent)
+    case = daemon.triage(text, builder="odd-x86", **sent)
     assert (case["id"], case["verdict"], case["culprit"]) == (unmapped["id"], "regression", culprit)
+    assert daemon.log.count("investigating") == 3
 
 
 def test_a_crash_file_is_reduced(serve):
