@@ -86,7 +86,11 @@ std::optional<Build> History::green_since(const Build &build) const {
   return std::nullopt;
 }
 
-bisect::Id History::before_blamelist(const Build &build) const {
+bisect::Id History::start_without_green(const Build &build) const {
+  // For such a blamelist Buildbot walks back through every change that it has, so it is asked last.
+  for (const Build &before : builds_of(build, fmt::format("number__lt={}", build.number)))
+    if (is_before(before, build))
+      return before.revision;
   for (const bisect::Id &id : client_.blamelist(build.id))
     if (repository_->has_object(id) && repository_->reaches(build.revision, id))
       if (bisect::Id parent = repository_->commit(id).parent; !parent.empty())

@@ -37,8 +37,9 @@ public:
   std::optional<Build> last_green(const Build &build) const;
   /// A green build that makes this red one a thing of the past.
   std::optional<Build> green_since(const Build &build) const;
-  /// The commit before the build's blamelist, for a builder that has never been green.
-  bisect::Id before_blamelist(const Build &build) const;
+  /// Where a search begins on a builder that has never been green: at the build before, or else
+  /// before the blamelist.
+  bisect::Id start_without_green(const Build &build) const;
 
   struct News {
     std::vector<intake::ReportedFailure> failures;

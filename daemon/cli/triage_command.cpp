@@ -69,8 +69,9 @@ intake::Report read_build(Arguments &arguments, const Config &config, Console &c
     console.note(fmt::format("the last green build is {}", client.page_of(*green)));
     arguments.good = green->revision;
   } else {
-    console.note("no green build is found, so the search begins before the blamelist");
-    arguments.good = history.before_blamelist(outcome.build);
+    console.note(
+        "no green build is found, so the search begins with the commits that are new in this one");
+    arguments.good = history.start_without_green(outcome.build);
   }
   return report;
 }

@@ -1,24 +1,10 @@
 #include "job/folders.hpp"
 
-#include "culprit/core/text.hpp"
-
-#include <sys/stat.h>
+#include "culprit/core/error.hpp"
+#include "culprit/core/process.hpp"
 
 namespace culprit::job {
 namespace {
-
-/// Calls `visit` with each entry before it is entered. An entry may go at any time.
-template <typename Visit> void walk(const fs::path &path, const Visit &visit) {
-  struct stat facts{};
-  if (lstat(path.c_str(), &facts) != 0)
-    return;
-  visit(path, facts);
-  std::error_code error;
-  if (S_ISDIR(facts.st_mode))
-    for (fs::directory_iterator entry(path, error); !error && entry != fs::directory_iterator();
-         entry.increment(error))
-      walk(entry->path(), visit);
-}
 
 void add_object_folder(std::vector<fs::path> &folders, const fs::path &objects) {
   if (!fs::is_directory(objects) || has(folders, objects))
@@ -34,20 +20,24 @@ void add_object_folder(std::vector<fs::path> &folders, const fs::path &objects) 
 
 } // namespace
 
+// Both go through coreutils, which reach deeper than a path can name.
+
 void remove_tree(const fs::path &folder) {
-  walk(folder, [](const fs::path &path, const struct stat &facts) {
-    if (S_ISDIR(facts.st_mode) && (facts.st_mode & S_IRWXU) != S_IRWXU)
-      chmod(path.c_str(), S_IRWXU);
-  });
-  fs::remove_all(folder);
+  if (std::error_code ignored; fs::remove(folder, ignored) || !fs::exists(folder))
+    return;
+  run_process({{"chmod", "-R", "u+rwX", "--", folder}}, {});
+  if (ProcessResult result = run_process({{"rm", "-rf", "--", folder}}, {});
+      !result.ending.succeeded())
+    throw Error("cannot remove {}: {}", folder.string(), result.err.substr(0, 500));
 }
 
-std::uint64_t size_of_tree(const fs::path &folder) {
-  std::uint64_t bytes = 0;
-  walk(folder, [&](const fs::path &, const struct stat &facts) {
-    bytes += static_cast<std::uint64_t>(facts.st_blocks) * S_BLKSIZE;
-  });
-  return bytes;
+std::optional<std::uint64_t> size_of_tree(const fs::path &folder) {
+  // It also complains of files that go while it runs, and still counts the rest.
+  ProcessResult result = run_process(
+      {.argv = {"du", "-s", "--block-size=1", "--", folder}, .environment = {{"LC_ALL", "C"}}}, {});
+  if (result.out.empty() || contains(result.err, "Permission denied"))
+    return std::nullopt;
+  return std::stoull(result.out);
 }
 
 void borrow_objects(const fs::path &folder, const fs::path &git_folder) {

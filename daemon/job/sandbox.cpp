@@ -79,7 +79,8 @@ Sandbox::Sandbox(Job job, const config::Config &config, const std::string &name)
   remove_tree(folder_ / "tmp");
   for (const char *part : {"tmp", "work"})
     fs::create_directory(folder_ / part);
-  mounts_ = {"--bind", folder_ / "tmp", "/tmp", "--bind", folder_ / "work", "/culprit/work"};
+  mounts_ = {"--bind",   folder_ / "tmp", "/tmp",           "--bind",       folder_ / "tmp",
+             "/dev/shm", "--bind",        folder_ / "work", "/culprit/work"};
   environment_["HOME"] = "/tmp";
 
   shown_.assign(system_paths.begin(), system_paths.end());
@@ -152,7 +153,7 @@ void Sandbox::share_ccache(const fs::path &trusted) {
 Command Sandbox::command(const Strings &argv) const {
   Command command{.argv = bubblewrap(), .environment = environment_};
   append(command.argv, mounts_);
-  append(command.argv, {"--remount-ro", "/", "--chdir", "/tmp", "--"});
+  append(command.argv, {"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp", "--"});
   append(command.argv, argv);
   return command;
 }
@@ -161,7 +162,10 @@ void Sandbox::check_size() {
   if (since_measured_.elapsed() < between_measures_)
     return;
   Stopwatch clock;
-  if (size_of_tree(folder_) > job_.build.keep_bytes)
+  std::optional<std::uint64_t> size = size_of_tree(folder_);
+  if (!size)
+    throw NoResult("the sandbox has a folder whose size cannot be measured, and was stopped");
+  if (*size > job_.build.keep_bytes)
     throw NoResult("the sandbox has filled more than build.keep_gib of the disk, and was stopped");
   between_measures_ = std::max(Seconds(1), 50 * clock.elapsed());
   since_measured_ = {};

@@ -1,8 +1,7 @@
 #include "publish/audience.hpp"
 
 #include "publish/comment.hpp"
-
-#include <set>
+#include "triage/subjects.hpp"
 
 namespace culprit::publish {
 namespace {
@@ -10,8 +9,10 @@ namespace {
 using bisect::Verdict;
 
 bool is_sure(const triage::Case &one) {
-  return one.finding.verdict != Verdict::inconclusive &&
-         one.finding.verdict != Verdict::not_reproduced;
+  const bisect::Finding &finding = one.finding;
+  if (finding.verdict == Verdict::infrastructure) // which no run has shown
+    return finding.failure && triage::is_beyond_any_commit(*finding.failure);
+  return finding.verdict != Verdict::inconclusive && finding.verdict != Verdict::not_reproduced;
 }
 
 bool blames(const triage::Case &one) {
@@ -47,12 +48,17 @@ std::map<long, Message> messages(const std::vector<triage::Case> &findings,
     result[number] = {comment(theirs), std::ranges::any_of(theirs, [](const triage::Case &one) {
                         return one.finding.verdict != Verdict::fixed;
                       })};
-  // "Not your change" has to hold for all that the builder has reported.
-  for (const Blamed &change : blamed)
-    if (change.pull_request != 0 && !findings.empty() && !result.contains(change.pull_request) &&
-        std::ranges::all_of(findings,
-                            [&](const auto &one) { return acquits(one, change, pull_request_of); }))
-      result[change.pull_request] = {acquittal(findings), true};
+  // "Not your change" has to hold for all that the change has been blamed for.
+  std::map<long, bool> cleared;
+  for (const Blamed &change : blamed) {
+    auto holds = [&](const triage::Case &one) { return acquits(one, change, pull_request_of); };
+    bool &is_cleared = cleared.try_emplace(change.pull_request, true).first->second;
+    is_cleared = is_cleared && std::ranges::all_of(findings, holds) &&
+                 std::ranges::all_of(change.elsewhere, holds);
+  }
+  for (const auto &[number, is_cleared] : cleared)
+    if (is_cleared && number != 0 && !findings.empty())
+      result.try_emplace(number, Message{acquittal(findings), true});
   return result;
 }
 

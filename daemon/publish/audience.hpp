@@ -11,6 +11,8 @@ namespace culprit::publish {
 struct Blamed {
   long pull_request = 0;
   bisect::Id commit; ///< empty for a comment
+  /// The findings of the other cases that it is blamed for; inconclusive for one without an answer.
+  std::vector<triage::Case> elsewhere;
 };
 
 struct Message {

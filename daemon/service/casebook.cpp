@@ -3,8 +3,6 @@
 #include "net/http.hpp"
 #include "triage/subjects.hpp"
 
-#include <set>
-
 namespace culprit::service {
 namespace {
 
@@ -35,16 +33,22 @@ bool Casebook::is_same_breakage(const Case &one, const Seen &seen, const std::st
   if (!repository_.has_object(one.bad) ||
       (!one.green.empty() && repository_.reaches(bad, one.green)))
     return false;
+  // The builder may have passed this test since, while the case's other tests kept it red.
+  if (Id passed = store::text(
+          database_, "SELECT hash FROM passes WHERE case_id = ? AND builder = ? AND name = ?",
+          {one.id, seen.sighting.builder, test});
+      !passed.empty() && repository_.reaches(bad, passed))
+    return false;
   if (!one.verdict.empty() && !one.culprit.empty()) {
     Id culprit = context_.store.tests(one.id).size() == 1
                      ? one.culprit
                      : culprit_of(store::findings_of(database_, one.id), test);
     if (!culprit.empty())
       return repository_.reaches(bad, culprit) &&
-             (seen.good.empty() || !repository_.reaches(seen.good, culprit));
+             (seen.sighting.good.empty() || !repository_.reaches(seen.sighting.good, culprit));
   }
   return !repository_.reaches(one.good, bad) &&
-         (seen.good.empty() || !repository_.reaches(seen.good, one.bad));
+         (seen.sighting.good.empty() || !repository_.reaches(seen.sighting.good, one.bad));
 }
 
 std::optional<Case> Casebook::case_for(const Seen &seen,
@@ -75,9 +79,9 @@ void Casebook::narrow(Case &one, const Seen &seen) const {
   if (const Id &bad = seen.sighting.bad;
       repository_.reaches(one.bad, bad) && repository_.reaches(bad, one.good))
     one.bad = bad;
-  if (!seen.good.empty() && repository_.reaches(seen.good, one.good) &&
-      repository_.reaches(one.bad, seen.good))
-    one.good = seen.good;
+  if (!seen.sighting.good.empty() && repository_.reaches(seen.sighting.good, one.good) &&
+      repository_.reaches(one.bad, seen.sighting.good))
+    one.good = seen.sighting.good;
 }
 
 void Casebook::file(const Seen &seen, const Failures &failures, const Id &good) {
@@ -156,10 +160,19 @@ void Casebook::clear(const std::string &builder, const Id &commit,
         database_, "WHERE case_id = ? AND builder = ? ORDER BY rowid DESC", {found.id, builder});
     bool is_later = last && (last->bad.empty() || !repository_.has_object(last->bad) ||
                              repository_.reaches(commit, last->bad));
-    if (!is_later || !std::ranges::all_of(context_.store.tests(found.id), [&](const auto &test) {
-          return passes(test, last->step);
-        }))
+    if (!is_later)
       continue;
+    Strings tests = context_.store.tests(found.id);
+    size_t count = tests.size();
+    std::erase_if(tests, [&](const std::string &test) { return !passes(test, last->step); });
+    if (tests.size() < count) {
+      database_.transaction([&] {
+        for (const std::string &test : tests)
+          database_.write("INSERT OR IGNORE INTO passes VALUES (?, ?, ?, ?)",
+                          {found.id, builder, test, commit});
+      });
+      continue;
+    }
     store::change_case(database_, found.id, [&](Case &one) {
       store::close(one, fmt::format("{} passes at {}", builder, short_id(commit)));
       one.green = commit;

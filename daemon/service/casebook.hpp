@@ -11,8 +11,7 @@ using Failures = std::vector<intake::ReportedFailure>;
 /// What one report has seen.
 struct Seen {
   store::Case::Kind kind = store::Case::Kind::post_commit;
-  store::Sighting sighting; ///< without a case
-  bisect::Id good;          ///< a commit that is known to pass; empty if there is none
+  store::Sighting sighting; ///< without a case; its good is empty unless it is known to pass
   long pull_request = 0;    ///< of a premerge report
   bool windows = false;
   std::map<std::string, std::string> step_of; ///< of a build: each failure's step
@@ -50,6 +49,8 @@ private:
   bool is_same_breakage(const store::Case &one, const Seen &seen, const std::string &test) const;
   void narrow(store::Case &one, const Seen &seen) const;
   void try_other_settings(store::Case &one) const;
+  void forget_covered_passes(const store::Case &one);
+  void reword_siblings(const store::Case &one);
   void release_strangers(const store::Case &one, const std::vector<triage::Case> &findings);
   void merge(store::Case &one, const std::vector<triage::Case> &findings);
 

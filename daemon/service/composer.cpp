@@ -35,6 +35,15 @@ std::map<long, Message> branch_messages(const Context &context, publish::Forge *
     auto number = static_cast<long>(std::get<std::int64_t>(row[0]));
     const auto &commit = std::get<std::string>(row[1]);
     blamed.push_back({number != 0 ? number : pull_request_of(commit), commit});
+    for (const store::Cells &other : context.database.read(
+             "SELECT DISTINCT case_id FROM sightings WHERE case_id != ?1 AND ((blamed_pull_request "
+             "= ?2 AND ?2 != 0) OR (blamed_commit = ?3 AND ?3 != ''))",
+             {one.id, blamed.back().pull_request, commit})) {
+      std::vector<triage::Case> theirs =
+          store::findings_of(context.database, std::get<store::Key>(other[0]));
+      theirs.resize(std::max<size_t>(theirs.size(), 1));
+      std::ranges::move(theirs, std::back_inserter(blamed.back().elsewhere));
+    }
   }
   return publish::messages(store::findings_of(context.database, one.id), blamed, pull_request_of);
 }

@@ -17,23 +17,46 @@ bool names(const std::vector<triage::Case> &findings, const bisect::Id &culprit)
 
 } // namespace
 
-/// A report that joined while the search ran may have failed before every culprit. Then it is of
-/// another breakage, and is read again.
+/// A report that joined while the search ran may have failed before every culprit, or passed after.
+/// Then it is of another breakage, and is read again.
 void Casebook::release_strangers(const Case &one, const std::vector<triage::Case> &findings) {
   if (names(findings, ""))
     return;
   for (const store::Cells &row :
-       database_.read("SELECT DISTINCT bad FROM sightings WHERE case_id = ?", {one.id})) {
-    const auto &bad = std::get<std::string>(row.front());
+       database_.read("SELECT DISTINCT good, bad FROM sightings WHERE case_id = ?", {one.id})) {
+    const auto &good = std::get<std::string>(row[0]);
+    const auto &bad = std::get<std::string>(row[1]);
     if (!repository_.has_object(bad) || std::ranges::any_of(findings, [&](const auto &found) {
-          return repository_.reaches(bad, found.finding.culprit);
+          return repository_.reaches(bad, found.finding.culprit) &&
+                 (good.empty() || !repository_.reaches(good, found.finding.culprit));
         }))
       continue;
-    database_.write("UPDATE reports SET state = 'waiting' WHERE id IN "
-                    "(SELECT report FROM sightings WHERE case_id = ? AND bad = ?)",
-                    {one.id, bad});
-    database_.write("DELETE FROM sightings WHERE case_id = ? AND bad = ?", {one.id, bad});
+    const std::string theirs = "FROM sightings WHERE case_id = ? AND good = ? AND bad = ?";
+    database_.write("UPDATE reports SET state = 'waiting' WHERE id IN (SELECT report " + theirs +
+                        ")",
+                    {one.id, good, bad});
+    database_.write("DELETE " + theirs, {one.id, good, bad});
   }
+}
+
+/// The search has looked at its own good and before, so a builder's pass there tells nothing more.
+void Casebook::forget_covered_passes(const Case &one) {
+  for (const store::Cells &row : database_.read(
+           "SELECT DISTINCT good FROM sightings WHERE case_id = ? AND good != ''", {one.id}))
+    if (!one.good.empty() && repository_.reaches(one.good, std::get<std::string>(row[0])))
+      database_.write("UPDATE sightings SET good = '' WHERE case_id = ? AND good = ?",
+                      {one.id, row[0]});
+}
+
+/// "Not your change" waits for every case that the change is blamed for.
+void Casebook::reword_siblings(const Case &one) {
+  database_.write(
+      "UPDATE cases SET published = 0 WHERE verdict != '' AND id IN (SELECT case_id FROM sightings "
+      "WHERE blamed_pull_request != 0 OR blamed_commit != '') AND (closed = 0 OR closed > ?2) AND "
+      "EXISTS "
+      "(SELECT 1 FROM sightings WHERE case_id = ?1 AND (blamed_pull_request != 0 OR blamed_commit "
+      "!= ''))",
+      {one.id, one.opened});
 }
 
 void Casebook::merge(Case &one, const std::vector<triage::Case> &findings) {
@@ -59,6 +82,9 @@ void Casebook::merge(Case &one, const std::vector<triage::Case> &findings) {
     store::set_findings(database_, other, theirs);
     other.updated = store::now();
     store::save(database_, other);
+    database_.write("DELETE FROM passes WHERE case_id = ? AND name IN (SELECT name FROM failures "
+                    "WHERE case_id = ?)",
+                    {other.id, one.id});
     database_.write("UPDATE OR REPLACE sightings SET case_id = ? WHERE case_id = ?",
                     {other.id, one.id});
     database_.write("DELETE FROM failures WHERE case_id = ?", {one.id});
@@ -96,6 +122,7 @@ void Casebook::try_other_settings(Case &one) const {
 
 void Casebook::conclude(Case &one, const std::vector<triage::Case> &findings) {
   const bisect::Finding &first = findings.at(0).finding;
+  forget_covered_passes(one);
   // Older than the builder's range: the search is made again over the culprit's own, which gives
   // its author a verdict and on-call an advice. The builds are at hand.
   if (one.kind == Case::Kind::post_commit && first.verdict == Verdict::preexisting &&
@@ -112,6 +139,7 @@ void Casebook::conclude(Case &one, const std::vector<triage::Case> &findings) {
     store::close(one, "it is reduced");
   if (one.kind != Case::Kind::post_commit)
     return;
+  reword_siblings(one);
   release_strangers(one, findings);
   if (std::ranges::all_of(
           findings, [](const auto &found) { return found.finding.verdict == Verdict::fixed; })) {

@@ -20,8 +20,7 @@ public:
   bool step() override {
     if (!reviewed_held_) { // the configuration may have changed
       if (context_.config.forge.post)
-        database_.write(
-            "UPDATE comments SET state = 'pending' WHERE state = 'held' AND forge_id = 0");
+        database_.write("UPDATE comments SET state = 'pending' WHERE state = 'held'");
       reviewed_held_ = true;
     }
     // A case that cannot be worded must not keep the other comments from being sent.
@@ -117,15 +116,12 @@ private:
     return found.empty() ? std::nullopt : std::optional(found.front());
   }
 
-  /// When there is room for a new comment, if there is none now.
-  std::optional<store::Time> end_of_cap(const Comment &comment) const {
-    std::vector<Comment> today = store::select<Comment>(
-        database_, "WHERE first_sent > ? AND pull_request != ? ORDER BY first_sent",
-        {store::now() - seconds_a_day, comment.pull_request});
-    if (comment.approved || today.size() < context_.config.forge.daily_cap)
-      return std::nullopt;
-    // Sooner than that, as the cap may be raised.
-    return context_.next_try(4);
+  bool is_capped(const Comment &comment) const {
+    return !comment.approved &&
+           store::number(database_,
+                         "SELECT count(*) FROM comments WHERE first_sent > ? AND pull_request != ?",
+                         {store::now() - seconds_a_day, comment.pull_request}) >=
+               context_.config.forge.daily_cap;
   }
 
   void send(const Comment &comment) {
@@ -136,13 +132,12 @@ private:
         store::number(database_, "SELECT 1 FROM sections WHERE pull_request = ? AND news",
                       {comment.pull_request}) != 0;
     const std::string no_news = "the failure is over, so it is not worth a new comment";
-    std::optional<store::Time> capped = end_of_cap(comment);
-    const std::string cap = fmt::format("forge.daily_cap allows {} a day",
-                                        counted(context_.config.forge.daily_cap, "new comment"));
     if (comment.last_sent == 0 && !is_news)
       return hold(comment, no_news);
-    if (comment.last_sent == 0 && capped)
-      return put_off(comment, *capped, cap);
+    if (comment.last_sent == 0 && is_capped(comment))
+      return put_off(comment, context_.next_try(4),
+                     fmt::format("forge.daily_cap allows {} a day",
+                                 counted(context_.config.forge.daily_cap, "new comment")));
 
     if (std::optional<publish::PostedComment> found = find(comment.pull_request))
       return trim(found->body) == trim(comment.body) ? settle(comment, *found)

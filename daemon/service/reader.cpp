@@ -15,7 +15,9 @@ using store::Case;
 using store::Report;
 
 /// After this many, an error that does not come from an absent service drops the report.
-constexpr unsigned max_attempts = 5;
+constexpr unsigned max_attempts = 10;
+/// In seconds. By then later builds say more, and the queue has to make room for them.
+constexpr double max_wait = 3 * 86400;
 
 class Reading {
 public:
@@ -53,16 +55,28 @@ private:
   }
 
   void file(const Failures &failures, const Id &good) {
-    finish(counted(failures.size(), "failure"), [&] { casebook_.file(seen_, failures, good); });
+    finish(counted(failures.size() + fault_.size(), "failure"), [&] {
+      casebook_.file(seen_, fault_, {});
+      casebook_.file(seen_, failures, good);
+    });
   }
 
-  /// A builder's own fault has no commits, and makes its other failures suspect.
-  bool file_if_infrastructure(const intake::Report &parsed) {
-    auto fault = std::ranges::find(parsed.failures, Kind::infrastructure,
-                                   [](const auto &one) { return one.failure.kind; });
-    if (fault != parsed.failures.end())
-      file({{.failure = fault->failure}}, {});
-    return fault != parsed.failures.end();
+  /// A builder's own fault has no commits. Where a commit can have caused it, the tests that are
+  /// named beside it are still worth a search; `failures` keeps only those. Returns whether the
+  /// report is done with.
+  bool set_fault_aside(Failures &failures) {
+    auto is_fault = [](const auto &one) { return one.failure.kind == Kind::infrastructure; };
+    auto found = std::ranges::find_if(failures, is_fault);
+    if (found == failures.end())
+      return false;
+    fault_ = {{.failure = found->failure}};
+    bool explains_all = triage::is_beyond_any_commit(found->failure);
+    std::erase_if(failures, [&](const auto &one) {
+      return explains_all || is_fault(one) || one.test.empty();
+    });
+    if (failures.empty())
+      file({}, {});
+    return failures.empty();
   }
 
   void read_crash() {
@@ -159,7 +173,7 @@ private:
             buildbot::parse_build_url(seen_.sighting.url);
         address && address->master == context_.config.buildbot.url && report_.bad.empty())
       return read_build(address->path);
-    if (file_if_infrastructure(parsed))
+    if (set_fault_aside(parsed.failures))
       return;
     Id &bad = seen_.sighting.bad;
     if (!report_.bad.empty())
@@ -169,8 +183,8 @@ private:
     if (bad.empty())
       throw NoResult("it names no commit, and no merged pull request; send it with bad=HASH");
     if (!report_.good.empty())
-      seen_.good = context_.mirror.on_branch(repository_, report_.good);
-    Id good = seen_.good.empty() ? repository_.commit(bad).parent : seen_.good;
+      seen_.sighting.good = context_.mirror.on_branch(repository_, report_.good);
+    Id good = seen_.sighting.good.empty() ? repository_.commit(bad).parent : seen_.sighting.good;
     if (good.empty() || good == bad || !repository_.reaches(bad, good))
       throw NoResult("good has to be an ancestor of bad, {}", short_id(bad));
     file(parsed.failures, good);
@@ -193,26 +207,27 @@ private:
         return outcome.clears(test, step);
       });
     }
-    const Failures &failures = outcome.report.failures;
+    Failures failures = outcome.report.failures;
     if (failures.empty())
       return finish(build.is_green() ? "it is green" : "no step has failed", [] {});
     if (std::optional<buildbot::Build> green = history.green_since(build))
       throw NoResult("the builder has been green since, in build {}", green->number);
-    if (file_if_infrastructure(outcome.report))
+    if (set_fault_aside(failures))
       return;
 
     std::optional<buildbot::Build> green = history.last_green(build);
-    seen_.good = green ? green->revision : "";
+    seen_.sighting.good = green ? green->revision : "";
     // Buildbot itself blames a commit where that alone has turned the builder red.
     if (green && green->number + 1 == build.number && client.blamelist(build.id).size() == 1)
       seen_.sighting.blamed_commit = build.revision;
-    Id good = green ? green->revision : history.before_blamelist(build);
-    if (good.empty())
-      throw NoResult("it is a build of the first commit");
-    if (Failures unknown = casebook_.unknown(seen_, failures); !unknown.empty())
-      if (auto news = history.news(outcome, unknown);
-          news && news->failures.size() == unknown.size())
+    Id good = seen_.sighting.good;
+    if (Failures unknown = casebook_.unknown(seen_, failures); !unknown.empty()) {
+      auto news = history.news(outcome, unknown);
+      if (news && news->failures.size() == unknown.size())
         good = news->good;
+      if (good.empty() && (good = history.start_without_green(build)).empty())
+        throw NoResult("it is a build of the first commit");
+    }
     file(failures, good);
   }
 
@@ -222,6 +237,7 @@ private:
   Casebook casebook_;
   Report report_;
   Seen seen_;
+  Failures fault_; ///< the builder's own, if any
 };
 
 class ReportReader : public Loop {
@@ -258,7 +274,10 @@ private:
       report.state = Report::State::dropped;
       report.note = reason.what();
     } catch (const net::Unavailable &absent) {
-      report.not_before = context_.next_try(std::min(report.attempts++, 5U), absent.retry_after);
+      double waited = store::now() - report.received;
+      report.not_before = std::min(store::now() + waited / 2, context_.next_try(5));
+      report.not_before = std::max(report.not_before, context_.next_try(0, absent.retry_after));
+      report.state = waited < max_wait ? Report::State::waiting : Report::State::dropped;
       report.note = absent.what();
     } catch (const std::exception &error) {
       report.not_before = context_.next_try(report.attempts++);

@@ -88,9 +88,11 @@ void Recorder::flush() {
   since_flush_ = {};
   if (status_.empty() && sizes_.empty())
     return;
-  store::change_case(context_.database, case_.id, [&](Case &one) {
-    if (one.state == Case::State::running && !status_.empty())
-      one.status = status_;
+  // A status is no change of the case, or its comments would be worded anew each second.
+  context_.database.transaction([&] {
+    if (!status_.empty())
+      context_.database.write("UPDATE cases SET status = ? WHERE id = ? AND state = 'running'",
+                              {status_, case_.id});
     for (const store::Size &size : sizes_)
       store::save(context_.database, size);
   });

@@ -13,6 +13,7 @@ using bisect::Id;
 using store::Case;
 
 constexpr unsigned max_attempts = 4;
+constexpr std::uintmax_t nearly_full = std::uintmax_t{64} << 20U;
 
 /// Builds the tip only while no case waits.
 class Warming : public job::Listener {
@@ -106,8 +107,12 @@ private:
     } catch (const NoResult &error) {
       set_back(id, error.what(), 0);
     } catch (const std::exception &error) {
+      // Not by the error's words, which a pull request's build can print.
+      std::error_code ignored;
       bool passes = dynamic_cast<const net::Unavailable *>(&error) != nullptr ||
-                    contains(error.what(), "No space left on device");
+                    fs::space(context_.config.build.state_dir, ignored).available < nearly_full ||
+                    (started->kind == Case::Kind::post_commit &&
+                     contains(error.what(), "No space left on device"));
       if (passes)
         context_.complain("builds", error.what());
       set_back(id, error.what(), passes ? std::numeric_limits<unsigned>::max() : max_attempts);

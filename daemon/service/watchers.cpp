@@ -29,11 +29,30 @@ public:
           store::enqueue(current, fmt::format("{} may have fixed it", bisect::short_id(*fix)));
       });
     }
-    Casebook(context_, repository).close_forgotten();
+    Casebook casebook(context_, repository);
+    casebook.close_forgotten();
+    look_for_push(casebook, repository, tip);
     return false;
   }
 
 private:
+  /// Where no webhook tells of a push, the pull requests are asked in turn, one at each step.
+  void look_for_push(Casebook &casebook, const bisect::Repository &repository,
+                     const bisect::Id &tip) {
+    asked_ = store::number(context_.database,
+                           "SELECT pull_request FROM cases WHERE closed = 0 AND kind = 'premerge' "
+                           "ORDER BY pull_request <= ?, pull_request LIMIT 1",
+                           {asked_});
+    if (asked_ == 0)
+      return;
+    store::Time asked_at = store::now();
+    bisect::Id head = context_.mirror.fetch_pull_request(asked_);
+    bool is_merged = repository.reaches(tip, head);
+    casebook.close_premerge(
+        asked_, is_merged ? "the pull request is closed" : "there is a newer push",
+        [&](const Case &one) { return is_merged || (one.bad != head && one.opened < asked_at); });
+  }
+
   /// A commit that names a culprit, or changes its files or the test. Only a run can say more.
   std::optional<bisect::Id> possible_fix(const bisect::Repository &repository, const Case &one,
                                          const bisect::Id &tip) const {
@@ -65,6 +84,7 @@ private:
   }
 
   const Context &context_;
+  long asked_ = 0;
 };
 
 /// One query serves all builders: the builds that have finished since the last one that was seen.

@@ -89,6 +89,7 @@ struct Sighting {
   Key report = 0;
   std::string builder;
   std::string url;
+  std::string good; ///< that the builder has passed, until a search here has covered it
   std::string bad;
   std::string step;             ///< of the build, in which it failed
   long blamed_pull_request = 0; ///< that the report was posted on

@@ -33,9 +33,12 @@ CREATE INDEX failures_by_name ON failures (name);
 CREATE TABLE findings (case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE, json TEXT);
 CREATE TABLE sightings (
   case_id INTEGER REFERENCES cases ON DELETE CASCADE, report INTEGER, builder TEXT, url TEXT,
-  bad TEXT, step TEXT, blamed_pull_request INTEGER, blamed_commit TEXT, time REAL,
+  good TEXT, bad TEXT, step TEXT, blamed_pull_request INTEGER, blamed_commit TEXT, time REAL,
   UNIQUE (report, case_id));
 CREATE INDEX sightings_by_case ON sightings (case_id, builder);
+CREATE TABLE passes (
+  case_id INTEGER REFERENCES cases ON DELETE CASCADE, builder TEXT, name TEXT, hash TEXT,
+  UNIQUE (case_id, builder, name));
 CREATE TABLE range_commits (
   case_id INTEGER REFERENCES cases ON DELETE CASCADE, position INTEGER, hash TEXT, subject TEXT,
   UNIQUE (case_id, position));

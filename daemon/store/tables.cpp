@@ -20,8 +20,8 @@ BOOST_DESCRIBE_STRUCT(Case, (),
                        closed, why_closed, green, merged_into, tip, published, approved, attempts,
                        not_before))
 BOOST_DESCRIBE_STRUCT(Sighting, (),
-                      (case_id, report, builder, url, bad, step, blamed_pull_request, blamed_commit,
-                       time))
+                      (case_id, report, builder, url, good, bad, step, blamed_pull_request,
+                       blamed_commit, time))
 BOOST_DESCRIBE_STRUCT(RangeCommit, (), (case_id, position, hash, subject))
 BOOST_DESCRIBE_STRUCT(Probe, (),
                       (id, case_id, test, label, hash, reverts, clean, sign, outcome, time))

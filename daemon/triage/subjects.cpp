@@ -84,6 +84,12 @@ std::string test_in_tree(const bisect::Repository &repository, const bisect::Id 
   return path;
 }
 
+bool is_beyond_any_commit(const Failure &fault) {
+  static const Pattern cause(R"(No space left|Disk quota|not enough space on the disk|^fatal: |)"
+                             R"(RPC failed|runner|Connection to the other side|lost connection)");
+  return fault.kind == Kind::infrastructure && matches(fault.message, cause);
+}
+
 long pull_request_in_title(std::string_view subject) {
   static const Pattern ending(R"(\(#(\d{1,9})\)$)");
   long number = 0;

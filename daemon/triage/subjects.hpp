@@ -25,6 +25,10 @@ std::optional<std::string> obstacle_to_replay(const intake::ReportedFailure &rep
 std::string test_in_tree(const bisect::Repository &repository, const bisect::Id &commit,
                          const std::string &test, bool lossy_name);
 
+/// Whether a builder's fault is one that no commit can cause: a full disk, the network or a lost
+/// worker. A hang or a lack of memory may well be the compiler's.
+bool is_beyond_any_commit(const Failure &fault);
+
 /// The N of a title that ends in `(#N)`, or 0.
 long pull_request_in_title(std::string_view subject);
 /// The latest commit up to `tip` with that in its title; empty if there is none of late.

@@ -68,10 +68,9 @@ def test_a_pull_request_reaches_no_network_secret_or_trusted_file(project, serve
             env; cat /proc/*/environ
             bash -c 'echo > /dev/tcp/127.0.0.1/{server.getsockname()[1]}' || echo no network
             echo forged > /proc/1/fd/1 || echo no pipe
-            for folder in {' '.join(map(str, trusted))} /culprit/ccache /culprit/repo.git; do
+            for folder in {' '.join(map(str, trusted))} /culprit/ccache /culprit/repo.git /dev /; do
               touch $folder/planted && echo wrote to $folder
             done
-            mkdir /tmp/locked && touch /tmp/locked/file && chmod 0 /tmp/locked
             """))
         before = contents(*trusted)
         case = daemon.triage(report, pull_request=5)
@@ -119,10 +118,26 @@ def test_a_pull_request_takes_objects_from_the_trusted_cache(project, serve, tmp
 
 def test_a_build_that_fills_the_disk_is_stopped(project, serve):
     _, report = failing_pull_request(project, 4)
-    project.pull_request(5, building_with("head -c 3000000 /dev/urandom > /tmp/big; sleep 600"))
-    case = serve({"build.keep_gib": 0.002}).triage(report, pull_request=5)
+    # Deeper than a path can name.
+    project.pull_request(5, building_with(f"""cd /dev/shm
+        for i in $(seq 30); do mkdir {'d' * 200} && cd -P {'d' * 200}; done
+        head -c 3000000 /dev/urandom > big; sleep 600"""))
+    daemon = serve({"build.keep_gib": 0.002})
+    case = daemon.triage(report, pull_request=5)
     assert (case["state"], case["verdict"]) == ("failed", None)
     assert "build.keep_gib" in case["status"]
+    assert not list((daemon.state_dir / "sandboxes").iterdir())
+
+
+def test_a_build_that_only_says_that_the_disk_is_full_is_given_up(project, serve):
+    _, report = failing_pull_request(project, 4)
+    project.pull_request(5, {"CMakeLists.txt": 'message(FATAL_ERROR "No space left on device")\n'})
+    daemon = serve({"daemon.poll_seconds": 0.05})
+    case = daemon.triage(report, pull_request=5)
+    assert (case["state"], case["verdict"]) == ("failed", None) and not daemon.problems()
+
+    project.pull_request(5, {"lib/b.sh": "b=1\n"})
+    assert "newer push" in daemon.wait_for_case(case["id"], lambda case: not case["open"])["why_closed"]
 
 
 def test_triage_of_a_premerge_report_is_sandboxed_too(project, tmp_path):
@@ -140,7 +155,7 @@ def test_without_a_working_sandbox_a_pull_request_is_refused(project, serve, tmp
     head, report = failing_pull_request(project)
     folder = tmp_path / "bin"
     folder.mkdir()
-    for name in ("git", "cmake", "ninja"):
+    for name in ("git", "cmake", "ninja", "rm", "chmod"):
         (folder / name).symlink_to(shutil.which(name))
     absent = triage(project, report, head, PATH=str(folder))
     assert absent.returncode == 2 and "'bwrap' is missing" in absent.stderr

@@ -43,6 +43,7 @@ TEST_CASE("nobody is told anything that is unsure") {
   CHECK(told({found(Verdict::regression, "7"), found(Verdict::inconclusive)}, {{8}}) ==
         std::vector{7L});
   CHECK(told({found(Verdict::fixed)}, {{8}}).empty());
+  CHECK(told({found(Verdict::flaky)}, {{8, "8"}, {8, "", {found(Verdict::inconclusive)}}}).empty());
   CHECK_FALSE(premerge_message({found(Verdict::inconclusive)}));
 }
 
@@ -54,8 +55,15 @@ TEST_CASE("neither side of a collision is cleared, and the author of a fix is no
 }
 
 TEST_CASE("a builder's own fault is spoken of only where a comment has blamed someone") {
-  CHECK(told({found(Verdict::infrastructure)}, {{8, "8"}}).empty());
-  CHECK(told({found(Verdict::infrastructure)}, {{8}}) == std::vector{8L});
+  triage::Case fault = found(Verdict::infrastructure);
+  fault.finding.failure = {.kind = Kind::infrastructure, .message = "No space left on device"};
+  CHECK(told({fault}, {{8, "8"}}).empty());
+  CHECK(told({fault}, {{8}}) == std::vector{8L});
+  // The change itself may hang the compiler, or fill the memory.
+  fault.finding.failure->message =
+      GENERATE("command timed out: 1200 seconds", "out of memory allocating 8", "");
+  CHECK(told({fault}, {{8}}).empty());
+  CHECK_FALSE(premerge_message({fault}));
 }
 
 TEST_CASE("a pull request is cleared only of failures that have an answer") {
