@@ -24,7 +24,7 @@ std::int64_t number_at(const Json &json, std::string_view pointer) {
 
 Moment time_at(const Json &json, std::string_view pointer) {
   std::tm parts{};
-  if (!strptime(text_at(json, pointer).c_str(), "%Y-%m-%dT%H:%M:%S%z", &parts))
+  if (strptime(text_at(json, pointer).c_str(), "%Y-%m-%dT%H:%M:%S%z", &parts) == nullptr)
     return {};
   long offset = parts.tm_gmtoff; // which timegm overwrites
   return Moment(std::chrono::seconds(timegm(&parts) - offset));
