@@ -23,8 +23,6 @@ DISABLE_SSH = true
 [database]
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
-[queue]
-TYPE = immediate
 [security]
 INSTALL_LOCK = true
 PASSWORD_CHECK_PWN = false
