@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import re
 import subprocess
 from pathlib import Path
 
@@ -67,12 +68,12 @@ def test_a_full_disk_refuses_reports_and_loses_no_case(project, github, serve):
     refused = daemon.post("reports", breakage.report + "padding\n" * 1_000_000)
     assert refused.status in (503, 507) and "full" in refused.text
     gate.open()
-    earlier = len(daemon.log)
 
     def complains():
-        fill()
-        return any(words in daemon.log[earlier:] for words in ("is full", "No space left"))
-    daemon.wait_until(complains, "it complained")
+        fill()  # as the daemon may have removed something
+        return re.search("is full|No space left", daemon.problems())
+    complaint = daemon.wait_until(complains, "it complained")[0]
+    daemon.wait_until(lambda: complaint in daemon.log, "it was in the log")
     assert daemon.case(case)["open"]
 
     filler.unlink()
