@@ -95,6 +95,24 @@ c['services'].append(reporters.HttpStatusPush(
     assert daemon.cases()[0]["builders"] == ["llc"]
 
 
+def test_a_link_in_a_report_is_followed_to_this_master_only(project, github, start_buildbot, serve):
+    buildbot = start_buildbot(checking(project.path, project.check_script))
+    buildbot.build(project.good)
+    daemon = serve({"buildbot.url": buildbot.url, "daemon.poll_seconds": 3600, **github.settings()})
+    culprit = github.merged(1, project.commit({"lib/a.sh": BUG}))
+    blamed = github.merged(2, project.pad())
+    red, = buildbot.build(culprit, blamed)
+    text = project.lit_report()
+
+    elsewhere = daemon.report(text, url=f"{github.url}/#/builders/1/builds/2")
+    assert daemon.wait_for_report(elsewhere)["state"] == "dropped"
+    assert not github.asked("GET /api/")
+    case = daemon.triage(text, url=buildbot.page_of(red), pull_request=2)
+    assert (case["good"], case["bad"], case["builders"]) == (project.good, blamed, ["llc-x86"])
+    wait_for_comment(daemon, github, 1, "Advice: revert")
+    assert culprit[:10] in wait_for_comment(daemon, github, 2, "Not your change")["body"]
+
+
 def test_an_absent_buildbot_is_a_problem_until_it_is_back(project, start_buildbot, serve):
     buildbot = start_buildbot(checking(project.path, project.check_script))
     buildbot.build(project.good)
