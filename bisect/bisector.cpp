@@ -34,9 +34,12 @@ Finding Bisector::investigate(const Subject &subject, const Request &request) {
                 short_id(commits[timeline.bad]));
 
   unsigned builds_before = builder.builds();
+  // Code that nobody has reviewed must not put objects where other builds take them from.
+  builder.share_objects(!timeline.premerge);
   lab = std::make_unique<LocalLab>(repository, builder, settings, subject, timeline, progress);
   Finding finding = bisect::investigate(request, lab->history(), *lab, progress);
   finding.builds = builder.builds() - builds_before;
+  builder.cache_use().explain(finding.notes);
   if (finding.verdict != Verdict::infrastructure)
     journals.push_back(lab->journal());
   return finding;

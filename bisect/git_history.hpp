@@ -38,10 +38,10 @@ public:
   Id own_tree(const Id &commit);
   /// Whether the test has the same XFAIL lines in `tree` as at bad, so that they are not new.
   bool has_xfails_of_bad(const Id &tree);
-
-private:
   /// The test and the files beside it that it names.
   Strings test_files(const Id &tree) const;
+
+private:
   Strings xfails_in(const Id &tree) const;
 
   const Repository &repository_;

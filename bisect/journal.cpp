@@ -31,14 +31,21 @@ Journal::Journal(fs::path file) : file_(std::move(file)) {
   for (std::string_view line : lines_of(text)) {
     try {
       json::value entry = json::parse(line, {}, options);
-      unused_.push_back({json::value_to<Probe>(entry.at("probe")),
-                         json::value_to<unsigned>(entry.at("runs")),
+      Question question{json::value_to<Probe>(entry.at("probe")),
+                        json::value_to<unsigned>(entry.at("runs"))};
+      if (const json::value *key = entry.as_object().if_contains("order")) {
+        open_orders_[question] = json::value_to<std::string>(*key);
+        continue;
+      }
+      unused_.push_back({question.probe, question.runs,
                          json::value_to<Observation>(entry.at("observation"))});
-      probes_.push_back(unused_.back().probe);
+      probes_.push_back(question.probe);
+      open_orders_.erase(question);
     } catch (const std::exception &) {
       continue; // cut short by a crash
     }
   }
+  std::erase_if(open_orders_, [](const auto &order) { return order.second.empty(); });
 }
 
 std::optional<Observation> Journal::take(const Probe &probe, unsigned runs) {
@@ -55,10 +62,31 @@ void Journal::record(const Probe &probe, unsigned runs, const Observation &obser
   json::object entry{{"probe", json::value_from(probe)},
                      {"runs", runs},
                      {"observation", json::value_from(observation)}};
+  append(json::serialize(entry));
+}
+
+void Journal::keep(const Question &question, const Observation &observation) {
+  record(question.probe, question.runs, observation);
+  unused_.push_back({question.probe, question.runs, observation});
+}
+
+bool Journal::holds(const Question &question) const {
+  return std::ranges::any_of(unused_, [&](const Entry &entry) {
+    return entry.probe == question.probe && entry.runs == question.runs;
+  });
+}
+
+void Journal::record_order(const Question &question, const std::string &key) const {
+  json::object entry{
+      {"probe", json::value_from(question.probe)}, {"runs", question.runs}, {"order", key}};
+  append(json::serialize(entry));
+}
+
+void Journal::append(const std::string &line) const {
   fs::create_directories(file_.parent_path());
   Fd fd = open_file(file_, O_WRONLY | O_CREAT | O_APPEND);
   // The line break comes first, so that a line cut short does not spoil the next.
-  if (!write_all(fd.get(), "\n" + json::serialize(entry)))
+  if (!write_all(fd.get(), "\n" + line))
     throw Error("cannot write {}: {}", file_.string(), last_error());
 }
 

@@ -6,6 +6,7 @@
 #include "culprit/bisect/lab.hpp"
 
 #include <list>
+#include <map>
 
 namespace culprit::bisect {
 
@@ -17,6 +18,15 @@ public:
   std::optional<Observation> take(const Probe &probe, unsigned runs);
   const std::vector<Probe> &probes() const { return probes_; }
   void record(const Probe &probe, unsigned runs, const Observation &observation) const;
+  /// Records an answer that has not been asked for yet, and holds it for `take`.
+  void keep(const Question &question, const Observation &observation);
+  bool holds(const Question &question) const;
+
+  /// Notes the key of an order before it goes to a fleet; with no key, that it has been given up.
+  void record_order(const Question &question, const std::string &key) const;
+  /// The keys of the orders that an interrupted search has left without an answer.
+  const std::map<Question, std::string> &open_orders() const { return open_orders_; }
+
   const fs::path &file() const { return file_; }
 
 private:
@@ -26,9 +36,12 @@ private:
     Observation observation;
   };
 
+  void append(const std::string &line) const;
+
   fs::path file_;
   std::list<Entry> unused_;
   std::vector<Probe> probes_;
+  std::map<Question, std::string> open_orders_;
 };
 
 } // namespace culprit::bisect

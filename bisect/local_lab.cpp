@@ -1,25 +1,12 @@
 #include "local_lab.hpp"
 
 #include "culprit/core/error.hpp"
-#include "culprit/core/pattern.hpp"
+#include "labs.hpp"
 
 namespace culprit::bisect {
 namespace {
 
 using enum Observation::State;
-
-std::string test_path(const Subject &subject) {
-  const auto *test = std::get_if<LitTest>(&subject);
-  return test != nullptr ? test->path : "";
-}
-
-Strings back_ends_of(const Repository &repository, const Subject &subject,
-                     const Timeline &timeline) {
-  if (const auto *input = std::get_if<PinnedInput>(&subject))
-    return back_ends_for(input->text, input->command);
-  Id tree = repository.commit(timeline.commits[timeline.bad]).tree;
-  return back_ends_for(repository.read(tree, test_path(subject)).value_or(""), {});
-}
 
 /// A file name for all that an answer depends on, but the probe.
 std::string case_key(const Subject &subject, const Id &bad_tree, const Builder &builder,
@@ -39,24 +26,6 @@ Journal open_journal(Builder &builder, const Strings &back_ends, const Subject &
                      const Id &bad_tree, const TestSettings &settings) {
   builder.select_back_ends(back_ends);
   return Journal(builder.workspace() / "journals" / case_key(subject, bad_tree, builder, settings));
-}
-
-/// What a failed build says about its tree, or about this machine.
-Observation observation_of(const BuildFailed &failed) {
-  static const Pattern host(
-      R"((?m)(No space left on device|Disk quota exceeded|)"
-      R"(Killed signal terminated program \S+|virtual memory exhausted|)"
-      R"(Cannot allocate memory|unable to execute command: Killed|)"
-      R"(^(?:ninja|cmake) was killed by signal \d+|terminated with signal 9))");
-  if (std::string cause; matches(failed.log, host, &cause))
-    return {broken_host, "the build says: " + cause};
-  return {unbuildable, "does not build: " + first_build_error(failed.log)};
-}
-
-std::string end_of_log(std::string_view log) {
-  constexpr size_t most = 32768;
-  return log.size() <= most ? std::string(log)
-                            : fmt::format("[cut]\n{}", log.substr(log.size() - most));
 }
 
 } // namespace
@@ -169,18 +138,7 @@ Observation LocalLab::observe_output(const Probe &probe, const std::string &targ
   auto tree = tree_of(probe);
   if (const auto *refusal = std::get_if<Observation>(&tree))
     return *refusal;
-  BuildResult result = build(probe, std::get<Id>(tree), {target});
-  if (const auto *built = std::get_if<Built>(&result)) {
-    // An older tree without this output has nothing that fails to compile.
-    if (built->targets.empty() && std::get<Id>(tree) == bad_tree_)
-      return {not_run, fmt::format("has no output {} with these CMake arguments", target)};
-    return {.passes = 1};
-  }
-  const auto &failed = std::get<BuildFailed>(result);
-  Observation seen = observation_of(failed);
-  if (seen.state == broken_host || !has(failed.outputs, target))
-    return seen;
-  return {.failures = {{{.kind = Kind::build, .message = first_build_error(failed.log)}, 1}}};
+  return observation_of(build(probe, std::get<Id>(tree), {target}), {target}, std::get<Id>(tree) == bad_tree_);
 }
 
 Observation LocalLab::observe_anew(const Probe &probe, unsigned runs) {

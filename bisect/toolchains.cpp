@@ -105,6 +105,7 @@ Finding bisect_toolchains(const Strings &folders, const PinnedInput &input,
   }
   finding.failure = observer.failure();
   finding.probes = observer.records();
+  finding.rounds = observer.rounds();
   return finding;
 }
 

@@ -1,5 +1,7 @@
 #include "trial.hpp"
 
+#include "labs.hpp"
+
 #include <fmt/core.h>
 
 namespace culprit::bisect {
@@ -59,13 +61,7 @@ Observation Trial::observe(const Toolbox &tools, unsigned runs, bool xfail_passe
       ++seen.passes;
       continue;
     }
-    auto known = std::ranges::find_if(seen.failures, [&](const Sighting &sighting) {
-      return outcome_of(result, Signature(sighting.failure)) == Outcome::same_failure;
-    });
-    if (known != seen.failures.end())
-      ++known->count;
-    else
-      seen.failures.push_back({failed->failure, 1});
+    count_failure(seen, failed->failure);
     if (seen.log.empty())
       seen.log = fmt::format("The test {}:\n{}", describe(result), failed->output);
     if (failed->failure.kind == Kind::timeout && ++timeouts >= max_timeouts && seen.passes == 0)

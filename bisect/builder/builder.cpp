@@ -38,6 +38,8 @@ std::string toolchain_facts() {
   return facts;
 }
 
+} // namespace
+
 BuildFailed failure_in(std::string log) {
   static const Pattern failed(R"(^FAILED: (?:\[code=\d+\] )?(.*))");
   BuildFailed result;
@@ -48,8 +50,6 @@ BuildFailed failure_in(std::string log) {
   result.log = std::move(log);
   return result;
 }
-
-} // namespace
 
 fs::path ccache_folder(const BuildSettings &settings) {
   if (!settings.ccache_dir.empty())
@@ -98,6 +98,15 @@ void Builder::select_back_ends(const Strings &back_ends) {
     working_.clear();
 }
 
+void Builder::share_objects(bool shares) {
+  shares_objects_ = shares && !settings_.remote_cache.empty();
+  fs::remove(statistics());
+}
+
+CacheUse Builder::cache_use() const {
+  return fs::exists(statistics()) ? CacheUse::of(read_file(statistics())) : CacheUse();
+}
+
 void Builder::check_out(const Id &tree) {
   if (tree == checked_out_)
     return;
@@ -118,6 +127,10 @@ Command Builder::command(Strings argv) const {
   environment["CCACHE_DIR"] = ccache_folder(settings_);
   if (settings_.ccache_dir.empty() && std::getenv("CCACHE_DIR") == nullptr)
     environment["CCACHE_MAXSIZE"] = "20G";
+  if (shares_objects_) {
+    environment["CCACHE_REMOTE_STORAGE"] = settings_.remote_cache;
+    environment["CCACHE_STATSLOG"] = statistics();
+  }
   return {.argv = std::move(argv), .environment = environment, .merge_stderr = true};
 }
 

@@ -3,6 +3,7 @@
 // cheap clean build. Pristine folders are kept, under a size cap, and serve later cases too.
 #pragma once
 
+#include "culprit/bisect/cache_use.hpp"
 #include "culprit/bisect/subject.hpp"
 #include "culprit/core/progress.hpp"
 
@@ -33,6 +34,8 @@ struct BuildFailed {
 };
 using BuildResult = std::variant<Built, BuildFailed>;
 
+BuildFailed failure_in(std::string log);
+
 class Builder {
 public:
   /// Waits while another process uses the same repository's workspace.
@@ -47,6 +50,9 @@ public:
 
   /// Later builds are for these back ends, or for all if there are none.
   void select_back_ends(const Strings &back_ends);
+  /// Whether later builds use the remote cache, if there is one. Starts its counts anew.
+  void share_objects(bool shares);
+  CacheUse cache_use() const;
   void check_out(const Id &tree);
 
   // Each of these checks the tree out, and builds those of `targets` that it has. `label` names
@@ -74,6 +80,7 @@ private:
   BuildResult run_build(const fs::path &folder, const Id &tree, const Strings &targets,
                         const std::string &label);
   Command command(Strings argv) const;
+  fs::path statistics() const { return workspace_ / "ccache-statistics.log"; }
 
   const Repository &repository_;
   BuildSettings settings_;
@@ -85,6 +92,7 @@ private:
   Id checked_out_;
   fs::path working_; ///< the folder of the incremental builds
   unsigned builds_ = 0;
+  bool shares_objects_ = false;
 };
 
 } // namespace culprit::bisect

@@ -50,11 +50,16 @@ Id find_fix(const Case &c, const Id &culprit) {
   return !open.empty() && is_fix(open.front()) ? c.id(open.front()) : Id();
 }
 
-RevertTrial try_revert(const Case &c, const Id &id) {
-  size_t commit = index_of(c, id);
+Probe revert_at_tip(const Case &c, size_t commit) {
   Probe probe = c.without(later_probe(c, c.timeline.tip(), true), commit);
   probe.whole_revert = true;
   probe.clean = !c.request.quick;
+  return probe;
+}
+
+RevertTrial try_revert(const Case &c, const Id &id) {
+  size_t commit = index_of(c, id);
+  Probe probe = revert_at_tip(c, commit);
   RevertTrial trial{.commit = id};
   Sign sign = c.observer.sign(probe);
   // Reverting the commit that brought the test, or that enabled it, takes the failure with it.
@@ -74,6 +79,10 @@ RevertTrial try_revert(const Case &c, const Id &id) {
 }
 
 } // namespace
+
+std::vector<Probe> probes_to_advise(const Case &c, size_t culprit) {
+  return {later_probe(c, c.timeline.tip(), !c.request.quick), revert_at_tip(c, culprit)};
+}
 
 Finding advise(const Case &c, Finding finding) {
   using enum Verdict;

@@ -10,5 +10,7 @@ Finding blame(const Case &c);
 
 /// Looks at the tip: finds a fix that has landed, or tries the reverts, and gives the advice.
 Finding advise(const Case &c, Finding finding);
+/// The probes that `advise` makes for a regression that the tip still has.
+std::vector<Probe> probes_to_advise(const Case &c, size_t culprit);
 
 } // namespace culprit::bisect

@@ -36,6 +36,14 @@ struct Case {
     return probe;
   }
 
+  /// Lets idle workers begin those of these probes whose reverts apply, the most needed first.
+  void expect(std::vector<Probe> probes) const {
+    if (lab.width() == 1)
+      probes.clear();
+    std::erase_if(probes, [&](const Probe &probe) { return lab.conflicting(probe).has_value(); });
+    observer.expect(std::move(probes));
+  }
+
   bool has_test(size_t commit) const { return history.test_at(id(commit)).usable; }
   bool changes_test(size_t commit) const {
     return history.test_at(id(commit)).version != history.test_at(id(commit - 1)).version;

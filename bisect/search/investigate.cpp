@@ -10,20 +10,23 @@ namespace {
 /// A test that fails one run in ten passes this many in a row twice in a thousand times.
 constexpr unsigned runs_to_rule_out = 60;
 
+/// Bad, built on top of good as a builder would.
+Probe builders_step(const Case &c) {
+  Probe step = c.at(c.timeline.bad);
+  step.after = c.id(c.timeline.good);
+  return step;
+}
+
 /// A clean build of bad passes, so the builder's own incremental step may be at fault.
 Finding explain_pass(const Case &c) {
   size_t good = c.timeline.good;
   size_t bad = c.timeline.bad;
-  if (!c.timeline.premerge) {
-    Probe step = c.at(bad);
-    step.after = c.id(good);
-    if (c.observer.sign(step) == Sign::fails)
+  if (!c.timeline.premerge && c.observer.sign(builders_step(c)) == Sign::fails)
       return {.verdict = Verdict::stale_build,
               .advice = Advice::clean_builder,
               .reason = fmt::format("A clean build of {0} passes, but building {0} on top of {1} "
                                     "fails: the build misses a dependency.",
                                     c.name(bad), c.name(good))};
-  }
   return {.verdict = Verdict::not_reproduced,
           .reason = fmt::format("A clean build of {} {} here.", c.name(bad),
                                 c.observer.sample(c.clean(bad), 1).describe())};
@@ -31,8 +34,11 @@ Finding explain_pass(const Case &c) {
 
 Finding explain(const Case &c) {
   Probe bad = c.clean(c.timeline.bad);
-  if (c.observer.sign(bad) == Sign::passes)
+  if (c.observer.sign(bad) == Sign::passes) {
+    if (!c.timeline.premerge)
+      c.observer.expect({builders_step(c)});
     c.observer.sample(bad, runs_to_rule_out);
+  }
   switch (c.observer.sign(bad)) {
   case Sign::fails:
     return advise(c, blame(c));
@@ -96,10 +102,11 @@ Finding investigate(const Request &request, History &history, Lab &lab, Progress
   } catch (const BrokenHost &broken) {
     finding = {.verdict = Verdict::infrastructure,
                .advice = Advice::none,
-               .reason = fmt::format("This machine failed, not a commit: {}.", broken.what())};
+               .reason = fmt::format("A machine failed, not a commit: {}.", broken.what())};
   }
   finding.failure = observer.failure();
   finding.probes = observer.records();
+  finding.rounds = observer.rounds();
   if (!finding.fails_on && finding.verdict == Verdict::inconclusive && finding.failure)
     finding.fails_on = c.clean(request.timeline.bad);
   return finding;

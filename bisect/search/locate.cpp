@@ -1,5 +1,6 @@
 #include "search/locate.hpp"
 
+#include "search/blame.hpp"
 #include "search/search.hpp"
 
 #include <fmt/core.h>
@@ -50,7 +51,19 @@ private:
 
   bool lacks_test(size_t commit) const { return span_.pinned.empty() && !case_.has_test(commit); }
 
+  /// After `first`, what is asked next if `commit` is the culprit.
+  void expect_confirmation(size_t commit, std::vector<Probe> first, bool by_parent) const {
+    if (by_parent)
+      first.push_back(case_.clean(commit, span_.pinned));
+    if (by_parent && !lacks_test(commit - 1))
+      first.push_back(case_.clean(commit - 1, span_.pinned));
+    if (method_ != Method::history)
+      std::ranges::copy(probes_to_advise(case_, commit), std::back_inserter(first));
+    case_.expect(std::move(first));
+  }
+
   bool is_boundary(size_t commit) {
+    expect_confirmation(commit, {}, true);
     if (clean_sign(commit) != Sign::fails)
       return false;
     if (lacks_test(commit - 1))
@@ -69,6 +82,7 @@ private:
   bool is_early_answer(size_t commit) {
     Probe reverted = revert_probe(case_, whole_, commit, false);
     Probe restored = case_.at(whole_.top, whole_.pinned);
+    expect_confirmation(commit, {reverted, restored}, method_ != Method::quick);
     if (!revert_passes(case_, reverted) || case_.observer.sign(restored) != Sign::fails)
       return false;
     if (case_.observer.uses_rates() && !case_.observer.fails_more(restored, reverted))
@@ -150,6 +164,11 @@ private:
   Location hidden(const Lead &lead) {
     std::vector<size_t> helping;
     if (method_ != Method::history && lead.suspects.size() <= max_settling_reverts) {
+      std::vector<Probe> reverts;
+      reverts.reserve(lead.suspects.size());
+      for (size_t commit : lead.suspects)
+        reverts.push_back(revert_probe(case_, whole_, commit, false));
+      case_.expect(reverts);
       for (size_t commit : lead.suspects)
         if (revert_passes(case_, revert_probe(case_, whole_, commit, false)))
           helping.push_back(commit);

@@ -11,6 +11,7 @@ namespace {
 // another less than once in a million.
 constexpr unsigned runs_to_confirm = 10;
 constexpr unsigned runs_to_search = 4;
+constexpr unsigned first_runs_for_a_rate = 20;
 constexpr double chance_ruled_out = 1e-5;
 
 double log_choose(unsigned n, unsigned k) {
@@ -50,12 +51,62 @@ bool Observer::is_ours(const Failure &failure) {
   return true;
 }
 
+unsigned Observer::first_runs(const Probe &probe) const {
+  if (rates_)
+    return first_runs_for_a_rate;
+  return probe.clean ? runs_to_confirm : runs_to_search;
+}
+
+std::optional<Question> Observer::question_for(const Probe &probe) const {
+  unsigned runs = first_runs(probe);
+  auto found = entries_.find(probe);
+  if (found == entries_.end())
+    return Question{probe, runs};
+  const Entry &entry = found->second;
+  if (entry.asked >= runs || entry.state != Observation::State::ran)
+    return std::nullopt;
+  return Question{probe, runs - entry.asked};
+}
+
+void Observer::hand_over(const std::vector<Question> &questions) {
+  std::erase_if(in_hand_, [&](const auto &held) { return !has(questions, held.first); });
+  for (const Question &question : questions)
+    in_hand_.try_emplace(question, rounds_ + 1);
+  lab_.expect(questions);
+}
+
+Observation Observer::ask(const Question &question) {
+  std::vector<Question> questions{question};
+  for (const Probe &probe : expected_)
+    if (std::optional<Question> next = question_for(probe); next && !has(questions, *next))
+      questions.push_back(*next);
+  if (questions.size() > 1)
+    questions.resize(std::min<size_t>(questions.size(), lab_.width()));
+  hand_over(questions);
+  Observation seen = lab_.observe(question.probe, question.runs);
+  rounds_ = std::max(rounds_, in_hand_.extract(question).mapped());
+  return seen;
+}
+
+size_t Observer::first_answered(const std::vector<Probe> &probes) {
+  expected_ = probes;
+  std::vector<Question> questions;
+  for (const Probe &probe : probes) {
+    std::optional<Question> question = question_for(probe);
+    if (!question)
+      return questions.size();
+    questions.push_back(*question);
+  }
+  hand_over(questions);
+  return lab_.first_answered();
+}
+
 const ProbeRecord &Observer::sample(const Probe &probe, unsigned runs) {
   auto [found, is_new] = entries_.try_emplace(probe, Entry{{probe}, {}, 0, entries_.size()});
   Entry &entry = found->second;
   if (entry.asked >= runs || entry.state != Observation::State::ran)
     return entry.record;
-  Observation seen = lab_.observe(probe, runs - std::exchange(entry.asked, runs));
+  Observation seen = ask({probe, runs - std::exchange(entry.asked, runs)});
   if (seen.state == Observation::State::broken_host)
     throw BrokenHost(seen.detail);
   entry.state = seen.state;
@@ -78,7 +129,7 @@ const ProbeRecord &Observer::sample(const Probe &probe, unsigned runs) {
 Sign Observer::sign(const Probe &probe) {
   if (rates_)
     return sign_by_rate(probe, *rates_);
-  const ProbeRecord &record = sample(probe, probe.clean ? runs_to_confirm : runs_to_search);
+  const ProbeRecord &record = sample(probe, first_runs(probe));
   if (record.failures > 0 && record.passes > 0) {
     if (passes_over_)
       return Sign::unknown;
@@ -92,7 +143,7 @@ Sign Observer::sign(const Probe &probe) {
 // Wald's sequential test.
 Sign Observer::sign_by_rate(const Probe &probe, const Rates &rates) {
   const double enough = -std::log(chance_ruled_out);
-  for (unsigned runs = 20; runs <= 4 * runs_for_a_rate; runs += runs / 2) {
+  for (unsigned runs = first_runs(probe); runs <= 4 * runs_for_a_rate; runs += runs / 2) {
     const ProbeRecord &record = sample(probe, runs);
     double odds = record.failures * std::log(rates.failing / rates.passing) +
                   record.passes * std::log((1 - rates.failing) / (1 - rates.passing));

@@ -33,6 +33,11 @@ public:
   /// admits becomes the one under investigation.
   const ProbeRecord &sample(const Probe &probe, unsigned runs);
   Sign sign(const Probe &probe);
+  /// Says which signs will probably be asked for next, the most needed first. A lab with workers to
+  /// spare makes those probes meanwhile. Nothing counts as seen until it is asked for.
+  void expect(std::vector<Probe> probes) { expected_ = std::move(probes); }
+  /// Has all of these made at once, and returns the index of the first whose runs have ended.
+  size_t first_answered(const std::vector<Probe> &probes);
   Observation::State state(const Probe &probe) const { return entries_.at(probe).state; }
   /// Whether `failing` fails more often than `passing`, beyond what chance could do.
   bool fails_more(const Probe &failing, const Probe &passing);
@@ -44,6 +49,7 @@ public:
 
   const std::optional<Failure> &failure() const { return failure_; }
   std::vector<ProbeRecord> records() const;
+  unsigned rounds() const { return rounds_; }
 
 private:
   struct Entry {
@@ -58,6 +64,13 @@ private:
   };
 
   bool is_ours(const Failure &failure);
+  /// The runs that a sign begins with.
+  unsigned first_runs(const Probe &probe) const;
+  /// What a sign of this probe would ask the lab first; nothing if those runs have been made.
+  std::optional<Question> question_for(const Probe &probe) const;
+  /// Observes `question`, with as many of the expected probes beside it as the lab has room for.
+  Observation ask(const Question &question);
+  void hand_over(const std::vector<Question> &questions);
   Sign sign_by_rate(const Probe &probe, const Rates &rates);
 
   Lab &lab_;
@@ -68,6 +81,9 @@ private:
   std::optional<Rates> rates_;
   bool passes_over_ = false;
   std::map<Probe, Entry> entries_;
+  std::vector<Probe> expected_;
+  std::map<Question, unsigned> in_hand_; ///< with the round in which each began
+  unsigned rounds_ = 0;
 };
 
 } // namespace culprit::bisect

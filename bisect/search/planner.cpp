@@ -1,12 +1,8 @@
 #include "culprit/bisect/planner.hpp"
 
-#include <fmt/core.h>
+#include "search/odds.hpp"
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
-#include <numeric>
-#include <span>
+#include <fmt/core.h>
 
 namespace culprit::bisect {
 namespace {
@@ -16,27 +12,6 @@ constexpr double left_when_cleared = 0.01;
 constexpr double left_when_others_help = 0.001;
 /// A probe that is nearly sure of its answer is not worth making, however cheap.
 constexpr double min_bits = 0.05;
-
-double entropy(double chance) {
-  if (chance <= 0 || chance >= 1)
-    return 0;
-  return -chance * std::log2(chance) - (1 - chance) * std::log2(1 - chance);
-}
-
-double total_weight(std::span<const Suspect> suspects) {
-  return std::accumulate(suspects.begin(), suspects.end(), 0.0,
-                         [](double sum, const Suspect &suspect) { return sum + suspect.weight; });
-}
-
-/// Broken commits come in stretches, so one near a dead end is likely to be another.
-double chance_of_answer(const Position &position, size_t commit) {
-  double chance = 1;
-  for (size_t dead_end : position.dead_ends) {
-    double distance = std::abs(static_cast<double>(commit) - static_cast<double>(dead_end));
-    chance = std::min(chance, distance / (distance + 2));
-  }
-  return chance;
-}
 
 /// The first commit on plain bisection's way whose answer is not known yet.
 size_t plain_midpoint(const Position &position) {
@@ -211,7 +186,7 @@ std::optional<Plan> plan(const Position &position, const CostModel &costs) {
 
 Position advance(Position position, const Plan &plan, Sign sign) {
   position.tried.insert(plan.move);
-  if (!plan.halves)
+  if (!plan.halves && !plan.spare)
     position.gambled += plan.seconds;
   if (plan.move.kind == Move::Kind::visit)
     advance_by_visit(position, plan.move.commits.front(), sign);
@@ -223,6 +198,8 @@ Position advance(Position position, const Plan &plan, Sign sign) {
 std::string Plan::explain() const {
   if (seconds == 0)
     return "its answer is on record";
+  if (spare)
+    return fmt::format("for an idle worker: {:.0f}% likely to pass", chance * 100);
   return fmt::format("{}: {:.0f}% likely to pass, {:.2f} bits for a predicted {:.0f} s",
                      halves ? "halves the suspects" : "the most gain for its cost", chance * 100,
                      entropy(chance), seconds);

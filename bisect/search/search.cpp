@@ -24,27 +24,13 @@ public:
 
   Lead run() {
     Lead lead{.floor = span_.floor};
-    while (std::optional<Plan> next = plan(position_, costs_)) {
-      const Move &move = next->move;
-      Probe probe = probe_of(move);
-      if (std::optional<Id> stuck = case_.lab.conflicting(probe)) {
-        rule_out_revert(move, *stuck);
-        continue;
-      }
-      if (case_.request.explain)
-        case_.progress.note(fmt::format("next {}, of {}: {}", probe.describe(),
-                                        counted(position_.suspects.size(), "suspect"),
-                                        next->explain()));
-      Sign sign = case_.observer.sign(probe);
-      costs_.built(tree_of(move, costs_));
-      position_ = advance(std::move(position_), *next, sign);
-      if (sign == Sign::passes && move.kind == Move::Kind::visit) {
-        lead.floor = first_ + move.commits.front();
-      } else if (sign == Sign::passes && move.commits.size() == 1) {
-        lead.reverted = first_ + move.commits.front();
+    while (!lead.reverted) {
+      std::vector<Plan> round = next_round();
+      if (round.empty())
         break;
-      }
+      play(std::move(round), lead);
     }
+    case_.observer.expect({});
     for (const Suspect &suspect : position_.suspects)
       lead.suspects.push_back(first_ + suspect.commit);
     if (lead.suspects.empty())
@@ -53,6 +39,48 @@ public:
   }
 
 private:
+  /// A probe for each worker, with no revert that does not apply.
+  std::vector<Plan> next_round() {
+    unsigned workers = case_.lab.width();
+    for (;;) {
+      std::vector<Plan> round = plan_round(position_, costs_, workers);
+      bool applies = true;
+      for (const Plan &next : round)
+        if (std::optional<Id> stuck = case_.lab.conflicting(probe_of(next.move))) {
+          rule_out_revert(next.move, *stuck);
+          applies = false;
+        }
+      if (applies)
+        return round;
+    }
+  }
+
+  /// Takes the answers as they come, and waits for none that they have made useless.
+  void play(std::vector<Plan> round, Lead &lead) {
+    if (case_.request.explain)
+      for (const Plan &next : round)
+        case_.progress.note(fmt::format("next {}, of {}: {}", probe_of(next.move).describe(),
+                                        counted(position_.suspects.size(), "suspect"),
+                                        next.explain()));
+    while (!round.empty() && !lead.reverted) {
+      std::vector<Probe> probes;
+      probes.reserve(round.size());
+      for (const Plan &next : round)
+        probes.push_back(probe_of(next.move));
+      size_t first = case_.observer.first_answered(probes);
+      const Plan answered = round[first];
+      const Move &move = answered.move;
+      Sign sign = case_.observer.sign(probes[first]);
+      costs_.built(tree_of(move, costs_));
+      position_ = advance(std::move(position_), answered, sign);
+      if (sign == Sign::passes && move.kind == Move::Kind::visit)
+        lead.floor = first_ + move.commits.front();
+      else if (sign == Sign::passes && move.commits.size() == 1)
+        lead.reverted = first_ + move.commits.front();
+      std::erase_if(round, [&](const Plan &other) { return !is_useful(position_, other.move); });
+    }
+  }
+
   std::vector<Suspect> suspects() const {
     bool own_tests = span_.pinned.empty();
     std::vector<Suspect> result;

@@ -54,6 +54,35 @@ double seconds_to_bisect(size_t culprit, size_t count, CostModel costs) {
   return seconds;
 }
 
+Survey equal_costs(size_t count) { return {std::vector(count, true)}; }
+
+Move visit(size_t commit) { return {Move::Kind::visit, {commit}}; }
+
+std::set<Move> moves_of(const std::vector<Plan> &round) {
+  std::set<Move> moves;
+  for (const Plan &next : round)
+    moves.insert(next.move);
+  return moves;
+}
+
+unsigned rounds_to_find(size_t culprit, Position position, const CostModel &costs,
+                        unsigned workers) {
+  for (unsigned rounds = 0;; ++rounds) {
+    std::vector<Plan> round = plan_round(position, costs, workers);
+    if (round.empty()) {
+      REQUIRE(position.suspects.size() == 1);
+      REQUIRE(position.suspects.front().commit == culprit);
+      return rounds;
+    }
+    REQUIRE(moves_of(round).size() == round.size());
+    REQUIRE(round.size() <= workers);
+    for (const Plan &next : round)
+      if (is_useful(position, next.move))
+        position = advance(position, next,
+                           tree_of(next.move, costs)[culprit] ? Sign::fails : Sign::passes);
+  }
+}
+
 } // namespace
 
 TEST_CASE("what has been built before costs only the link") {
@@ -92,5 +121,59 @@ TEST_CASE("with a misleading ranking the search costs at most twice plain bisect
     CAPTURE(round, count, culprit);
     REQUIRE(seconds_to_find(culprit, opening(ranked, costs), costs) <=
             2 * seconds_to_bisect(culprit, count, costs));
+  }
+}
+
+TEST_CASE("three workers cut equal suspects into quarters") {
+  Survey facts = equal_costs(16);
+  CostModel costs(facts);
+  Position position = opening(suspects(16), costs);
+  CHECK(moves_of(plan_round(position, costs, 3)) == std::set{visit(3), visit(7), visit(11)});
+  CHECK(moves_of(plan_round(position, costs, 1)) == std::set{plan(position, costs)->move});
+}
+
+TEST_CASE("workers that could learn nothing more stay idle") {
+  Survey facts = equal_costs(4);
+  CostModel costs(facts);
+  std::vector<Suspect> few = suspects(4);
+  for (Suspect &suspect : few)
+    suspect.can_revert = false;
+  few[0].can_visit = false;
+  CHECK(moves_of(plan_round(opening(few, costs), costs, 8)) == std::set{visit(1), visit(2)});
+}
+
+TEST_CASE("an answer makes the probes on its far side useless") {
+  Survey facts = equal_costs(16);
+  CostModel costs(facts);
+  Position position = advance(opening(suspects(16), costs), {visit(7)}, Sign::fails);
+  CHECK(is_useful(position, visit(3)));
+  CHECK(is_useful(position, {Move::Kind::revert, {7, 9}}));
+  CHECK_FALSE(is_useful(position, visit(7)));
+  CHECK_FALSE(is_useful(position, visit(11)));
+  CHECK_FALSE(is_useful(position, {Move::Kind::revert, {9}}));
+}
+
+TEST_CASE("a search that resumes asks for all that it had begun, and for nothing new") {
+  Survey facts = equal_costs(16);
+  CostModel costs(facts);
+  Position position = opening(suspects(16), costs);
+  position.free = {visit(2), visit(13)};
+  CHECK(moves_of(plan_round(position, costs, 4)) == std::set{visit(2), visit(13)});
+}
+
+TEST_CASE("with a misleading ranking two workers take no more rounds than plain bisection") {
+  std::mt19937 random(2); // NOLINT(bugprone-random-generator-seed): the test is to repeat
+  for (int trial = 0; trial < 500; ++trial) {
+    size_t count = 2 + random() % 120;
+    std::vector<Suspect> ranked = suspects(count);
+    for (Suspect &suspect : ranked)
+      suspect.weight = std::exp(random() % 8);
+    size_t culprit = random() % count;
+    ranked[culprit].weight = 1e-6;
+    Survey facts = equal_costs(count);
+    CostModel costs(facts);
+    CAPTURE(trial, count, culprit);
+    REQUIRE(rounds_to_find(culprit, opening(ranked, costs), costs, 2) <=
+            std::ceil(std::log2(count)));
   }
 }

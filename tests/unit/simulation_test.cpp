@@ -42,6 +42,8 @@ public:
   size_t culprit = 0;
   bool has_culprit = true;
   std::set<Probe> built;
+  unsigned workers = 1;
+  size_t most_at_once = 0;
 
   TestCopy test_at(const Id & /*commit*/) override { return {"the same"}; }
   double suspicion(const Id &commit, const Failure & /*failure*/) override {
@@ -83,6 +85,14 @@ public:
     }
     return result;
   }
+
+  unsigned width() override { return workers; }
+  void expect(const std::vector<Question> &questions) override {
+    expected_ = questions.size();
+    most_at_once = std::max(most_at_once, expected_);
+  }
+  /// Workers finish in any order.
+  size_t first_answered() override { return expected_ > 1 ? between(0, expected_ - 1) : 0; }
 
 private:
   struct Facts {
@@ -142,6 +152,7 @@ private:
 
   std::mt19937 random_;
   std::vector<Facts> commits_;
+  size_t expected_ = 0;
   double rate_ = 1;
   double base_rate_ = 0;
   std::optional<size_t> stale_from_;
@@ -158,10 +169,11 @@ struct Tally {
   unsigned silent = 0;
 };
 
-Tally simulate(unsigned histories, bool flaky) {
+Tally simulate(unsigned histories, bool flaky, bool on_fleet = false) {
   Tally tally;
   for (unsigned seed = 0; seed < histories; ++seed) {
     World world(seed, flaky, true);
+    world.workers = on_fleet ? 2 + seed % 7 : 1;
     Finding finding = solve(world, seed % 3 == 0);
     bool is_right = world.has_culprit ? finding.culprit == std::to_string(world.culprit)
                                       : finding.verdict == Verdict::flaky;
@@ -174,8 +186,8 @@ Tally simulate(unsigned histories, bool flaky) {
       UNSCOPED_INFO("seed " << seed << " blames " << finding.culprit << ": " << finding.reason);
     }
   }
-  fmt::print("{} {} histories: {} right, {} wrong, {} with no commit named\n", histories,
-             flaky ? "flaky" : "steady", tally.right, tally.wrong, tally.silent);
+  fmt::print("{} {} histories{}: {} right, {} wrong, {} with no commit named\n", histories,
+             flaky ? "flaky" : "steady", on_fleet ? " on 2 to 8 workers" : "", tally.right, tally.wrong, tally.silent);
   return tally;
 }
 
@@ -201,5 +213,39 @@ TEST_CASE("where every commit gives an answer, the culprit is always found and c
     REQUIRE(finding.culprit == std::to_string(world.culprit));
     REQUIRE(finding.evidence == Evidence::parent);
     REQUIRE(world.built.contains({.commit = std::to_string(world.culprit - 1), .clean = true}));
+  }
+}
+
+TEST_CASE("several workers, finishing in any order, blame no more wrongly than one") {
+  Tally steady = simulate(2'000, false, true);
+  CHECK(steady.wrong == 0);
+  CHECK(steady.right > 1'800);
+  Tally flaky = simulate(2'000, true, true);
+  CHECK(flaky.wrong < 2);
+  CHECK(flaky.right > 1'800);
+}
+
+TEST_CASE("more workers take fewer rounds, and none is given two probes") {
+  constexpr unsigned histories = 500;
+  std::optional<unsigned> before;
+  for (unsigned workers : {1, 2, 3, 8}) {
+    unsigned rounds = 0;
+    size_t most_at_once = 0;
+    for (unsigned seed = 0; seed < histories; ++seed) {
+      World world(seed, false, false);
+      world.workers = workers;
+      Finding finding = solve(world, false);
+      CAPTURE(workers, seed);
+      REQUIRE(finding.culprit == std::to_string(world.culprit));
+      REQUIRE(finding.evidence == Evidence::parent);
+      REQUIRE(finding.rounds * workers >= finding.probes.size());
+      rounds += finding.rounds;
+      most_at_once = std::max(most_at_once, world.most_at_once);
+    }
+    fmt::print("{}: {:.1f} rounds on average\n", counted(workers, "worker"),
+               static_cast<double>(rounds) / histories);
+    CHECK(most_at_once == workers);
+    CHECK(rounds < before.value_or(rounds + 1));
+    before = rounds;
   }
 }

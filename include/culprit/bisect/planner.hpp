@@ -59,7 +59,7 @@ enum class Sign : std::uint8_t { passes, fails, unknown };
 struct Position {
   std::vector<Suspect> suspects; ///< in history's order
   std::set<Move> tried;
-  std::vector<Move> free;            ///< moves whose answers are on record
+  std::vector<Move> free;            ///< moves whose answers are on record, or on their way
   std::vector<size_t> dead_ends;     ///< visited commits that gave no answer
   size_t max_group = 24;             ///< the most commits to revert at once
   std::vector<size_t> first_commits; ///< the suspects at the start, which plain bisection halves
@@ -71,6 +71,7 @@ struct Plan {
   double chance = 0;   ///< that the probe passes
   double seconds = 0;  ///< predicted
   bool halves = false; ///< plain bisection would make this probe too
+  bool spare = false;  ///< it goes to a worker that would be idle, and so costs no time
 
   std::string explain() const;
 };
@@ -79,6 +80,12 @@ Position opening(std::vector<Suspect> suspects, const CostModel &costs);
 /// Gambles at most what plain bisection would cost for any culprit that is still possible, and then
 /// makes only probes that plain bisection makes. So no ranking can more than double the cost.
 std::optional<Plan> plan(const Position &position, const CostModel &costs);
+/// Up to `workers` probes to make at once; none if the search is over. The first is that of `plan`,
+/// and the second halves the suspects whatever their weights, so that no ranking can take more
+/// rounds than plain bisection does. Moves that are on record make a round of their own.
+std::vector<Plan> plan_round(const Position &position, const CostModel &costs, unsigned workers);
+/// Whether a move's answer can still tell suspects apart.
+bool is_useful(const Position &position, const Move &move);
 /// The position after a planned probe has shown `sign`.
 Position advance(Position position, const Plan &plan, Sign sign);
 Applied tree_of(const Move &move, const CostModel &costs);

@@ -1,0 +1,181 @@
+#include "fleet/dispatcher.hpp"
+
+#include <random>
+
+namespace culprit::bisect {
+namespace {
+
+constexpr unsigned max_tries = 4;
+/// The pause before a lost order is sent again grows by this share of the patience.
+constexpr double pause_per_loss = 1.0 / 60;
+
+std::string new_key() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
+}
+
+/// Asking adds a twentieth to the wait, whether a build takes seconds or an hour.
+Seconds pause_after(Seconds waited) { return std::clamp(waited / 20, Seconds(0.2), Seconds(15)); }
+
+} // namespace
+
+Dispatcher::Dispatcher(Fleet &fleet, FleetLimits limits, Clerk &clerk, Journal &journal,
+                       Progress &progress)
+    : fleet_(fleet), limits_(limits), clerk_(clerk), journal_(journal), progress_(progress) {
+  for (const auto &[question, key] : journal.open_orders())
+    errands_[question].key = key;
+}
+
+unsigned Dispatcher::width() {
+  auto workers = static_cast<unsigned>(errands_.size());
+  try {
+    find_tickets();
+    workers = fleet_.workers();
+  } catch (const FleetDown &down) {
+    progress_.status(down.what()); // `wait` decides how long that may last
+  }
+  return std::max(1U, std::min(workers, limits_.max_probes));
+}
+
+void Dispatcher::find_tickets() {
+  for (auto &[question, errand] : errands_)
+    if (!errand.key.empty() && !errand.ticket) {
+      errand.ticket = fleet_.find(errand.key);
+      if (!errand.ticket)
+        errand.key.clear();
+    }
+}
+
+void Dispatcher::lose(const Question &question, const std::string &why) {
+  journal_.record_order(question, "");
+  Errand &errand = errands_.at(question);
+  errand = {.losses = errand.losses + 1};
+  progress_.note(fmt::format("{}: no answer, as {}", question.probe.describe(), why));
+  if (errand.losses < max_tries)
+    return;
+  hopeless_[question] = fmt::format("{} got no answer in {} tries, the last because {}",
+                                    question.probe.describe(), max_tries, why);
+  errands_.erase(question);
+}
+
+void Dispatcher::collect() {
+  std::vector<std::pair<Question, Fleet::Ticket>> out;
+  for (const auto &[question, errand] : errands_)
+    if (errand.ticket)
+      out.emplace_back(question, *errand.ticket);
+  for (const auto &[question, ticket] : out) {
+    OrderState state = fleet_.poll(ticket);
+    if (const auto *lost = std::get_if<Lost>(&state))
+      lose(question, lost->why);
+    const auto *delivery = std::get_if<Delivery>(&state);
+    if (delivery == nullptr)
+      continue;
+    tally_.cache += delivery->cache;
+    tally_.retried += delivery->restarts;
+    Observation seen = clerk_.read(question, *delivery);
+    if (seen.state == Observation::State::broken_host) {
+      lose(question, fmt::format("{} ({})", seen.detail, delivery->origin));
+      continue;
+    }
+    ++tally_.delivered;
+    journal_.keep(question, seen);
+    errands_.erase(question);
+  }
+}
+
+void Dispatcher::cancel_all_but(const std::vector<Question> &wanted) {
+  for (auto next = errands_.begin(); next != errands_.end();) {
+    const auto &[question, errand] = *next;
+    if (has(wanted, question)) {
+      ++next;
+      continue;
+    }
+    if (errand.ticket) {
+      try {
+        fleet_.cancel(*errand.ticket);
+        progress_.note(question.probe.describe() + ": cancelled, as it is no longer needed");
+      } catch (const FleetRefuses &refusal) {
+        progress_.note(fmt::format("a needless probe runs on, as {}", refusal.what()));
+      }
+    }
+    journal_.record_order(question, "");
+    next = errands_.erase(next);
+  }
+}
+
+void Dispatcher::send(const Question &question) {
+  if (journal_.holds(question) || hopeless_.contains(question))
+    return;
+  Errand &errand = errands_[question];
+  if (errand.ticket ||
+      errand.since_loss.elapsed() < limits_.patience * pause_per_loss * errand.losses)
+    return;
+  auto written = clerk_.order_for(question);
+  if (const auto *answer = std::get_if<Observation>(&written)) {
+    journal_.keep(question, *answer);
+    errands_.erase(question);
+    return;
+  }
+  auto &order = std::get<Order>(written);
+  order.key = errand.key = new_key();
+  journal_.record_order(question, order.key);
+  errand.ticket = fleet_.start(order);
+  if (errand.losses > 0)
+    ++tally_.retried;
+}
+
+size_t Dispatcher::wait(const std::vector<Question> &wanted, size_t needed) {
+  auto answered = [&] {
+    size_t i = 0;
+    while (i < needed && !journal_.holds(wanted[i]) && !hopeless_.contains(wanted[i]))
+      ++i;
+    return i;
+  };
+  Stopwatch waited;
+  std::optional<Stopwatch> outage;
+  // An answer on record sends and cancels nothing, so a search that resumes leaves the fleet alone
+  // until it is back where it stopped.
+  for (bool is_first = true; answered() == needed; is_first = false) {
+    if (!is_first)
+      wait_readable({}, pause_after(waited.elapsed()));
+    try {
+      find_tickets();
+      collect();
+      cancel_all_but(wanted);
+      if (answered() < needed)
+        break;
+      for (const Question &question : wanted)
+        send(question);
+      outage.reset();
+      progress_.status(
+          fmt::format("waiting for {} on {}", counted(errands_.size(), "probe"), fleet_.name()));
+    } catch (const FleetDown &down) {
+      if (!outage) {
+        progress_.note(fmt::format("waiting for the fleet: {}", down.what()));
+        outage.emplace();
+      } else if (outage->elapsed() > limits_.patience) {
+        hopeless_[wanted.front()] =
+            fmt::format("for {:.0f} s, {}", outage->elapsed().count(), down.what());
+      }
+    }
+  }
+  return answered();
+}
+
+Observation Dispatcher::take(const Question &question) {
+  if (std::optional<Observation> known = journal_.take(question.probe, question.runs))
+    return *known;
+  return {Observation::State::broken_host, hopeless_.at(question)};
+}
+
+void Dispatcher::close() {
+  try {
+    find_tickets();
+    cancel_all_but({});
+  } catch (const FleetDown &down) {
+    progress_.note(fmt::format("{} may be left on the fleet: {}", counted(errands_.size(), "probe"),
+                               down.what()));
+  }
+}
+
+} // namespace culprit::bisect

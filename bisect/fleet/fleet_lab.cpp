@@ -1,0 +1,146 @@
+#include "fleet/fleet_lab.hpp"
+
+#include "labs.hpp"
+
+namespace culprit::bisect {
+namespace {
+
+using enum Observation::State;
+
+/// A Buildbot on MySQL keeps at most 64 KiB in a property, with its quoting.
+constexpr size_t max_list_bytes = 56'000;
+
+std::string journal_name(const Fleet &fleet, const Subject &subject, const Id &bad_tree) {
+  const auto *output = std::get_if<BuildOutput>(&subject);
+  return digest(join(
+      {fleet.address(), bad_tree, test_path(subject), output != nullptr ? output->target : ""},
+      "\n"));
+}
+
+} // namespace
+
+FleetLab::FleetLab(const Repository &repository, Fleet &fleet, FleetLimits limits,
+                   const fs::path &folder, const TestSettings &settings, Subject subject,
+                   Timeline timeline, Progress &progress)
+    : repository_(repository), settings_(settings), subject_(std::move(subject)),
+      timeline_(std::move(timeline)),
+      history_(repository, timeline_, test_path(subject_),
+               back_ends_of(repository, subject_, timeline_), {}),
+      bad_tree_(history_.own_tree(timeline_.commits[timeline_.bad])),
+      journal_(folder / journal_name(fleet, subject_, bad_tree_)),
+      dispatcher_(fleet, limits, *this, journal_, progress) {
+  if (!journal_.probes().empty() || !journal_.open_orders().empty())
+    progress.note(fmt::format("resuming after {}, with {} on the fleet",
+                              counted(journal_.probes().size(), "probe"),
+                              journal_.open_orders().size()));
+}
+
+Observation FleetLab::observe(const Probe &probe, unsigned runs) {
+  Question question{probe, runs};
+  std::erase(expected_, question);
+  std::vector<Question> wanted{question};
+  wanted.insert(wanted.end(), expected_.begin(), expected_.end());
+  dispatcher_.wait(wanted, 1);
+  return dispatcher_.take(question);
+}
+
+std::vector<Probe> FleetLab::remembered() {
+  std::vector<Probe> probes = journal_.probes();
+  for (const auto &[question, key] : journal_.open_orders())
+    probes.push_back(question.probe);
+  return probes;
+}
+
+Survey FleetLab::survey(const std::vector<Id> &commits) {
+  return history_.survey(BuildGraph(history_.layout()), commits, bad_tree_);
+}
+
+Strings FleetLab::targets_in(const Id &tree) const {
+  if (const auto *output = std::get_if<BuildOutput>(&subject_))
+    return {output->target};
+  // Even without the test the tools are built, to show that a revert which removes it builds.
+  std::optional<std::string> text = repository_.read(tree, test_path(subject_));
+  if (!text)
+    text = repository_.read(bad_tree_, test_path(subject_));
+  auto parsed = lit::parse(text.value_or(""), settings_.allowed_tools);
+  const auto *test = std::get_if<lit::Test>(&parsed);
+  return test != nullptr ? test->tools() : Strings();
+}
+
+std::variant<Order, Observation> FleetLab::order_for(const Question &question) {
+  const Probe &probe = question.probe;
+  auto tree = history_.tree_of(probe);
+  if (const auto *stuck = std::get_if<GitHistory::Stuck>(&tree))
+    return Observation{conflict, "has a conflict in " + stuck->path};
+  Order order{.probe = probe,
+              .runs = question.runs,
+              .tree = std::get<Id>(tree),
+              .targets = targets_in(std::get<Id>(tree)),
+              .test = test_path(subject_)};
+  // An early answer is checked by putting the commit back in the same build folder. Here that would
+  // be another worker's, so the revert is built clean instead.
+  order.probe.clean = probe.clean || probe.reverts.size() == 1;
+  if (!probe.test_from.empty())
+    order.pinned = history_.test_files(history_.own_tree(probe.test_from));
+  if (!probe.whole_revert)
+    for (const Change &change : repository_.changes(history_.own_tree(probe.commit), order.tree))
+      if (!has(order.pinned, change.path))
+        order.undone.push_back(change.path);
+  if (join(order.undone, "\n").size() > max_list_bytes)
+    return Observation{not_run, fmt::format("cannot be sent to a worker, as it changes {}",
+                                            counted(order.undone.size(), "file"))};
+  return order;
+}
+
+Observation FleetLab::judge_runs(const Id &tree, const Delivery &delivery) {
+  if (delivery.runs.empty())
+    return {not_run, fmt::format("cannot be run: lit gives no result, and ends with: {}",
+                                 trim(last_lines(delivery.test_log, 1)))};
+  std::string text = repository_.read(tree, test_path(subject_)).value_or("");
+  Observation seen;
+  for (TestRun run : delivery.runs) {
+    if (run.code == TestRun::Code::unsupported)
+      return {not_run, "cannot be run: it is unsupported on the worker"};
+    if (run.code == TestRun::Code::xfail &&
+        (tree == bad_tree_ || !history_.has_xfails_of_bad(tree)))
+      return {not_run, "cannot be run: it is marked XFAIL, and fails as expected"};
+    if (run.code != TestRun::Code::fail) {
+      ++seen.passes;
+      continue;
+    }
+    Failure &failure = run.failure;
+    if (failure.kind == Kind::infrastructure)
+      return {broken_host, failure.message.empty() ? "the test was killed"
+                                                   : "the test says: " + failure.message};
+    if (failure.kind == Kind::mismatch && failure.check_line != 0)
+      failure.function = lit::function_checked_at(text, failure.check_line);
+    count_failure(seen, failure);
+  }
+  std::ranges::stable_sort(seen.failures, std::greater(), &Sighting::count);
+  return seen;
+}
+
+Observation FleetLab::judge(const Id &tree, const Delivery &delivery) {
+  if (delivery.end == Delivery::End::other_tree)
+    return {not_run, "cannot be run: the worker's git makes another tree of it"};
+  BuildResult build = Built{.targets = delivery.built};
+  if (delivery.end == Delivery::End::unbuildable)
+    build = failure_in(delivery.build_log);
+  if (const auto *output = std::get_if<BuildOutput>(&subject_))
+    return observation_of(build, *output, tree == bad_tree_);
+  if (const auto *failed = std::get_if<BuildFailed>(&build))
+    return observation_of(*failed);
+  return delivery.end == Delivery::End::done ? judge_runs(tree, delivery)
+                              : Observation{no_test, "lacks the test"};
+}
+
+Observation FleetLab::read(const Question &question, const Delivery &delivery) {
+  Observation seen = judge(std::get<Id>(history_.tree_of(question.probe)), delivery);
+  Strings heading{fmt::format("On {}.", delivery.origin)};
+  delivery.cache.explain(heading);
+  seen.log = fmt::format("{}\n{}{}", join(heading, "\n"), end_of_log(delivery.build_log),
+                         end_of_log(delivery.test_log));
+  return seen;
+}
+
+} // namespace culprit::bisect
