@@ -15,7 +15,7 @@ std::string new_key() {
 }
 
 /// Asking adds a twentieth to the wait, whether a build takes seconds or an hour.
-Seconds pause_after(Seconds waited) { return std::clamp(waited / 20, Seconds(0.2), Seconds(15)); }
+Seconds pause_after(Seconds waited) { return std::clamp(waited / 20, Seconds(0.3), Seconds(15)); }
 
 } // namespace
 
@@ -172,7 +172,7 @@ void Dispatcher::close() {
   try {
     find_tickets();
     cancel_all_but({});
-  } catch (const FleetDown &down) {
+  } catch (const Error &down) { // which must not take the place of the search's own outcome
     progress_.note(fmt::format("{} may be left on the fleet: {}", counted(errands_.size(), "probe"),
                                down.what()));
   }

@@ -32,11 +32,12 @@ Finding FleetBisector::investigate(const Subject &subject, const Request &reques
   const Dispatcher::Tally &tally = lab.dispatcher().tally();
   finding.builds = tally.delivered;
   finding.probe_builder = fleet_.name();
-  finding.notes.push_back(fmt::format("The probes ran on the builder {}, in {}.", fleet_.name(),
-                                      counted(finding.rounds, "round")));
+  if (finding.verdict != Verdict::infrastructure)
+    finding.notes.push_back(fmt::format("The probes ran on the builder {}, in {}.", fleet_.name(),
+                                        counted(finding.rounds, "round")));
   if (tally.retried > 0)
-    finding.notes.push_back(fmt::format("A probe was lost and begun anew {}.",
-                                        counted(tally.retried, "time")));
+    finding.notes.push_back(
+        fmt::format("A probe was lost and begun anew {}.", counted(tally.retried, "time")));
   tally.cache.explain(finding.notes);
   if (finding.verdict != Verdict::infrastructure)
     journals_.push_back(lab.journal());

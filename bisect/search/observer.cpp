@@ -84,7 +84,9 @@ Observation Observer::ask(const Question &question) {
     questions.resize(std::min<size_t>(questions.size(), lab_.width()));
   hand_over(questions);
   Observation seen = lab_.observe(question.probe, question.runs);
-  rounds_ = std::max(rounds_, in_hand_.extract(question).mapped());
+  unsigned round = in_hand_.extract(question).mapped();
+  if (seen.state != Observation::State::conflict) // which takes no build to find
+    rounds_ = std::max(rounds_, round);
   return seen;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/range.hpp"
 
+#include "buildbot/fleet.hpp"
 #include "culprit/core/error.hpp"
 #include "publish/comment.hpp"
 #include "publish/json.hpp"
@@ -28,9 +29,12 @@ triage::Case bisect_repository(const Arguments &arguments, const Config &config,
   else if (!arguments.lit_test.empty())
     subject = bisect::LitTest{triage::test_in_tree(repository, repository.resolve(arguments.bad),
                                                    arguments.lit_test, false)};
-  bisect::Bisector bisector(repository, config.build, config.test, console);
-  bisect::Finding finding = bisector.investigate(subject, request);
-  bisector.finish();
+  triage::FleetAccess fleet;
+  if (!arguments.probe_builder.empty())
+    fleet = buildbot::access_to(config.fleet_for("", false, arguments.probe_builder));
+  triage::Prober prober(repository, config.build, config.test, fleet, console);
+  bisect::Finding finding = prober.investigate(subject, request, "");
+  prober.finish();
   return triage::describe_commits({.finding = finding}, repository);
 }
 

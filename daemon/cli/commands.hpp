@@ -26,6 +26,7 @@ struct Arguments {
   std::string bad;
   std::string lit_test;
   std::string build_output;
+  std::string probe_builder;
   std::string script;
   std::string url;
   Strings script_arguments;

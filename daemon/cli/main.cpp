@@ -88,6 +88,10 @@ private:
     add_timeout(command);
     command.add_flag("--quick", arguments_.quick, "Stop at the early answer");
     command.add_flag("--explain", arguments_.explain, "Say why each probe is chosen");
+    command
+        .add_option("--probe-builder", arguments_.probe_builder,
+                    "Probe on this builder of buildbot.url, and build nothing here")
+        ->type_name("NAME");
   }
 
   void add_parse() {
@@ -137,7 +141,7 @@ private:
     bisect.add_option("--toolchains", arguments_.toolchains, "Installed releases, oldest first")
         ->type_name("BINDIR,...")
         ->delimiter(',')
-        ->excludes("--repo", "--good", "--bad", "--lit-test", "--build-output");
+        ->excludes("--repo", "--good", "--bad", "--lit-test", "--build-output", "--probe-builder");
   }
 
   void add_suspects() {

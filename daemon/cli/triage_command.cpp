@@ -96,7 +96,8 @@ std::vector<triage::Case> investigate(Arguments arguments, const intake::Report 
   bisect::Timeline timeline =
       search_request(repository, arguments, config, report.premerge, console).timeline;
   job::Job job{
-      job::Triage{fs::absolute(config.repo), report, timeline, arguments.quick, arguments.explain},
+      job::Triage{fs::absolute(config.repo), report, timeline, arguments.quick, arguments.explain,
+                  config.fleet_for(report.builder, report.premerge, arguments.probe_builder)},
       config.build, config.test, config.build.state_dir / "cases"};
   ToConsole listener(console);
   if (!job.is_untrusted())

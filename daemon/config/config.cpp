@@ -42,6 +42,14 @@ void set_repository(Config &config, const Value &value) {
   config.forge.repository = value.text();
 }
 
+void set_remote_cache(Config &config, const Value &value) {
+  // Every compiler would have a password in its environment, so that goes into ccache.conf.
+  static const Pattern form(R"(^(?:redis://|redis\+unix:)[^@\s]+$)");
+  if (!matches(value.text(), form))
+    value.must_be(R"(a Redis URL without a password, such as "redis://cache.example.org")");
+  config.build.remote_cache = value.text();
+}
+
 using Setter = void (*)(Config &, const Value &);
 
 const std::map<std::string, Setter> &setters() {
@@ -52,6 +60,7 @@ const std::map<std::string, Setter> &setters() {
       {"build.exclude", [](Config &c, const Value &v) { c.build.exclude = v.paths_in_tree(); }},
       {"build.jobs", [](Config &c, const Value &v) { c.build.jobs = v.count(); }},
       {"build.ccache_dir", [](Config &c, const Value &v) { c.build.ccache_dir = v.path(); }},
+      {"build.remote_cache", set_remote_cache},
       {"build.keep_gib", [](Config &c, const Value &v) { c.build.keep_bytes = v.gibibytes(); }},
       {"test.allowed_tools", [](Config &c, const Value &v) { c.test.allowed_tools = v.texts(); }},
       {"test.features",
@@ -87,6 +96,11 @@ const std::map<std::string, Setter> &setters() {
       {"buildbot.builders", [](Config &c, const Value &v) { c.buildbot.builders = v.texts(); }},
       {"buildbot.push_token",
        [](Config &c, const Value &v) { c.buildbot.push_token = v.secret(); }},
+      {"buildbot.force_scheduler", [](Config &c, const Value &v) { c.buildbot.force_scheduler = v.text(); }},
+      {"buildbot.user", [](Config &c, const Value &v) { c.buildbot.user = v.text(); }},
+      {"buildbot.password", [](Config &c, const Value &v) { c.buildbot.password = v.secret(); }},
+      {"buildbot.max_probes", [](Config &c, const Value &v) { c.buildbot.max_probes = v.count(1); }},
+      {"buildbot.patience_seconds", [](Config &c, const Value &v) { c.buildbot.patience = v.seconds(); }},
       {"forge.kind", set_forge_kind},
       {"forge.api_url", [](Config &c, const Value &v) { c.forge.api_url = v.url(); }},
       {"forge.repository", set_repository},
@@ -102,6 +116,8 @@ const std::map<std::string, Setter> &setters() {
       {"builder.match", [](Config &c, const Value &v) { c.builders.back().match = v.texts(); }},
       {"builder.cmake_args",
        [](Config &c, const Value &v) { c.builders.back().cmake_args = v.texts(); }},
+      {"builder.probe_builder", [](Config &c, const Value &v) { c.builders.back().probe_builder = v.text(); }},
+      {"builder.fleet_only", [](Config &c, const Value &v) { c.builders.back().fleet_only = v.flag(); }},
       {"builder.features",
        [](Config &c, const Value &v) { c.builders.back().features = v.texts(); }},
   };
@@ -171,6 +187,13 @@ std::string_view contradiction_in(const Config &config) {
     return "forge.webhook_secret needs forge.repository, and the accounts to heed in forge.bots";
   if (config.buildbot.push_token && config.buildbot.url.empty())
     return "buildbot.push_token needs buildbot.url, as a push carries no logs";
+  if (config.buildbot.user.empty() == static_cast<bool>(config.buildbot.password))
+    return "buildbot.user and buildbot.password go together";
+  for (const Builder &builder : config.builders)
+    if (builder.fleet_only && builder.probe_builder.empty())
+      return "builder.fleet_only needs builder.probe_builder";
+    else if (!builder.probe_builder.empty() && config.buildbot.url.empty())
+      return "builder.probe_builder needs buildbot.url, the master that has it";
   return "";
 }
 
@@ -203,7 +226,9 @@ bool matches_any(const Strings &shell_patterns, const std::string &name) {
 }
 
 bool Config::watches(const std::string &builder) const {
-  return matches_any(buildbot.builders, builder);
+  return matches_any(buildbot.builders, builder) &&
+         (builder.empty() ||
+          std::ranges::find(builders, builder, &Builder::probe_builder) == builders.end());
 }
 
 const Builder *Config::settings_of(const std::string &name) const {
@@ -221,8 +246,24 @@ Config Config::for_builder(const std::string &name) const {
   return result;
 }
 
+Fleet Config::fleet_for(const std::string &builder, bool premerge, const std::string &chosen) const {
+  const Builder *found = settings_of(builder);
+  if (chosen.empty() && (found == nullptr || found->probe_builder.empty()))
+    return {};
+  if (buildbot.url.empty())
+    throw Error("--probe-builder needs the master; set buildbot.url in the file given by --config");
+  return {.url = buildbot.url,
+          .builder = chosen.empty() ? found->probe_builder : chosen,
+          .scheduler = buildbot.force_scheduler,
+          .user = buildbot.user,
+          .password = buildbot.password && !premerge ? buildbot.password.reveal() : "",
+          .only = !chosen.empty() || found->fleet_only,
+          .max_probes = buildbot.max_probes,
+          .patience = buildbot.patience};
+}
+
 std::vector<const Secret *> Config::secrets() const {
-  std::vector<const Secret *> all{&daemon.token, &buildbot.push_token, &forge.token, &forge.app_key,
+  std::vector<const Secret *> all{&daemon.token, &buildbot.push_token, &buildbot.password, &forge.token, &forge.app_key,
                                   &forge.webhook_secret};
   std::erase_if(all, [](const Secret *secret) { return !*secret; });
   return all;

@@ -1,6 +1,7 @@
 // docs/configuration.md describes each key.
 #pragma once
 
+#include "config/fleet.hpp"
 #include "config/secret.hpp"
 #include "culprit/bisect/subject.hpp"
 
@@ -28,6 +29,11 @@ struct Buildbot {
   std::string url;       ///< without a final slash; empty if there is none
   Strings builders{"*"}; ///< shell patterns of the builders that are watched
   Secret push_token;
+  std::string force_scheduler = "culprit";
+  std::string user;
+  Secret password;
+  unsigned max_probes = 8;
+  Seconds patience{1800};
 };
 
 struct Forge {
@@ -50,6 +56,8 @@ struct Builder {
   Strings match; ///< shell patterns
   Strings cmake_args;
   Strings features;
+  std::string probe_builder;
+  bool fleet_only = false;
 };
 
 struct Config {
@@ -70,6 +78,9 @@ struct Config {
   const Builder *settings_of(const std::string &name) const;
   /// This with those settings.
   Config for_builder(const std::string &name) const;
+  /// Where that builder's failures may be probed. With `chosen`, they are all probed there. What
+  /// is for a pull request, and so goes into a sandbox, has no password.
+  Fleet fleet_for(const std::string &builder, bool premerge, const std::string &chosen = "") const;
   std::vector<const Secret *> secrets() const;
 };
 

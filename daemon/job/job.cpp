@@ -1,5 +1,6 @@
 #include "job/job.hpp"
 
+#include "buildbot/fleet.hpp"
 #include "culprit/core/error.hpp"
 #include "job/program.hpp"
 
@@ -14,6 +15,7 @@ std::vector<triage::Case> perform_task(const Triage &task, const Job &job, Liste
       reducer_settings(job.test),
       {.timeline = task.timeline, .quick = task.quick, .explain = task.explain},
       job.results};
+  settings.fleet = buildbot::access_to(task.fleet);
   settings.on_test = [&](const std::string &name) { test = name; };
   settings.search.on_probe = [&](const bisect::ProbeRecord &record, std::string_view log) {
     listener.probed(test, record, log);

@@ -15,6 +15,7 @@ struct Triage {
   bisect::Timeline timeline;
   bool quick = false;
   bool explain = false;
+  config::Fleet fleet;
 };
 /// Reduces a file that someone has sent.
 struct Reduce {

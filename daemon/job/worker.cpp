@@ -21,6 +21,10 @@ BOOST_DESCRIBE_STRUCT(BuildSettings, (),
                       (cmake_args, exclude, jobs, state_dir, ccache_dir, remote_cache, keep_bytes))
 BOOST_DESCRIBE_STRUCT(TestSettings, (), (allowed_tools, features, limits, installed_llvm))
 } // namespace bisect
+namespace config {
+BOOST_DESCRIBE_STRUCT(Fleet, (),
+                      (url, builder, scheduler, user, password, only, max_probes, patience))
+} // namespace config
 namespace intake {
 BOOST_DESCRIBE_STRUCT(Report, (),
                       (builder, worker, build_url, pull_request, premerge, windows, failures))
@@ -29,7 +33,7 @@ BOOST_DESCRIBE_STRUCT(Report, (),
 
 namespace culprit::job {
 
-BOOST_DESCRIBE_STRUCT(Triage, (), (repo, report, timeline, quick, explain))
+BOOST_DESCRIBE_STRUCT(Triage, (), (repo, report, timeline, quick, explain, fleet))
 BOOST_DESCRIBE_STRUCT(Reduce, (), (name, text, command))
 BOOST_DESCRIBE_STRUCT(Warm, (), (repo, commit))
 BOOST_DESCRIBE_STRUCT(Job, (), (task, build, test, results))

@@ -45,6 +45,8 @@ json::object keys_of(const bisect::Finding &finding) {
           {"evidence", text_or_null(name_of(finding.evidence))},
           {"candidates", json::value_from(finding.candidates)},
           {"builds", finding.builds},
+          {"rounds", finding.rounds},
+          {"probe_builder", text_or_null(finding.probe_builder)},
           {"signature", text_or_null(finding.failure ? Signature(*finding.failure).text() : "")},
           {"reason", finding.reason},
           {"notes", json::value_from(finding.notes)},

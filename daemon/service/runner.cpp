@@ -160,6 +160,7 @@ private:
                      .quick = context_.config.forge.early && !premerge && one.verdict.empty()};
     if (triage::judge_unseen(task.report))
       return task;
+    task.fleet = context_.config.fleet_for(one.builder, premerge);
     Id tip = premerge ? one.good : freshest_tip();
     bisect::Repository repository = context_.mirror.open();
     size_t look_back = context_.config.look_back;

@@ -43,7 +43,8 @@ public:
   Triage(const intake::Report &report, const bisect::Repository &repository,
          const Settings &settings, Progress &progress)
       : report_(report), repository_(repository), settings_(settings), progress_(progress),
-        request_(settings.search), bisector_(repository, settings.build, settings.test, progress) {}
+        request_(settings.search),
+        prober_(repository, settings.build, settings.test, settings.fleet, progress) {}
 
   Case run(Group group) {
     if (std::optional<Case> one = judge_unseen(group))
@@ -73,7 +74,7 @@ public:
                                counted(timeline.bad - timeline.good, "commit")));
     if (settings_.on_test)
       settings_.on_test(one.tests.front());
-    one.finding = bisector_.investigate(subject, request_);
+    one.finding = prober_.investigate(subject, request_, report_.builder);
     if (!one.finding.culprit.empty())
       request_.leads.push_back(one.finding.culprit);
     add_differences(one.finding, reported.failure);
@@ -85,7 +86,7 @@ public:
     return describe_commits(std::move(one), repository_);
   }
 
-  void finish() { bisector_.finish(); }
+  void finish() { prober_.finish(); }
 
 private:
   bool can_replay(const intake::ReportedFailure &reported) const {
@@ -101,11 +102,12 @@ private:
 
   /// What is not here as it was on the builder.
   void add_differences(Finding &finding, const Failure &reported) const {
-    if (report_.windows)
+    bool is_local = finding.probe_builder.empty();
+    if (report_.windows && is_local && !finding.probes.empty())
       finding.notes.emplace_back("The report is from Windows, and was replayed on Linux.");
     if (!finding.failure)
       finding.notes.push_back("The report has: " + Signature(reported).text());
-    if (finding.verdict != Verdict::not_reproduced)
+    if (finding.verdict != Verdict::not_reproduced || !is_local)
       return;
     finding.notes.push_back(fmt::format(
         "What may differ: the host{}, and the flags (here a Release build with assertions{}).",
@@ -128,16 +130,20 @@ private:
     Finding &finding = one.finding;
     if (!finding.fails_on || !finding.failure || finding.failure->kind == Kind::xpass)
       return;
+    if (!finding.probe_builder.empty()) {
+      finding.notes.emplace_back("There is no reproducer: the reducer runs only on this machine.");
+      return;
+    }
     reducer::Request request = settings_.reducer;
     Reproducer reproducer{.file = folder / "reproducer.ll",
                           .fails_on = finding.fails_on->describe()};
     // The failing tree comes last, so that the checkout holds its test.
     if (std::optional<bisect::Bench> good =
-            finding.passes_on ? bisector_.bench(*finding.passes_on) : std::nullopt) {
+            finding.passes_on ? prober_.local().bench(*finding.passes_on) : std::nullopt) {
       request.good_tools = good->tools;
       reproducer.passes_on = finding.passes_on->describe();
     }
-    std::optional<bisect::Bench> bad = bisector_.bench(*finding.fails_on);
+    std::optional<bisect::Bench> bad = prober_.local().bench(*finding.fails_on);
     if (!bad)
       return;
     request.input = bad->file;
@@ -171,7 +177,7 @@ private:
   const Settings &settings_;
   Progress &progress_;
   bisect::Request request_;
-  bisect::Bisector bisector_;
+  Prober prober_;
   size_t investigations_ = 0;
 };
 

@@ -1,9 +1,9 @@
 // The way of a failure from a report to a verdict and a reproducer.
 #pragma once
 
-#include "culprit/bisect/bisection.hpp"
 #include "culprit/reducer/reducer.hpp"
 #include "intake/report.hpp"
+#include "triage/prober.hpp"
 
 #include <map>
 
@@ -33,6 +33,7 @@ struct Settings {
   reducer::Request reducer; ///< without an input
   bisect::Request search;   ///< without a reported failure
   fs::path results;         ///< gets a folder for the files of each case
+  FleetAccess fleet;
   /// Called with the test or output whose investigation begins.
   std::function<void(const std::string &)> on_test;
 };
