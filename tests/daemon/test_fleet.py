@@ -13,7 +13,7 @@ from support.daemon import CULPRIT, Daemon, Secret, toml
 from support.fleet import (CRASH, MESSAGE, PASSWORD, REPORT, TEST, TEST_TEXT, USER, CProject, Redis,
                            part, probing)
 from support.project import FLUSH_PATH
-from support.service import Service, request, wait_until
+from support.service import Service, free_port, request, wait_until
 
 WARNINGS, CANCELLED = 1, 6
 ONLY_THERE = f"#ifdef OTHER_HARDWARE\n{CRASH}\n#endif"
@@ -249,6 +249,29 @@ def test_a_fleet_without_workers_is_no_verdict(rig):
     assert finding["verdict"] == "infrastructure"
     assert "no worker of the builder probe-alone is connected" in finding["reason"]
     assert [probe["results"] for probe in rig.requests()] == [CANCELLED]
+
+
+def test_a_master_that_is_down_is_no_verdict(rig):
+    rig.history(0, 0)
+    finding = rig.bisect(settings={"buildbot.url": f"http://127.0.0.1:{free_port()}",
+                                   "buildbot.patience_seconds": 0.5})
+    assert finding["verdict"] == "infrastructure"
+    assert "no reply from" in finding["reason"]
+
+
+@pytest.mark.parametrize("words, settings, why", [
+    (["--input", FLUSH_PATH], {}, "a fleet runs only what the repository holds"),
+    ([], {"build.remote_cache": "redis://:word@127.0.0.1"}, "a Redis URL without a password"),
+    ([], {"buildbot.user": USER}, "buildbot.user and buildbot.password go together"),
+    ([], {"builder": [{"match": ["*"], "fleet_only": True}]}, "needs builder.probe_builder")],
+    ids=["input", "cache", "user", "only"])
+def test_bad_usage_is_explained(rig, words, settings, why):
+    rig.history(0, 0)
+    command = rig.command("bisect", *(words or ["--lit-test", TEST]), "--probe-builder", "probe",
+                          settings=settings)
+    done = subprocess.run(command, capture_output=True, text=True, cwd=rig.project.path)
+    assert done.returncode == 2 and why in done.stderr
+    assert not rig.requests()
 
 
 def test_reverts_and_pinned_tests_give_the_worker_the_same_tree(rig):
