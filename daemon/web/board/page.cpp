@@ -1,5 +1,6 @@
 #include "web/board/page.hpp"
 
+#include "culprit/core/pattern.hpp"
 #include "web/board/board.hpp"
 
 #include <fmt/chrono.h>
@@ -46,16 +47,23 @@ mustache::data data_of(const json::value &value) {
   return false;
 }
 
+/// The library would parse a partial again for each row that uses it.
+std::string with_partials(std::string text) {
+  static const Pattern partial(R"(\{\{>([\w.]+)\}\})");
+  for (std::string name; matches(text, partial, &name);)
+    text = replace_all(text, "{{>" + name + "}}", trim(assets().at(name)));
+  return text;
+}
+
 } // namespace
 
-Response page(std::string_view name, const json::object &view, unsigned status) {
-  mustache::data data = data_of(view);
-  for (const auto &[file, text] : assets())
-    if (file.ends_with(".html"))
-      data.set(std::string(file), std::string(trim(text)));
-  data.set("content", std::string(assets().at(name)));
-  mustache::mustache layout{std::string(assets().at("layout.html"))};
-  std::string html = layout.render(data);
+Response page(const std::string &name, const json::object &view, unsigned status) {
+  thread_local std::map<std::string, mustache::mustache> parsed;
+  if (!parsed.contains(name))
+    parsed.emplace(name, with_partials(replace_all(assets().at("layout.html"), "{{>content}}",
+                                                   assets().at(name))));
+  mustache::mustache &layout = parsed.at(name);
+  std::string html = layout.render(data_of(view));
   if (!layout.is_valid())
     throw std::logic_error(fmt::format("the template {}: {}", name, layout.error_message()));
   return {.status = status, .type = "text/html; charset=utf-8", .body = std::move(html)};

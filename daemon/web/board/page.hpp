@@ -7,7 +7,7 @@
 namespace culprit::web {
 
 /// The template `name` inside layout.html. Null and empty texts count as false.
-Response page(std::string_view name, const json::object &view, unsigned status = 200);
+Response page(const std::string &name, const json::object &view, unsigned status = 200);
 
 /// Such as "40 s", "5 min" or "3 days".
 std::string duration_in_words(double seconds);
