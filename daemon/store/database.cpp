@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sqlite3.h>
 
+#include <map>
 #include <system_error>
 
 namespace culprit::store {
@@ -57,9 +58,11 @@ public:
   void roll_back() { sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr); }
 
   std::vector<Cells> run(const std::string &sql, const Cells &parameters) {
-    sqlite3_stmt *statement = nullptr;
-    check(sqlite3_prepare_v2(handle_.get(), sql.c_str(), -1, &statement, nullptr));
-    std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt *)> owner(statement, sqlite3_finalize);
+    sqlite3_stmt *statement = prepared(sql);
+    Statement in_use(statement, [](sqlite3_stmt *used) {
+      sqlite3_reset(used);
+      return sqlite3_clear_bindings(used);
+    });
     for (int index = 0; const Cell &parameter : parameters)
       check(bind_cell(statement, ++index, parameter));
     std::vector<Cells> rows;
@@ -75,7 +78,21 @@ public:
 
   std::int64_t number(const std::string &sql) { return std::get<0>(run(sql, {}).at(0).at(0)); }
 
+  /// SQLite ends a transaction by itself on some errors, such as a full disk.
+  bool is_in_transaction() const { return sqlite3_get_autocommit(handle_.get()) == 0; }
+
 private:
+  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt *)>;
+
+  /// No text holds a value, so there are only so many.
+  sqlite3_stmt *prepared(const std::string &sql) {
+    if (auto known = statements_.find(sql); known != statements_.end())
+      return known->second.get();
+    sqlite3_stmt *statement = nullptr;
+    check(sqlite3_prepare_v2(handle_.get(), sql.c_str(), -1, &statement, nullptr));
+    return statements_.emplace(sql, Statement(statement, sqlite3_finalize)).first->second.get();
+  }
+
   void check(int code) const {
     if (code == SQLITE_OK)
       return;
@@ -93,6 +110,13 @@ private:
 
   const fs::path &file_;
   std::unique_ptr<sqlite3, int (*)(sqlite3 *)> handle_{nullptr, sqlite3_close};
+  std::map<std::string, Statement> statements_;
+};
+
+struct Database::Turn {
+  const std::function<void()> &work;
+  std::exception_ptr error;
+  bool ended = false;
 };
 
 Database::Database(fs::path file, std::span<const std::string_view> migrations)
@@ -143,20 +167,52 @@ void Database::transaction(const std::function<void()> &work) {
     work();
     return;
   }
-  std::scoped_lock lock(writing_);
-  in_transaction_ = std::this_thread::get_id();
+  Turn turn{work};
+  std::unique_lock lock(writing_);
+  waiting_.push_back(&turn);
+  turns_ended_.wait(lock, [&] { return turn.ended || in_transaction_ == std::thread::id(); });
+  if (!turn.ended) {
+    std::vector<Turn *> turns = std::exchange(waiting_, {});
+    in_transaction_ = std::this_thread::get_id();
+    lock.unlock();
+    commit(turns);
+    lock.lock();
+    in_transaction_ = std::thread::id();
+    for (Turn *one : turns)
+      one->ended = true;
+    turns_ended_.notify_all();
+  }
+  lock.unlock();
+  if (turn.error)
+    std::rethrow_exception(turn.error);
+  if (on_commit_)
+    on_commit_();
+}
+
+void Database::commit(std::span<Turn *const> turns) noexcept {
+  bool shared = turns.size() > 1;
   try {
     writer_->script("BEGIN IMMEDIATE");
-    work();
+    for (Turn *turn : turns) {
+      if (shared)
+        writer_->script("SAVEPOINT turn");
+      try {
+        turn->work();
+      } catch (...) {
+        if (!shared || !writer_->is_in_transaction())
+          throw;
+        turn->error = std::current_exception();
+        writer_->script("ROLLBACK TO turn");
+      }
+      if (shared)
+        writer_->script("RELEASE turn");
+    }
     writer_->script("COMMIT");
   } catch (...) {
     writer_->roll_back();
-    in_transaction_ = std::thread::id();
-    throw;
+    for (Turn *turn : turns)
+      turn->error = std::current_exception();
   }
-  in_transaction_ = std::thread::id();
-  if (on_commit_)
-    on_commit_();
 }
 
 } // namespace culprit::store

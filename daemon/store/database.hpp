@@ -6,6 +6,7 @@
 #include "culprit/core/files.hpp"
 
 #include <atomic>
+#include <condition_variable>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -36,19 +37,25 @@ public:
   std::vector<Cells> read(const std::string &sql, const Cells &parameters = {});
   std::vector<Cells> write(const std::string &sql, const Cells &parameters = {});
   /// All of `work` reaches the disk, or none of it. One transaction inside another joins it.
+  /// Those that wait share the next sync, so `work` may run on the thread of another of them.
   void transaction(const std::function<void()> &work);
   /// Set this before a second thread uses the database.
   void on_commit(std::function<void()> listener) { on_commit_ = std::move(listener); }
 
 private:
   class Connection;
+  struct Turn;
 
   void migrate(std::span<const std::string_view> migrations);
+  /// Runs the turns in order. One that throws leaves the others as they are.
+  void commit(std::span<Turn *const> turns) noexcept;
 
   fs::path file_;
   std::unique_ptr<Connection> writer_;
   std::unique_ptr<Connection> reader_;
   std::mutex writing_;
+  std::vector<Turn *> waiting_;
+  std::condition_variable turns_ended_;
   std::mutex reading_;
   std::atomic<std::thread::id> in_transaction_;
   std::function<void()> on_commit_;

@@ -55,6 +55,33 @@ TEST_CASE("any bytes are stored as they are, and a transaction that throws leave
   CHECK_FALSE(store.report(id + 1));
 }
 
+TEST_CASE("of transactions that wait together, only those that throw are undone") {
+  TempDir folder;
+  constexpr std::array<std::string_view, 1> steps{"CREATE TABLE t (a)"};
+  Database database(folder / "db", steps);
+  std::atomic<int> right_errors = 0;
+  auto write_many = [&](std::int64_t writer) {
+    for (int i = 0; i < 25; ++i)
+      try {
+        database.transaction([&] {
+          database.write("INSERT INTO t VALUES (?)", {writer});
+          if (writer % 2 != 0)
+            throw Error("{}", writer);
+        });
+      } catch (const Error &error) {
+        right_errors += error.what() == std::to_string(writer) ? 1 : 0;
+      }
+  };
+  {
+    std::array<std::jthread, 8> writers;
+    for (std::int64_t next = 0; std::jthread &writer : writers)
+      writer = std::jthread(write_many, next++);
+  }
+  CHECK(right_errors == 100);
+  CHECK(number(database, "SELECT count(*) FROM t WHERE a % 2 = 0") == 100);
+  CHECK(number(database, "SELECT count(*) FROM t") == 100);
+}
+
 TEST_CASE("the database stays under its cap, by forgetting what is over and nothing else") {
   TempDir folder;
   Database database(folder / "db", schema());

@@ -49,7 +49,7 @@ struct Commons {
   Allowance responses{2 * settings.max_body_bytes};
   asio::io_context io{1};
   asio::thread_pool readers{2};
-  asio::thread_pool writers{2};
+  asio::thread_pool writers{8}; // those that wait together share one sync
 };
 
 /// Lives for as long as one of its steps is pending.
