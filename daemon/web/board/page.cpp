@@ -51,7 +51,7 @@ mustache::data data_of(const json::value &value) {
 std::string with_partials(std::string text) {
   static const Pattern partial(R"(\{\{>([\w.]+)\}\})");
   for (std::string name; matches(text, partial, &name);)
-    text = replace_all(text, "{{>" + name + "}}", trim(assets().at(name)));
+    text = replace_all(text, fmt::format("{{{{>{}}}}}", name), trim(assets().at(name)));
   return text;
 }
 

@@ -103,8 +103,10 @@ private:
 
   void judge_head(error_code error) {
     now_->age = {};
-    if (error)
-      return refuse(error);
+    if (error) {
+      refuse(error);
+      return;
+    }
     const auto &head = now_->parser.get();
     Request &request = now_->request;
     request.method = head.method() == http::verb::head ? "GET" : std::string(head.method_string());
@@ -113,27 +115,36 @@ private:
     try {
       parse_target(head.target(), request);
     } catch (const Rejected &rejected) {
-      return send(failure(rejected.status, rejected.what()));
+      send(failure(rejected.status, rejected.what()));
+      return;
     }
     std::variant<Admission, Response> decision = commons_.gate(request);
-    if (auto *response = std::get_if<Response>(&decision))
-      return send(std::move(*response));
+    if (auto *response = std::get_if<Response>(&decision)) {
+      send(std::move(*response));
+      return;
+    }
     now_->admission = std::get<Admission>(std::move(decision));
     admit_body();
   }
 
   void admit_body() {
     auto &parser = now_->parser;
-    if (parser.is_done())
-      return answer();
+    if (parser.is_done()) {
+      answer();
+      return;
+    }
     std::uint64_t announced = parser.content_length().value_or(0);
-    if (announced > now_->admission.max_body_bytes)
-      return refuse(http::error::body_limit);
+    if (announced > now_->admission.max_body_bytes) {
+      refuse(http::error::body_limit);
+      return;
+    }
     parser.body_limit(now_->admission.max_body_bytes);
     now_->memory.emplace(now_->admission.authenticated ? commons_.known_bodies
                                                        : commons_.strangers_bodies);
-    if (!now_->memory->grow_to(announced))
-      return send(out_of_memory());
+    if (!now_->memory->grow_to(announced)) {
+      send(out_of_memory());
+      return;
+    }
     buffer_.reserve(block_bytes);
     allow(commons_.settings.client_timeout, tcp::socket::shutdown_both);
     if (lower(now_->request.header("expect")) == "100-continue")
@@ -149,12 +160,13 @@ private:
 
   void read_body(error_code error) {
     if (error || is_late())
-      return refuse(error);
-    if (!now_->memory->grow_to(now_->parser.get().body().size()))
-      return send(out_of_memory());
-    if (now_->parser.is_done())
-      return answer();
-    http::async_read_some(socket_, buffer_, now_->parser, then(&Connection::read_body));
+      refuse(error);
+    else if (!now_->memory->grow_to(now_->parser.get().body().size()))
+      send(out_of_memory());
+    else if (now_->parser.is_done())
+      answer();
+    else
+      http::async_read_some(socket_, buffer_, now_->parser, then(&Connection::read_body));
   }
 
   void answer() {
@@ -220,8 +232,10 @@ private:
   void finish(error_code error) {
     if (error)
       return;
-    if (now_->response.keep_alive())
-      return read_head();
+    if (now_->response.keep_alive()) {
+      read_head();
+      return;
+    }
     now_.reset();
     std::ignore = socket_.shutdown(tcp::socket::shutdown_send, error);
     allow(linger_time, tcp::socket::shutdown_receive);
