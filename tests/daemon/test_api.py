@@ -164,10 +164,11 @@ def test_on_loopback_it_goes_only_by_its_own_names(serve):
 
 def test_status_shows_problems_and_says_when_no_daemon_runs(serve, tmp_path):
     daemon = serve({"daemon.remote": tmp_path / "absent"})
-    daemon.wait_until(lambda: "cannot fetch" in daemon.problems())
+    remote = str(tmp_path / "absent")
+    daemon.wait_until(lambda: remote in daemon.problems())
     shown = status_command("--state-dir", daemon.state_dir).stdout
-    assert "nothing is red" in shown and "problem with repository: cannot fetch" in shown
-    assert "cannot fetch" in daemon.request("GET", "/").text
+    assert "nothing is red" in shown and "problem with repository: " in shown and remote in shown
+    assert remote in daemon.request("GET", "/").text
     assert daemon.get("/healthz")["problems"] >= 1
     daemon.restart({"daemon.listen": f"127.0.0.1:{free_port()}"})
     (daemon.state_dir / "daemon.url").unlink()
