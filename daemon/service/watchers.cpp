@@ -20,6 +20,8 @@ public:
                                                "WHERE state = 'done' AND closed = 0 AND kind = "
                                                "'post_commit' AND culprit != '' AND tip != ?",
                                                {tip})) {
+      if (!repository.has_object(one.bad)) // the branch has been rewritten, or is another now
+        continue;
       std::optional<bisect::Id> fix = possible_fix(repository, one, tip);
       store::change_case(context_.database, one.id, [&](Case &current) {
         if (current.state != Case::State::done)

@@ -116,6 +116,18 @@ TEST_CASE("--toolchains names the first release that fails") {
   CHECK(bisect("-mcpu=gfx900")["/verdict"] == "not-reproduced");
 }
 
+TEST_CASE("--toolchains blames no release for a failure that comes and goes on each") {
+  TempDir folder;
+  write_file(folder / "in.ll", clflush_ir);
+  for (const char *release : {"old", "new"})
+    write_script(folder / release / "llc",
+                 R"(echo >> "$0.runs"; [ $(($(wc -l < "$0.runs") % 3)) != 0 ] || kill -ABRT $$)");
+  Invocation run({"bisect", "--toolchains", join({folder / "old", folder / "new"}, ","), "--input",
+                  folder / "in.ll", "--", "llc", "@@"});
+  CHECK(run["/verdict"] == "flaky");
+  CHECK(run["/culprit"] == "null");
+}
+
 TEST_CASE("suspects ranks by the target and the failure, and builds nothing") {
   Project project({{Project::test_path, Project::test_text()}, {"lib/a.sh", Project::bug}});
   std::string plain = project.commit({{"lib/Target/X86/X86Foo.cpp", "int a;\n"}});
