@@ -25,6 +25,13 @@ BOOST_DESCRIBE_STRUCT(Sighting, (), (failure, count))
 BOOST_DESCRIBE_STRUCT(Observation, (), (state, detail, passes, failures, log))
 
 Journal::Journal(fs::path file) : file_(std::move(file)) {
+  // A search that was given up leaves its journal.
+  constexpr std::chrono::days given_up{30};
+  std::error_code ignored;
+  for (const fs::directory_entry &other : fs::directory_iterator(file_.parent_path(), ignored))
+    if (other.last_write_time(ignored) + given_up < fs::file_time_type::clock::now())
+      fs::remove(other, ignored);
+
   std::string text = fs::exists(file_) ? read_file(file_) : "";
   json::parse_options options;
   options.allow_invalid_utf8 = true; // a tool's message is kept as it came
@@ -37,8 +44,8 @@ Journal::Journal(fs::path file) : file_(std::move(file)) {
         open_orders_[question] = json::value_to<std::string>(*key);
         continue;
       }
-      unused_.push_back({question.probe, question.runs,
-                         json::value_to<Observation>(entry.at("observation"))});
+      unused_.push_back(
+          {question.probe, question.runs, json::value_to<Observation>(entry.at("observation"))});
       probes_.push_back(question.probe);
       open_orders_.erase(question);
     } catch (const std::exception &) {

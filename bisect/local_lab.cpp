@@ -138,7 +138,8 @@ Observation LocalLab::observe_output(const Probe &probe, const std::string &targ
   auto tree = tree_of(probe);
   if (const auto *refusal = std::get_if<Observation>(&tree))
     return *refusal;
-  return observation_of(build(probe, std::get<Id>(tree), {target}), {target}, std::get<Id>(tree) == bad_tree_);
+  return observation_of(build(probe, std::get<Id>(tree), {target}), {target},
+                        std::get<Id>(tree) == bad_tree_);
 }
 
 Observation LocalLab::observe_anew(const Probe &probe, unsigned runs) {

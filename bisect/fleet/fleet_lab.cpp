@@ -12,9 +12,9 @@ constexpr size_t max_list_bytes = 56'000;
 
 std::string journal_name(const Fleet &fleet, const Subject &subject, const Id &bad_tree) {
   const auto *output = std::get_if<BuildOutput>(&subject);
-  return digest(join(
-      {fleet.address(), bad_tree, test_path(subject), output != nullptr ? output->target : ""},
-      "\n"));
+  return digest(
+      join({fleet.address(), bad_tree, test_path(subject), output != nullptr ? output->target : ""},
+           "\n"));
 }
 
 } // namespace
@@ -23,9 +23,8 @@ FleetLab::FleetLab(const Repository &repository, Fleet &fleet, FleetLimits limit
                    const fs::path &folder, const TestSettings &settings, Subject subject,
                    Timeline timeline, Progress &progress)
     : repository_(repository), settings_(settings), subject_(std::move(subject)),
-      timeline_(std::move(timeline)),
-      history_(repository, timeline_, test_path(subject_),
-               back_ends_of(repository, subject_, timeline_), {}),
+      timeline_(std::move(timeline)), history_(repository, timeline_, test_path(subject_),
+                                               back_ends_of(repository, subject_, timeline_), {}),
       bad_tree_(history_.own_tree(timeline_.commits[timeline_.bad])),
       journal_(folder / journal_name(fleet, subject_, bad_tree_)),
       dispatcher_(fleet, limits, *this, journal_, progress) {
@@ -131,7 +130,7 @@ Observation FleetLab::judge(const Id &tree, const Delivery &delivery) {
   if (const auto *failed = std::get_if<BuildFailed>(&build))
     return observation_of(*failed);
   return delivery.end == Delivery::End::done ? judge_runs(tree, delivery)
-                              : Observation{no_test, "lacks the test"};
+                                             : Observation{no_test, "lacks the test"};
 }
 
 Observation FleetLab::read(const Question &question, const Delivery &delivery) {

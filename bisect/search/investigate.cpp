@@ -22,11 +22,11 @@ Finding explain_pass(const Case &c) {
   size_t good = c.timeline.good;
   size_t bad = c.timeline.bad;
   if (!c.timeline.premerge && c.observer.sign(builders_step(c)) == Sign::fails)
-      return {.verdict = Verdict::stale_build,
-              .advice = Advice::clean_builder,
-              .reason = fmt::format("A clean build of {0} passes, but building {0} on top of {1} "
-                                    "fails: the build misses a dependency.",
-                                    c.name(bad), c.name(good))};
+    return {.verdict = Verdict::stale_build,
+            .advice = Advice::clean_builder,
+            .reason = fmt::format("A clean build of {0} passes, but building {0} on top of {1} "
+                                  "fails: the build misses a dependency.",
+                                  c.name(bad), c.name(good))};
   return {.verdict = Verdict::not_reproduced,
           .reason = fmt::format("A clean build of {} {} here.", c.name(bad),
                                 c.observer.sample(c.clean(bad), 1).describe())};

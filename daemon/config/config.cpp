@@ -96,11 +96,14 @@ const std::map<std::string, Setter> &setters() {
       {"buildbot.builders", [](Config &c, const Value &v) { c.buildbot.builders = v.texts(); }},
       {"buildbot.push_token",
        [](Config &c, const Value &v) { c.buildbot.push_token = v.secret(); }},
-      {"buildbot.force_scheduler", [](Config &c, const Value &v) { c.buildbot.force_scheduler = v.text(); }},
+      {"buildbot.force_scheduler",
+       [](Config &c, const Value &v) { c.buildbot.force_scheduler = v.text(); }},
       {"buildbot.user", [](Config &c, const Value &v) { c.buildbot.user = v.text(); }},
       {"buildbot.password", [](Config &c, const Value &v) { c.buildbot.password = v.secret(); }},
-      {"buildbot.max_probes", [](Config &c, const Value &v) { c.buildbot.max_probes = v.count(1); }},
-      {"buildbot.patience_seconds", [](Config &c, const Value &v) { c.buildbot.patience = v.seconds(); }},
+      {"buildbot.max_probes",
+       [](Config &c, const Value &v) { c.buildbot.max_probes = v.count(1); }},
+      {"buildbot.patience_seconds",
+       [](Config &c, const Value &v) { c.buildbot.patience = v.seconds(); }},
       {"forge.kind", set_forge_kind},
       {"forge.api_url", [](Config &c, const Value &v) { c.forge.api_url = v.url(); }},
       {"forge.repository", set_repository},
@@ -116,8 +119,10 @@ const std::map<std::string, Setter> &setters() {
       {"builder.match", [](Config &c, const Value &v) { c.builders.back().match = v.texts(); }},
       {"builder.cmake_args",
        [](Config &c, const Value &v) { c.builders.back().cmake_args = v.texts(); }},
-      {"builder.probe_builder", [](Config &c, const Value &v) { c.builders.back().probe_builder = v.text(); }},
-      {"builder.fleet_only", [](Config &c, const Value &v) { c.builders.back().fleet_only = v.flag(); }},
+      {"builder.probe_builder",
+       [](Config &c, const Value &v) { c.builders.back().probe_builder = v.text(); }},
+      {"builder.fleet_only",
+       [](Config &c, const Value &v) { c.builders.back().fleet_only = v.flag(); }},
       {"builder.features",
        [](Config &c, const Value &v) { c.builders.back().features = v.texts(); }},
   };
@@ -246,7 +251,8 @@ Config Config::for_builder(const std::string &name) const {
   return result;
 }
 
-Fleet Config::fleet_for(const std::string &builder, bool premerge, const std::string &chosen) const {
+Fleet Config::fleet_for(const std::string &builder, bool premerge,
+                        const std::string &chosen) const {
   const Builder *found = settings_of(builder);
   if (chosen.empty() && (found == nullptr || found->probe_builder.empty()))
     return {};
@@ -263,8 +269,8 @@ Fleet Config::fleet_for(const std::string &builder, bool premerge, const std::st
 }
 
 std::vector<const Secret *> Config::secrets() const {
-  std::vector<const Secret *> all{&daemon.token, &buildbot.push_token, &buildbot.password, &forge.token, &forge.app_key,
-                                  &forge.webhook_secret};
+  std::vector<const Secret *> all{&daemon.token, &buildbot.push_token, &buildbot.password,
+                                  &forge.token,  &forge.app_key,       &forge.webhook_secret};
   std::erase_if(all, [](const Secret *secret) { return !*secret; });
   return all;
 }

@@ -1,7 +1,7 @@
 // The secrets, and the services that the configuration names.
 #include "doctor/doctor.hpp"
 
-#include "buildbot/client.hpp"
+#include "buildbot/fleet.hpp"
 #include "publish/forge/forge.hpp"
 #include "service/remote.hpp"
 
@@ -34,6 +34,19 @@ std::string buildbot_of(const Config &config) {
   return fmt::format("{} of {} watched", watched, counted(builders.size(), "builder"));
 }
 
+std::string fleet_of(const Config &config, const std::string &probe_builder) {
+  unsigned idle = 0;
+  try {
+    idle = buildbot::Fleet(config.fleet_for("", false, probe_builder)).workers();
+  } catch (const std::runtime_error &error) {
+    throw Error("{}; add probe_builder and probe_scheduler to master.cfg, as docs/fleet.md shows",
+                error.what());
+  }
+  if (idle == 0)
+    throw Warning("no worker is idle, so probes would wait; see whether its workers are connected");
+  return counted(idle, "idle worker");
+}
+
 std::string forge_of(const config::Forge &settings) {
   std::unique_ptr<publish::Forge> forge = publish::connect(settings);
   std::string account = settings.token || !settings.app_id.empty() ? forge->account() : "";
@@ -59,6 +72,9 @@ void examine_services(const Config &config, Examination &examination) {
     });
   if (!config.buildbot.url.empty())
     examination.check("buildbot", [&] { return buildbot_of(config); });
+  for (const config::Builder &builder : config.builders)
+    if (const std::string &name = builder.probe_builder; !name.empty())
+      examination.check("probe builder " + name, [&] { return fleet_of(config, name); });
   if (!config.forge.repository.empty())
     examination.check("forge", [&] { return forge_of(config.forge); });
 }

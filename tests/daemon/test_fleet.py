@@ -251,6 +251,15 @@ def test_a_fleet_without_workers_is_no_verdict(rig):
     assert [probe["results"] for probe in rig.requests()] == [CANCELLED]
 
 
+def test_doctor_checks_each_probe_builder(rig):
+    builders = [{"match": [name], "probe_builder": name} for name in ("probe", "absent")]
+    command = rig.command("doctor", settings={"builder": builders})[:-4]
+    checks = {check["name"]: check["text"] for check in json.loads(
+        subprocess.run(command, capture_output=True).stdout)["checks"]}
+    assert checks["probe builder probe"] == "3 idle workers"
+    assert "has no builder 'absent'" in checks["probe builder absent"]
+
+
 def test_a_master_that_is_down_is_no_verdict(rig):
     rig.history(0, 0)
     finding = rig.bisect(settings={"buildbot.url": f"http://127.0.0.1:{free_port()}",

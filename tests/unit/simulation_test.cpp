@@ -187,7 +187,8 @@ Tally simulate(unsigned histories, bool flaky, bool on_fleet = false) {
     }
   }
   fmt::print("{} {} histories{}: {} right, {} wrong, {} with no commit named\n", histories,
-             flaky ? "flaky" : "steady", on_fleet ? " on 2 to 8 workers" : "", tally.right, tally.wrong, tally.silent);
+             flaky ? "flaky" : "steady", on_fleet ? " on 2 to 8 workers" : "", tally.right,
+             tally.wrong, tally.silent);
   return tally;
 }
 

@@ -13,9 +13,9 @@ struct Order {
   std::string key; ///< of this order alone
   Probe probe;
   unsigned runs = 0;
-  Id tree;        ///< what the worker has to arrive at
-  Strings undone; ///< the files in which the reverts are made, unless they are whole
-  Strings pinned; ///< the files that are taken from `probe.test_from`
+  Id tree;          ///< what the worker has to arrive at
+  Strings undone;   ///< the files in which the reverts are made, unless they are whole
+  Strings pinned;   ///< the files that are taken from `probe.test_from`
   Strings targets;  ///< to build; empty if it is not known which tools the test runs
   std::string test; ///< from the repository's root; empty if only the build is asked about
 };
