@@ -1,7 +1,6 @@
-"""The .deb and `cmake --install`, used where neither the checkout nor its build folder can be seen."""
+"""The .deb and `cmake --install`, used where the checkout and its build cannot be seen."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -60,8 +59,8 @@ def test_the_packaged_program_reduces_through_its_fork_server(usr, tmp_path):
     (tmp_path / "crash.ll").write_text(FLUSH_TEST)
     # The loader writes one file for each program that is started, and none for a fork.
     result = json.loads(without_checkout(
-        "env", "LD_DEBUG=files", f"LD_DEBUG_OUTPUT={tmp_path}/loaded", usr / "bin/culprit", "reduce",
-        "--json", "-j1", tmp_path / "crash.ll", "-o", tmp_path / "small.ll", "--", *CRASH))
+        "env", "LD_DEBUG=files", f"LD_DEBUG_OUTPUT={tmp_path}/loaded", usr / "bin/culprit",
+        "reduce", "--json", "-j1", tmp_path / "crash.ll", "-o", tmp_path / "out.ll", "--", *CRASH))
     assert result["instructions"] == 2
     started = [file.read_text() for file in tmp_path.glob("loaded.*")]
     assert any(f"{usr}/lib/culprit/libculprit-fork-server.so" in text for text in started)
@@ -110,6 +109,7 @@ def test_every_example_configuration_is_read(usr, tmp_path):
     assert len(examples) > 1
     (tmp_path / "report").write_text("nothing has failed\n")
     for example in examples:
-        result = subprocess.run([usr / "bin/culprit", "parse", tmp_path / "report", "--config", example],
-                                capture_output=True, text=True, env={**os.environ, "HOME": str(tmp_path)})
+        result = subprocess.run(
+            [usr / "bin/culprit", "parse", tmp_path / "report", "--config", example],
+            capture_output=True, text=True)
         assert result.returncode == 1, result.stderr

@@ -60,7 +60,7 @@ def test_a_pull_request_reaches_no_network_secret_or_trusted_file(project, serve
     project.revert(breakage.culprit)
     daemon.wait_for_case(1, lambda case: case["verdict"] == "fixed")
     _, report = failing_pull_request(project, 4)
-    trusted = [daemon.state_dir / "trees", tmp_path / "ccache", project.path / ".git/objects", shown]
+    trusted = [daemon.state_dir / "trees", tmp_path / "ccache", project.path / ".git", shown]
 
     with socket.create_server(("127.0.0.1", 0)) as server:
         project.pull_request(5, building_with(f"""
@@ -95,8 +95,8 @@ def test_a_pull_request_takes_objects_from_the_trusted_cache(project, serve, tmp
         "old.c": "int old;\n", "new.c": "int new;\n",
         "CMakeLists.txt": CMAKE_LISTS + """
             foreach(name old new)
-              add_custom_command(OUTPUT ${name}.o DEPENDS ${name}.c COMMAND ${CMAKE_C_COMPILER_LAUNCHER}
-                %s -c ${CMAKE_SOURCE_DIR}/${name}.c -o ${name}.o)
+              add_custom_command(OUTPUT ${name}.o DEPENDS ${name}.c
+                COMMAND ${CMAKE_C_COMPILER_LAUNCHER} %s -c ${CMAKE_SOURCE_DIR}/${name}.c -o ${name}.o)
             endforeach()
             add_custom_target(objects COMMAND touch compiled COMMAND sed s/^/compiled:/ compiled
               DEPENDS old.o new.o)
@@ -137,7 +137,8 @@ def test_a_build_that_only_says_that_the_disk_is_full_is_given_up(project, serve
     assert (case["state"], case["verdict"]) == ("failed", None) and not daemon.problems()
 
     project.pull_request(5, {"lib/b.sh": "b=1\n"})
-    assert "newer push" in daemon.wait_for_case(case["id"], lambda case: not case["open"])["why_closed"]
+    closed = daemon.wait_for_case(case["id"], lambda case: not case["open"])
+    assert "newer push" in closed["why_closed"]
 
 
 def test_triage_of_a_premerge_report_is_sandboxed_too(project, tmp_path):

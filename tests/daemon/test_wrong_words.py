@@ -18,7 +18,7 @@ def test_a_hang_clears_nobody_and_the_tests_beside_it_are_still_searched(project
     assert "Not your change" not in wait_for_comment(daemon, github, 7, "Advice: revert")["body"]
 
 
-def test_a_change_is_not_cleared_while_another_of_its_failures_has_no_answer(project, github, serve):
+def test_a_change_is_not_cleared_while_another_failure_has_no_answer(project, github, serve):
     breakage = break_main(project, github, 7)
     github.merged(8, project.commit({"lib/c.sh": "c=1\n"}, "Break Clang (#8)"))
     github.merged(9, project.commit({"lib/c.sh": "c=2\n"}, "Add a note (#9)"))
