@@ -9,6 +9,7 @@
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -173,6 +174,9 @@ std::vector<triage::Case> delegate(const Job &job, const config::Config &config,
 }
 
 void work() {
+  // The board and the API have to answer while a build takes every core.
+  constexpr int politeness = 5;
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + politeness);
   // In a sandbox, what the worker starts can then neither trace it nor open its pipes in /proc.
   if (getpid() == 1)
     prctl(PR_SET_DUMPABLE, 0);

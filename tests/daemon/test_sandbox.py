@@ -96,7 +96,8 @@ def test_a_pull_request_takes_objects_from_the_trusted_cache(project, serve, tmp
         "CMakeLists.txt": CMAKE_LISTS + """
             foreach(name old new)
               add_custom_command(OUTPUT ${name}.o DEPENDS ${name}.c
-                COMMAND ${CMAKE_C_COMPILER_LAUNCHER} %s -c ${CMAKE_SOURCE_DIR}/${name}.c -o ${name}.o)
+                COMMAND ${CMAKE_C_COMPILER_LAUNCHER} %s
+                  -c ${CMAKE_SOURCE_DIR}/${name}.c -o ${name}.o)
             endforeach()
             add_custom_target(objects COMMAND touch compiled COMMAND sed s/^/compiled:/ compiled
               DEPENDS old.o new.o)
