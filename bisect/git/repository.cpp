@@ -14,9 +14,15 @@ namespace {
 bool is_partial(git_repository *repository) {
   ConfigHandle config;
   check(config.fill(git_repository_config_snapshot, repository), "read the git configuration");
-  auto found = [](const git_config_entry *, void *) { return 1; };
-  return git_config_foreach_match(config, R"(^(extensions\.partialclone|remote\..*\.promisor)$)",
-                                  found, nullptr) == 1;
+  // Not by git_config_foreach_match, which in libgit2 1.5 leaks 20 kB for each name that differs.
+  auto is_sign = [](const git_config_entry *entry, void *) {
+    std::string_view name = entry->name;
+    return name == "extensions.partialclone" ||
+                   (name.starts_with("remote.") && name.ends_with(".promisor"))
+               ? 1
+               : 0;
+  };
+  return git_config_foreach(config, is_sign, nullptr) == 1;
 }
 
 /// The first parents from `newest` back to the history of `hidden`, oldest first.

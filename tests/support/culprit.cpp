@@ -14,6 +14,7 @@ Invocation::Invocation(Strings arguments, const fs::path &cwd) {
   ProcessResult result = run(arguments, cwd);
   UNSCOPED_INFO(shell_line(arguments) << "\n" << result.err << result.out);
   REQUIRE(result.ending.how == Ending::How::exited);
+  REQUIRE(result.ending.code <= 2); // any other is a sanitizer's
   status = result.ending.code;
   errors = result.err;
   output_ = result.out;
