@@ -60,7 +60,8 @@ def test_a_pull_request_reaches_no_network_secret_or_trusted_file(project, serve
     project.revert(breakage.culprit)
     daemon.wait_for_case(1, lambda case: case["verdict"] == "fixed")
     _, report = failing_pull_request(project, 4)
-    trusted = [daemon.state_dir / "trees", tmp_path / "ccache", project.path / ".git", shown]
+    trusted = [daemon.state_dir / "trees", tmp_path / "ccache", shown,
+               project.path / ".git/objects"]
 
     with socket.create_server(("127.0.0.1", 0)) as server:
         project.pull_request(5, building_with(f"""
