@@ -91,7 +91,8 @@ Secret Value::secret() const {
 }
 
 unsigned Value::count(unsigned least) const {
-  if (!node_.is_integer() || node_.ref<int64_t>() < least || node_.ref<int64_t>() > 1'000'000)
+  if (!node_.is_integer() || std::cmp_less(node_.ref<int64_t>(), least) ||
+      node_.ref<int64_t>() > 1'000'000)
     must_be(fmt::format("a whole number from {} to 1000000", least));
   return static_cast<unsigned>(node_.ref<int64_t>());
 }

@@ -39,6 +39,8 @@ BOOST_DESCRIBE_STRUCT(Reduce, (), (name, text, command))
 BOOST_DESCRIBE_STRUCT(Warm, (), (repo, commit))
 BOOST_DESCRIBE_STRUCT(Job, (), (task, build, test, results))
 
+namespace {
+
 struct Event {
   enum class Kind : std::uint8_t { status, note, probe, early_answer, size, end, error, no_result };
   Kind kind = Kind::status;
@@ -50,8 +52,6 @@ struct Event {
 };
 BOOST_DESCRIBE_ENUM(Event::Kind, status, note, probe, early_answer, size, end, error, no_result)
 BOOST_DESCRIBE_STRUCT(Event, (), (kind, text, test, record, size, findings))
-
-namespace {
 
 constexpr size_t max_event_bytes = size_t{32} << 20U;
 constexpr Seconds between_questions{0.2};

@@ -70,10 +70,14 @@ private:
 
   void attempt(const Comment &comment) {
     const config::Forge &settings = context_.config.forge;
-    if (!forge_ || (!settings.token && settings.app_id.empty()))
-      return hold(comment, "no forge with credentials is configured");
-    if (!settings.post && !comment.approved)
-      return hold(comment, "this is a dry run");
+    if (!forge_ || (!settings.token && settings.app_id.empty())) {
+      hold(comment, "no forge with credentials is configured");
+      return;
+    }
+    if (!settings.post && !comment.approved) {
+      hold(comment, "this is a dry run");
+      return;
+    }
     try {
       send(comment);
       context_.complain("forge", "");
@@ -125,30 +129,44 @@ private:
   }
 
   void send(const Comment &comment) {
-    if (comment.forge_id != 0)
-      return edit(comment, comment.forge_id);
+    if (comment.forge_id != 0) {
+      edit(comment, comment.forge_id);
+      return;
+    }
     bool is_news =
         comment.approved ||
         store::number(database_, "SELECT 1 FROM sections WHERE pull_request = ? AND news",
                       {comment.pull_request}) != 0;
     const std::string no_news = "the failure is over, so it is not worth a new comment";
-    if (comment.last_sent == 0 && !is_news)
-      return hold(comment, no_news);
-    if (comment.last_sent == 0 && is_capped(comment))
-      return put_off(comment, context_.next_try(4),
-                     fmt::format("forge.daily_cap allows {} a day",
-                                 counted(context_.config.forge.daily_cap, "new comment")));
+    if (comment.last_sent == 0 && !is_news) {
+      hold(comment, no_news);
+      return;
+    }
+    if (comment.last_sent == 0 && is_capped(comment)) {
+      put_off(comment, context_.next_try(4),
+              fmt::format("forge.daily_cap allows {} a day",
+                          counted(context_.config.forge.daily_cap, "new comment")));
+      return;
+    }
 
-    if (std::optional<publish::PostedComment> found = find(comment.pull_request))
-      return trim(found->body) == trim(comment.body) ? settle(comment, *found)
-                                                     : edit(comment, found->id);
+    if (std::optional<publish::PostedComment> found = find(comment.pull_request)) {
+      if (trim(found->body) == trim(comment.body))
+        settle(comment, *found);
+      else
+        edit(comment, found->id);
+      return;
+    }
     // A request whose reply was lost may still be on its way through the forge.
     if (store::Time sure =
             comment.last_sent + std::max(context_.config.daemon.poll, Seconds(2)).count();
-        store::now() < sure)
-      return put_off(comment, sure, "an earlier request may yet take effect");
-    if (!is_news)
-      return hold(comment, no_news);
+        store::now() < sure) {
+      put_off(comment, sure, "an earlier request may yet take effect");
+      return;
+    }
+    if (!is_news) {
+      hold(comment, no_news);
+      return;
+    }
     change(comment, [](Comment &current) {
       current.last_sent = store::now();
       if (current.first_sent == 0)
@@ -156,8 +174,10 @@ private:
     });
     publish::PostedComment posted = forge_->add_comment(comment.pull_request, comment.body);
     if (comment.last_sent != 0)
-      if (auto oldest = find(comment.pull_request); oldest && oldest->id != posted.id)
-        return edit(comment, oldest->id);
+      if (auto oldest = find(comment.pull_request); oldest && oldest->id != posted.id) {
+        edit(comment, oldest->id);
+        return;
+      }
     settle(comment, posted);
   }
 

@@ -27,14 +27,18 @@ public:
   void run() {
     switch (report_.source) {
     case Report::Source::build:
-      return read_build(fmt::format("builds/{}", report_.build));
+      read_build(fmt::format("builds/{}", report_.build));
+      break;
     case Report::Source::push:
-      return read_push();
+      read_push();
+      break;
     case Report::Source::crash:
-      return read_crash();
+      read_crash();
+      break;
     case Report::Source::comment:
     case Report::Source::api:
-      return read_text();
+      read_text();
+      break;
     }
   }
 
@@ -156,8 +160,10 @@ private:
     if (!parsed.build_url.empty() &&
         (report_.url.empty() || report_.source == Report::Source::comment))
       seen_.sighting.url = parsed.build_url;
-    if (parsed.premerge)
-      return read_premerge(parsed, number);
+    if (parsed.premerge) {
+      read_premerge(parsed, number);
+      return;
+    }
     if (parsed.failures.empty())
       throw NoResult("there is no failure in it");
 
@@ -165,8 +171,10 @@ private:
     // A comment has only a piece of the log. Its link is followed only to the configured master.
     if (std::optional<buildbot::BuildAddress> address =
             buildbot::parse_build_url(seen_.sighting.url);
-        address && address->master == context_.config.buildbot.url && report_.bad.empty())
-      return read_build(address->path);
+        address && address->master == context_.config.buildbot.url && report_.bad.empty()) {
+      read_build(address->path);
+      return;
+    }
     if (set_fault_aside(parsed.failures))
       return;
     Id &bad = seen_.sighting.bad;
@@ -202,8 +210,10 @@ private:
       });
     }
     Failures failures = outcome.report.failures;
-    if (failures.empty())
-      return finish(build.is_green() ? "it is green" : "no step has failed", [] {});
+    if (failures.empty()) {
+      finish(build.is_green() ? "it is green" : "no step has failed", [] {});
+      return;
+    }
     if (std::optional<buildbot::Build> green = history.green_since(build))
       throw NoResult("the builder has been green since, in build {}", green->number);
     if (set_fault_aside(failures))
@@ -219,7 +229,9 @@ private:
       auto news = history.news(outcome, unknown);
       if (news && news->failures.size() == unknown.size())
         good = news->good;
-      if (good.empty() && (good = history.start_without_green(build)).empty())
+      if (good.empty())
+        good = history.start_without_green(build);
+      if (good.empty())
         throw NoResult("it is a build of the first commit");
     }
     file(failures, good);

@@ -64,7 +64,7 @@ concept Described = boost::describe::has_describe_members<T>::value;
 template <typename T>
 concept Optional = std::same_as<T, std::optional<typename T::value_type>>;
 template <typename T>
-concept Variant = requires { std::variant_size<T>::value; };
+concept Variant = requires { std::declval<T>().valueless_by_exception(); };
 template <typename T>
 concept Text = std::same_as<T, std::string> || std::same_as<T, fs::path>;
 
