@@ -239,7 +239,7 @@ TEST_CASE("more workers take fewer rounds, and none is given two probes") {
       CAPTURE(workers, seed);
       REQUIRE(finding.culprit == std::to_string(world.culprit));
       REQUIRE(finding.evidence == Evidence::parent);
-      REQUIRE(finding.rounds * workers >= world.built.size());
+      REQUIRE(size_t{finding.rounds} * workers >= world.built.size());
       rounds += finding.rounds;
       most_at_once = std::max(most_at_once, world.most_at_once);
     }
