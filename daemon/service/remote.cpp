@@ -24,7 +24,17 @@ std::string url_of(const std::string &remote, const fs::path &git_folder) {
 Remote::Remote(const config::Config &config)
     : clone_(config.repo), git_folder_(bisect::Repository(clone_).git_folder()),
       url_(url_of(config.daemon.remote, git_folder_)),
-      branch_(config.daemon.branch.empty() ? "HEAD" : "refs/heads/" + config.daemon.branch) {}
+      branch_(config.daemon.branch.empty() ? "HEAD" : "refs/heads/" + config.daemon.branch) {
+  if (branch_ != "HEAD" || url_ != git_folder_)
+    return;
+  // A clone's own HEAD goes wherever its user looks, also to a pull request that nobody trusts.
+  ProcessResult head =
+      run_process({{"git", "--git-dir", git_folder_, "symbolic-ref", "--quiet", "HEAD"}}, {});
+  if (!head.ending.succeeded())
+    throw Error("{} has no remote 'origin' and is on no branch; set daemon.branch",
+                clone_.string());
+  branch_ = trim(head.out);
+}
 
 std::string Remote::git(const fs::path &repository, const Strings &arguments,
                         const std::string &ref) const {

@@ -174,6 +174,7 @@ def test_without_a_working_sandbox_a_pull_request_is_refused(project, serve, tmp
 def test_a_commit_off_the_branch_is_not_built_as_if_it_were_merged(project, serve):
     head = project.pull_request(5, {"lib/a.sh": BUG})
     daemon = serve()
+    project.git("checkout", "--quiet", "--detach", head)  # which makes it no more trusted
     report = daemon.wait_for_report(
         daemon.report(project.lit_report(head), good=project.good, bad=head))
     assert (report["state"], report["cases"]) == ("dropped", [])
