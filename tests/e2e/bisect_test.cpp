@@ -170,7 +170,11 @@ TEST_CASE("bad input gets status 2, the cause and the remedy") {
   }
   SECTION("a shallow clone") { refuses(in_clone("--depth=2"), "shallow clone", "--unshallow"); }
   SECTION("a partial clone") {
-    refuses(in_clone("--filter=blob:none"), "partial clone", "without --filter");
+    // libgit2 1.5 leaks once when it opens a repository that may have extensions.
+    setenv("LSAN_OPTIONS", "detect_leaks=0", 1);
+    Invocation run = in_clone("--filter=blob:none");
+    unsetenv("LSAN_OPTIONS");
+    refuses(run, "partial clone", "without --filter");
   }
   SECTION("a missing tool") {
     refuses(Invocation(Strings{"bisect", "--input", project.path() / Project::test_path} +
