@@ -1,6 +1,7 @@
 #include "buildbot/client.hpp"
 
 #include "culprit/core/pattern.hpp"
+#include "net/fields.hpp"
 #include "net/http.hpp"
 
 #include <boost/json.hpp>
@@ -9,23 +10,10 @@ namespace culprit::buildbot {
 namespace {
 
 namespace json = boost::json;
-
-const json::value &field(const json::value &object, std::string_view name) {
-  static const json::value absent;
-  const json::value *found = object.is_object() ? object.get_object().if_contains(name) : nullptr;
-  return found != nullptr ? *found : absent;
-}
-
-std::string text_of(const json::value &value) {
-  return value.is_string() ? std::string(value.get_string()) : "";
-}
-
-std::int64_t number_of(const json::value &value) {
-  return value.is_int64() ? value.get_int64() : 0;
-}
+using net::number_at, net::text_at, net::value_at;
 
 Result result_of(const json::value &item) {
-  const json::value &code = field(item, "results");
+  const json::value &code = value_at(item, "/results");
   if (!code.is_int64())
     return Result::running;
   bool is_known = code.get_int64() >= 0 && code.get_int64() <= static_cast<int>(Result::cancelled);
@@ -34,13 +22,11 @@ Result result_of(const json::value &item) {
 
 /// A property is its value and its source. With several codebases a revision is a table.
 std::string property(const json::value &build, std::string_view name) {
-  const json::array *pair = field(field(build, "properties"), name).if_array();
-  if (pair == nullptr || pair->empty())
-    return "";
-  const json::object *table = pair->front().if_object();
+  const json::value &value = value_at(build, fmt::format("/properties/{}/0", name));
+  const json::object *table = value.if_object();
   if (table == nullptr || table->empty())
-    return text_of(pair->front());
-  return text_of(table->contains("") ? table->at("") : table->begin()->value());
+    return text_at(value, "");
+  return text_at(table->contains("") ? table->at("") : table->begin()->value(), "");
 }
 
 bool is_hash(std::string_view text) {
@@ -72,7 +58,7 @@ json::array Client::list(const std::string &path, std::string_view name) const {
     return {};
   json::error_code error;
   json::value body = json::parse(reply.body, error);
-  if (!field(body, name).is_array())
+  if (!value_at(body, fmt::format("/{}", name)).is_array())
     throw net::Unavailable(fmt::format(
         "the reply to {} is not that of Buildbot's API; check the master's address", url));
   return std::move(body.at(name).as_array());
@@ -81,7 +67,7 @@ json::array Client::list(const std::string &path, std::string_view name) const {
 std::vector<Builder> Client::builders() const {
   std::vector<Builder> builders;
   for (const json::value &item : list("builders", "builders"))
-    builders.push_back({number_of(field(item, "builderid")), text_of(field(item, "name"))});
+    builders.push_back({number_at(item, "/builderid"), text_at(item, "/name")});
   return builders;
 }
 
@@ -92,14 +78,14 @@ std::vector<Build> Client::builds(const std::string &path) const {
                         contains(path, "?") ? '&' : '?'),
             "builds")) {
     std::string revision = property(item, "got_revision");
-    builds.push_back({.id = number_of(field(item, "buildid")),
-                      .builder_id = number_of(field(item, "builderid")),
-                      .number = number_of(field(item, "number")),
+    builds.push_back({.id = number_at(item, "/buildid"),
+                      .builder_id = number_at(item, "/builderid"),
+                      .number = number_at(item, "/number"),
                       .result = result_of(item),
                       .builder = property(item, "buildername"),
                       .worker = property(item, "workername"),
                       .revision = is_hash(revision) ? revision : "",
-                      .finished = number_of(field(item, "complete_at"))});
+                      .finished = number_at(item, "/complete_at")});
   }
   return builds;
 }
@@ -107,17 +93,16 @@ std::vector<Build> Client::builds(const std::string &path) const {
 std::vector<Step> Client::steps(std::int64_t build) const {
   std::vector<Step> steps;
   for (const json::value &item : list(fmt::format("builds/{}/steps", build), "steps"))
-    steps.push_back({number_of(field(item, "stepid")), number_of(field(item, "number")),
-                     text_of(field(item, "name")), result_of(item),
-                     text_of(field(item, "state_string"))});
+    steps.push_back({number_at(item, "/stepid"), number_at(item, "/number"), text_at(item, "/name"),
+                     result_of(item), text_at(item, "/state_string")});
   return steps;
 }
 
 Strings Client::blamelist(std::int64_t build) const {
   std::map<std::int64_t, std::string> by_age;
   for (const json::value &item : list(fmt::format("builds/{}/changes", build), "changes"))
-    if (std::string revision = text_of(field(item, "revision")); is_hash(revision))
-      by_age[number_of(field(item, "changeid"))] = revision;
+    if (std::string revision = text_at(item, "/revision"); is_hash(revision))
+      by_age[number_at(item, "/changeid")] = revision;
   Strings commits;
   for (const auto &[id, revision] : by_age)
     commits.push_back(revision);
@@ -126,9 +111,9 @@ Strings Client::blamelist(std::int64_t build) const {
 
 void Client::read_logs(const Step &step, const std::function<void(std::string_view)> &sink) const {
   for (const json::value &log : list(fmt::format("steps/{}/logs", step.id), "logs")) {
-    if (text_of(field(log, "type")) == "h") // a traceback again, as HTML
+    if (text_at(log, "/type") == "h") // a traceback again, as HTML
       continue;
-    std::string url = fmt::format("{}/api/v2/logs/{}/raw", url_, number_of(field(log, "logid")));
+    std::string url = fmt::format("{}/api/v2/logs/{}/raw", url_, number_at(log, "/logid"));
     if (is_there(net::send({.url = url, .sink = sink}), url))
       sink("\n");
   }

@@ -3,6 +3,7 @@
 #include "culprit/bisect/fleet.hpp"
 #include "culprit/core/pattern.hpp"
 #include "net/crypto.hpp"
+#include "net/fields.hpp"
 #include "net/http.hpp"
 
 #include <boost/json.hpp>
@@ -62,10 +63,10 @@ json::value Control::call(const std::string &path, std::string_view method,
   json::value answer = json::parse(reply.body, error);
   if (const json::value *result = answer.find_pointer("/result", error); result && reply.ok())
     return *result;
-  const json::value *complaint = answer.find_pointer("/error/message", error);
-  throw bisect::FleetRefuses("{} answers a request to {} a build with HTTP {}{}", url_, method,
-                             reply.status,
-                             complaint ? ": " + json::serialize(*complaint).substr(0, 300) : "");
+  const json::value &complaint = net::value_at(answer, "/error/message");
+  throw bisect::FleetRefuses(
+      "{} answers a request to {} a build with HTTP {}{}", url_, method, reply.status,
+      complaint.is_null() ? "" : ": " + json::serialize(complaint).substr(0, 300));
 }
 
 } // namespace culprit::buildbot

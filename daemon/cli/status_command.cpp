@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 
+#include "net/fields.hpp"
 #include "net/http.hpp"
 #include "publish/json.hpp"
 
@@ -9,6 +10,7 @@ namespace culprit::cli {
 namespace {
 
 namespace json = boost::json;
+using net::list_at, net::text_at;
 
 std::string find_daemon(const Config &config) {
   fs::path file = config.build.state_dir / "daemon.url";
@@ -42,42 +44,35 @@ json::object ask(const std::string &url, std::string_view path, std::string_view
   throw Error("{} answers {}, and is not a Culprit daemon; check --url", url, reply.status);
 }
 
-/// Empty for null.
-std::string text_at(const json::value &object, std::string_view key) {
-  const json::value &value = object.at(key);
-  if (value.is_null())
-    return "";
-  return value.is_string() ? std::string(value.get_string()) : json::serialize(value);
-}
-
 std::string describe_case(const json::value &one) {
-  std::string verdict = text_at(one, "verdict");
-  std::string state = text_at(one, "state");
-  std::string text = fmt::format("\ncase {}: {}\n", text_at(one, "id"), text_at(one, "title"));
+  std::string verdict = text_at(one, "/verdict");
+  std::string state = text_at(one, "/state");
+  std::string text =
+      fmt::format("\ncase {}: {}\n", net::number_at(one, "/id"), text_at(one, "/title"));
   auto add = [&](std::string_view label, const std::string &value) {
     if (!value.empty())
       text += fmt::format("  {:<10}{}\n", label, value);
   };
-  if (std::string status = text_at(one, "status"); state != "done")
+  if (std::string status = text_at(one, "/status"); state != "done")
     add("state:", status.empty() ? state : state + ", " + status);
   add("verdict:", verdict);
-  add("advice:", text_at(one, "advice"));
-  if (std::string culprit = text_at(one, "culprit"); !culprit.empty())
-    add("culprit:", fmt::format("{} {}{}", bisect::short_id(culprit), text_at(one, "subject"),
+  add("advice:", text_at(one, "/advice"));
+  if (std::string culprit = text_at(one, "/culprit"); !culprit.empty())
+    add("culprit:", fmt::format("{} {}{}", bisect::short_id(culprit), text_at(one, "/subject"),
                                 verdict.empty() ? " (an early answer)" : ""));
   add("builders:", join(json::value_to<Strings>(one.at("builders")), ", "));
   return text;
 }
 
 std::string describe(const json::value &status) {
-  const json::array &open = status.at("open").as_array();
+  const json::array &open = list_at(status, "/open");
   std::string text =
-      fmt::format("{}: {}{}\n", text_at(status, "url"),
+      fmt::format("{}: {}{}\n", text_at(status, "/url"),
                   open.empty() ? "nothing is red" : counted(open.size(), "open case"),
                   status.at("posting") == true ? "" : "; comments are held, as this is a dry run");
-  for (const json::value &problem : status.at("problems").as_array())
+  for (const json::value &problem : list_at(status, "/problems"))
     text +=
-        fmt::format("problem with {}: {}\n", text_at(problem, "part"), text_at(problem, "text"));
+        fmt::format("problem with {}: {}\n", text_at(problem, "/part"), text_at(problem, "/text"));
   for (const json::value &one : open)
     text += describe_case(one);
   return text;

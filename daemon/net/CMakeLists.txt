@@ -1,5 +1,5 @@
 find_package(CURL 7.85 REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 
-daemon_library(net crypto.cpp http.cpp)
-target_link_libraries(culprit_net PRIVATE CURL::libcurl OpenSSL::Crypto)
+daemon_library(net crypto.cpp fields.cpp http.cpp)
+target_link_libraries(culprit_net PUBLIC Boost::json PRIVATE CURL::libcurl OpenSSL::Crypto)

@@ -201,7 +201,7 @@ void Casebook::close_forgotten() {
            database_,
            "WHERE closed = 0 AND opened < ?1 AND NOT EXISTS (SELECT 1 FROM sightings "
            "WHERE case_id = id AND time >= ?1)",
-           {store::now() - days * 86400.0}))
+           {store::now() - days * store::one_day}))
     store::change_case(database_, found.id, [&](Case &one) {
       store::close(one, fmt::format("it has not been reported for {}", counted(days, "day")));
     });

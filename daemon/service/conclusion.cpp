@@ -48,14 +48,16 @@ void Casebook::forget_covered_passes(const Case &one) {
                       {one.id, row[0]});
 }
 
-/// "Not your change" waits for every case that the change is blamed for.
+/// "Not your change" waits for every case that the change is blamed for. Only the forge knows a
+/// commit's pull request, so a blamed commit may be of any.
 void Casebook::reword_siblings(const Case &one) {
   database_.write(
-      "UPDATE cases SET published = 0 WHERE verdict != '' AND id IN (SELECT case_id FROM sightings "
-      "WHERE blamed_pull_request != 0 OR blamed_commit != '') AND (closed = 0 OR closed > ?2) AND "
-      "EXISTS "
-      "(SELECT 1 FROM sightings WHERE case_id = ?1 AND (blamed_pull_request != 0 OR blamed_commit "
-      "!= ''))",
+      "WITH blame AS (SELECT DISTINCT case_id, blamed_pull_request AS pull, blamed_commit AS hash "
+      "  FROM sightings WHERE blamed_pull_request != 0 OR blamed_commit != '') "
+      "UPDATE cases SET published = 0 WHERE verdict != '' AND (closed = 0 OR closed > ?2) "
+      "AND id IN (SELECT theirs.case_id FROM blame ours, blame theirs WHERE ours.case_id = ?1 AND "
+      "  ((ours.hash != '' AND theirs.hash = ours.hash) OR "
+      "   (ours.pull != 0 AND theirs.pull IN (0, ours.pull))))",
       {one.id, one.opened});
 }
 

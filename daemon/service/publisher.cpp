@@ -8,8 +8,6 @@ namespace {
 
 using store::Comment;
 
-constexpr double seconds_a_day = 86400;
-
 class Publisher : public Loop {
 public:
   explicit Publisher(const Context &context) : context_(context), database_(context.database) {
@@ -124,7 +122,7 @@ private:
     return !comment.approved &&
            store::number(database_,
                          "SELECT count(*) FROM comments WHERE first_sent > ? AND pull_request != ?",
-                         {store::now() - seconds_a_day, comment.pull_request}) >=
+                         {store::now() - store::one_day, comment.pull_request}) >=
                context_.config.forge.daily_cap;
   }
 

@@ -9,8 +9,8 @@ using store::Report;
 
 /// After this many, an error that does not come from an absent service drops the report.
 constexpr unsigned max_attempts = 10;
-/// In seconds. By then later builds say more, and the queue has to make room for them.
-constexpr double max_wait = 3 * 86400;
+/// By then later builds say more, and the queue has to make room for them.
+constexpr store::Time max_wait = 3 * store::one_day;
 
 class ReportReader : public Loop {
 public:

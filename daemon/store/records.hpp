@@ -11,6 +11,7 @@ namespace culprit::store {
 using Key = std::int64_t;
 /// In Unix seconds.
 using Time = double;
+constexpr Time one_day = 86400;
 
 Time now();
 

@@ -7,7 +7,6 @@ namespace {
 
 /// The rows that one transaction removes, so that no other write waits for long.
 constexpr int batch = 50;
-constexpr double seconds_a_day = 86400;
 
 template <typename T> std::vector<T> first_column(std::vector<Cells> rows) {
   std::vector<T> values;
@@ -174,6 +173,10 @@ std::vector<Count> Store::counts() const {
   return counts;
 }
 
+std::int64_t Store::open_cases() const {
+  return number(database_, "SELECT count(*) FROM cases WHERE closed = 0");
+}
+
 std::int64_t Store::bytes() const {
   return number(database_,
                 "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
@@ -195,13 +198,13 @@ void Store::prune(unsigned keep_days) {
       "state != 'waiting' AND received < ? AND id NOT IN (SELECT report FROM cases WHERE "
       "kind = 'crash' UNION SELECT sightings.report FROM sightings JOIN cases ON id = case_id "
       "WHERE state IN ('queued', 'running')) ORDER BY id";
-  Time oldest = now() - keep_days * seconds_a_day;
+  Time oldest = now() - keep_days * one_day;
   auto is_tight = [&] { return static_cast<std::uint64_t>(bytes()) > limits_.max_bytes / 4 * 3; };
   while (remove("cases", old_cases, {oldest}) || remove("reports", old_reports, {oldest}) ||
          remove("comments",
                 "state != 'pending' AND first_sent < ? AND pull_request NOT IN "
                 "(SELECT pull_request FROM sections)",
-                {now() - seconds_a_day}) ||
+                {now() - one_day}) ||
          (is_tight() &&
           (remove("reports", old_reports, {now()}) || remove("cases", old_cases, {now()}))))
     throw_if_interrupted();

@@ -69,6 +69,7 @@ public:
   void approve(Key case_id);
 
   std::vector<Count> counts() const;
+  std::int64_t open_cases() const;
   std::int64_t bytes() const;
   /// Removes closed cases and reports that are older, and then more until a quarter of the room is
   /// free.

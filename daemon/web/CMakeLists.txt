@@ -1,7 +1,7 @@
 daemon_library(web
   api/cases.cpp api/hooks.cpp api/objects.cpp api/reports.cpp api/status.cpp
   board/case_page.cpp board/drawings.cpp board/overview.cpp board/page.cpp
-  server/message.cpp server/server.cpp call.cpp web.cpp)
+  server/connection.cpp server/message.cpp server/server.cpp call.cpp web.cpp)
 target_link_libraries(culprit_web
   PUBLIC culprit::config culprit::store
   PRIVATE culprit::net culprit::publish Boost::url Threads::Threads)

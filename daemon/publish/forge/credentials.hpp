@@ -1,8 +1,10 @@
 #pragma once
 
-#include "fields.hpp"
+#include "net/fields.hpp"
 
 namespace culprit::publish {
+
+using net::Json, net::Moment, net::number_at, net::text_at, net::time_at, net::wall_clock;
 
 class Api;
 

@@ -1,10 +1,9 @@
 #include "net/crypto.hpp"
+#include "net/fields.hpp"
 #include "web/api/api.hpp"
 #include "web/api/objects.hpp"
 
 #include <boost/json/parse.hpp>
-
-#include <ctime>
 
 namespace culprit::web {
 namespace {
@@ -23,38 +22,28 @@ public:
 
   /// False for what is absent, null or false.
   bool holds(std::string_view pointer) const {
-    const json::value *value = find(pointer);
-    return value != nullptr && !value->is_null() && *value != false;
+    const json::value &value = net::value_at(root_, pointer);
+    return !value.is_null() && value != false;
   }
 
   /// Empty if it is absent.
-  std::string text(std::string_view pointer) const {
-    const json::value *value = find(pointer);
-    return value && value->is_string() ? std::string(value->get_string()) : "";
-  }
+  std::string text(std::string_view pointer) const { return net::text_at(root_, pointer); }
 
   std::int64_t number(std::string_view pointer) const {
-    const json::value *value = find(pointer);
-    if (value == nullptr || !value->is_int64() || value->get_int64() < 1)
-      throw Rejected(400, "the body has no number at {}; send the hook's usual payload", pointer);
-    return value->get_int64();
+    return required(net::number_at(root_, pointer), "number", pointer);
   }
 
-  /// GitHub writes UTC, and Gitea its own zone.
   store::Time time(std::string_view pointer) const {
-    std::string written = text(pointer);
-    std::tm parts{};
-    if (const char *end = strptime(written.c_str(), "%Y-%m-%dT%H:%M:%S%z", &parts);
-        end == nullptr || *end != '\0')
-      throw Rejected(400, "the body has no time at {}; send the hook's usual payload", pointer);
-    long zone = parts.tm_gmtoff;
-    return static_cast<store::Time>(timegm(&parts) - zone);
+    std::int64_t seconds = net::time_at(root_, pointer).time_since_epoch().count();
+    return static_cast<store::Time>(required(seconds, "time", pointer));
   }
 
 private:
-  const json::value *find(std::string_view pointer) const {
-    json::error_code ignored;
-    return root_.find_pointer(pointer, ignored);
+  static std::int64_t required(std::int64_t value, std::string_view what,
+                               std::string_view pointer) {
+    if (value < 1)
+      throw Rejected(400, "the body has no {} at {}; send the hook's usual payload", what, pointer);
+    return value;
   }
 
   json::value root_;

@@ -1,5 +1,5 @@
-// Reading a forge's JSON. A field is named by a JSON pointer, such as "/user/login", and one that
-// is absent, null or of another type reads as empty or 0.
+// Reading another service's JSON. A field is named by a JSON pointer, such as "/user/login", and
+// one that is absent, null or of another type reads as empty or 0.
 #pragma once
 
 #include <boost/json/value.hpp>
@@ -7,16 +7,19 @@
 #include <chrono>
 #include <string>
 
-namespace culprit::publish {
+namespace culprit::net {
 
 using Json = boost::json::value;
 using Moment = std::chrono::sys_seconds;
 
+/// Null if it is absent.
+const Json &value_at(const Json &json, std::string_view pointer);
 std::string text_at(const Json &json, std::string_view pointer);
 std::int64_t number_at(const Json &json, std::string_view pointer);
+const boost::json::array &list_at(const Json &json, std::string_view pointer);
 /// Of a field such as "2024-05-01T12:00:00+02:00".
 Moment time_at(const Json &json, std::string_view pointer);
 
 Moment wall_clock();
 
-} // namespace culprit::publish
+} // namespace culprit::net
