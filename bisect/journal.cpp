@@ -21,10 +21,11 @@ namespace culprit::bisect {
 
 BOOST_DESCRIBE_ENUM(Observation::State, ran, conflict, unbuildable, no_test, not_run, broken_host)
 BOOST_DESCRIBE_STRUCT(Probe, (), (commit, onto, reverts, whole_revert, test_from, clean, after))
+BOOST_DESCRIBE_STRUCT(Question, (), (probe, runs, worker))
 BOOST_DESCRIBE_STRUCT(Sighting, (), (failure, count))
-BOOST_DESCRIBE_STRUCT(Observation, (), (state, detail, passes, failures, log))
+BOOST_DESCRIBE_STRUCT(Observation, (), (state, detail, passes, failures, log, worker))
 
-Journal::Journal(fs::path file) : file_(std::move(file)) {
+Journal::Journal(fs::path file, const Strings &barred) : file_(std::move(file)) {
   // A search that was given up leaves its journal.
   constexpr std::chrono::days given_up{30};
   std::error_code ignored;
@@ -38,16 +39,17 @@ Journal::Journal(fs::path file) : file_(std::move(file)) {
   for (std::string_view line : lines_of(text)) {
     try {
       json::value entry = json::parse(line, {}, options);
-      Question question{json::value_to<Probe>(entry.at("probe")),
-                        json::value_to<unsigned>(entry.at("runs"))};
+      auto question = json::value_to<Question>(entry.at("question"));
       if (const json::value *key = entry.as_object().if_contains("order")) {
         open_orders_[question] = json::value_to<std::string>(*key);
         continue;
       }
-      unused_.push_back(
-          {question.probe, question.runs, json::value_to<Observation>(entry.at("observation"))});
-      probes_.push_back(question.probe);
+      auto observation = json::value_to<Observation>(entry.at("observation"));
       open_orders_.erase(question);
+      if (has(barred, observation.worker))
+        continue;
+      unused_.push_back({question, observation});
+      probes_.push_back(question.probe);
     } catch (const std::exception &) {
       continue; // cut short by a crash
     }
@@ -55,9 +57,8 @@ Journal::Journal(fs::path file) : file_(std::move(file)) {
   std::erase_if(open_orders_, [](const auto &order) { return order.second.empty(); });
 }
 
-std::optional<Observation> Journal::take(const Probe &probe, unsigned runs) {
-  auto found = std::ranges::find_if(
-      unused_, [&](const Entry &entry) { return entry.probe == probe && entry.runs == runs; });
+std::optional<Observation> Journal::take(const Question &question) {
+  auto found = std::ranges::find(unused_, question, &Entry::question);
   if (found == unused_.end())
     return std::nullopt;
   Observation observation = std::move(found->observation);
@@ -65,27 +66,23 @@ std::optional<Observation> Journal::take(const Probe &probe, unsigned runs) {
   return observation;
 }
 
-void Journal::record(const Probe &probe, unsigned runs, const Observation &observation) const {
-  json::object entry{{"probe", json::value_from(probe)},
-                     {"runs", runs},
+void Journal::record(const Question &question, const Observation &observation) const {
+  json::object entry{{"question", json::value_from(question)},
                      {"observation", json::value_from(observation)}};
   append(json::serialize(entry));
 }
 
 void Journal::keep(const Question &question, const Observation &observation) {
-  record(question.probe, question.runs, observation);
-  unused_.push_back({question.probe, question.runs, observation});
+  record(question, observation);
+  unused_.push_back({question, observation});
 }
 
 bool Journal::holds(const Question &question) const {
-  return std::ranges::any_of(unused_, [&](const Entry &entry) {
-    return entry.probe == question.probe && entry.runs == question.runs;
-  });
+  return std::ranges::find(unused_, question, &Entry::question) != unused_.end();
 }
 
 void Journal::record_order(const Question &question, const std::string &key) const {
-  json::object entry{
-      {"probe", json::value_from(question.probe)}, {"runs", question.runs}, {"order", key}};
+  json::object entry{{"question", json::value_from(question)}, {"order", key}};
   append(json::serialize(entry));
 }
 

@@ -12,12 +12,13 @@ namespace culprit::bisect {
 
 class Journal {
 public:
-  explicit Journal(fs::path file);
+  /// The answers of the workers in `barred` are left out.
+  explicit Journal(fs::path file, const Strings &barred = {});
 
   /// Takes the oldest answer on record to this question.
-  std::optional<Observation> take(const Probe &probe, unsigned runs);
+  std::optional<Observation> take(const Question &question);
   const std::vector<Probe> &probes() const { return probes_; }
-  void record(const Probe &probe, unsigned runs, const Observation &observation) const;
+  void record(const Question &question, const Observation &observation) const;
   /// Records an answer that has not been asked for yet, and holds it for `take`.
   void keep(const Question &question, const Observation &observation);
   bool holds(const Question &question) const;
@@ -31,8 +32,7 @@ public:
 
 private:
   struct Entry {
-    Probe probe;
-    unsigned runs = 0;
+    Question question;
     Observation observation;
   };
 

@@ -157,13 +157,13 @@ Observation LocalLab::observe_anew(const Probe &probe, unsigned runs) {
 }
 
 Observation LocalLab::observe(const Probe &probe, unsigned runs) {
-  if (std::optional<Observation> known = journal_.take(probe, runs))
+  if (std::optional<Observation> known = journal_.take({probe, runs}))
     return *known;
   build_log_.clear();
   Observation seen = observe_anew(probe, runs);
   seen.log = end_of_log(build_log_) + end_of_log(seen.log);
   if (seen.state != broken_host)
-    journal_.record(probe, runs, seen);
+    journal_.record({probe, runs}, seen);
   return seen;
 }
 

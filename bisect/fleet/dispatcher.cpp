@@ -19,9 +19,10 @@ Seconds pause_after(Seconds waited) { return std::clamp(waited / 20, Seconds(0.3
 
 } // namespace
 
-Dispatcher::Dispatcher(Fleet &fleet, FleetLimits limits, Clerk &clerk, Journal &journal,
-                       Progress &progress)
-    : fleet_(fleet), limits_(limits), clerk_(clerk), journal_(journal), progress_(progress) {
+Dispatcher::Dispatcher(Fleet &fleet, FleetLimits limits, Strings barred, Clerk &clerk,
+                       Journal &journal, Progress &progress)
+    : fleet_(fleet), limits_(limits), barred_(std::move(barred)), clerk_(clerk), journal_(journal),
+      progress_(progress) {
   for (const auto &[question, key] : journal.open_orders())
     errands_[question].key = key;
 }
@@ -30,32 +31,54 @@ unsigned Dispatcher::width() {
   auto workers = static_cast<unsigned>(errands_.size());
   try {
     find_tickets();
-    workers = fleet_.workers();
+    std::vector<Worker> live = fleet_.workers();
+    Strings avoid = avoided(live);
+    workers = static_cast<unsigned>(std::ranges::count_if(
+        live, [&](const Worker &worker) { return worker.available && !has(avoid, worker.name); }));
   } catch (const FleetDown &down) {
     progress_.status(down.what()); // `wait` decides how long that may last
   }
   return std::max(1U, std::min(workers, limits_.max_probes));
 }
 
+/// A worker that fails at once is always idle, and would take every try. So it gets one only when
+/// no other is left.
+Strings Dispatcher::avoided(const std::vector<Worker> &live) const {
+  Strings all = barred_;
+  all.insert(all.end(), faulty_.begin(), faulty_.end());
+  for (const Strings &avoid : {all, barred_})
+    if (std::ranges::any_of(live, [&](const Worker &worker) { return !has(avoid, worker.name); }))
+      return avoid;
+  throw FleetDown("no worker of the builder {}{} is connected", fleet_.name(),
+                  barred_.empty() ? "" : " that shows the failure");
+}
+
 void Dispatcher::find_tickets() {
   for (auto &[question, errand] : errands_)
     if (!errand.key.empty() && !errand.ticket) {
       errand.ticket = fleet_.find(errand.key);
-      if (!errand.ticket)
+      // An order whose reply was lost may still be on its way.
+      if (!errand.ticket && errand.since_sent.elapsed() > limits_.patience * pause_per_loss)
         errand.key.clear();
     }
 }
 
-void Dispatcher::lose(const Question &question, const std::string &why) {
+void Dispatcher::forget(const Question &question) {
   journal_.record_order(question, "");
-  Errand &errand = errands_.at(question);
-  errand = {.losses = errand.losses + 1};
-  progress_.note(fmt::format("{}: no answer, as {}", question.probe.describe(), why));
-  if (errand.losses < max_tries)
-    return;
-  hopeless_[question] = fmt::format("{} got no answer in {} tries, the last because {}",
-                                    question.probe.describe(), max_tries, why);
   errands_.erase(question);
+}
+
+void Dispatcher::lose(const Question &question, const Lost &lost) {
+  unsigned losses = errands_.at(question).losses + 1;
+  forget(question);
+  if (!lost.worker.empty() && !has(faulty_, lost.worker))
+    faulty_.push_back(lost.worker);
+  progress_.note(fmt::format("{}: no answer, as {}", question.probe.describe(), lost.why));
+  if (losses < max_tries && question.worker.empty())
+    errands_[question].losses = losses;
+  else
+    hopeless_[question] = fmt::format("{} got no answer in {} tries, the last because {}",
+                                      question.probe.describe(), losses, lost.why);
 }
 
 void Dispatcher::collect() {
@@ -66,15 +89,19 @@ void Dispatcher::collect() {
   for (const auto &[question, ticket] : out) {
     OrderState state = fleet_.poll(ticket);
     if (const auto *lost = std::get_if<Lost>(&state))
-      lose(question, lost->why);
+      lose(question, *lost);
     const auto *delivery = std::get_if<Delivery>(&state);
     if (delivery == nullptr)
       continue;
     tally_.cache += delivery->cache;
     tally_.retried += delivery->restarts;
+    if (has(barred_, delivery->worker)) {
+      forget(question);
+      continue;
+    }
     Observation seen = clerk_.read(question, *delivery);
     if (seen.state == Observation::State::broken_host) {
-      lose(question, fmt::format("{} ({})", seen.detail, delivery->origin));
+      lose(question, {fmt::format("{} ({})", seen.detail, delivery->origin), delivery->worker});
       continue;
     }
     ++tally_.delivered;
@@ -107,7 +134,8 @@ void Dispatcher::send(const Question &question) {
   if (journal_.holds(question) || hopeless_.contains(question))
     return;
   Errand &errand = errands_[question];
-  if (errand.ticket ||
+  if (!errand.key.empty() ||
+
       errand.since_loss.elapsed() < limits_.patience * pause_per_loss * errand.losses)
     return;
   auto written = clerk_.order_for(question);
@@ -117,7 +145,11 @@ void Dispatcher::send(const Question &question) {
     return;
   }
   auto &order = std::get<Order>(written);
+  order.worker = question.worker;
+  if (order.worker.empty() && (!barred_.empty() || !faulty_.empty()))
+    order.avoid = avoided(fleet_.workers());
   order.key = errand.key = new_key();
+  errand.since_sent = {};
   journal_.record_order(question, order.key);
   errand.ticket = fleet_.start(order);
   if (errand.losses > 0)
@@ -163,7 +195,7 @@ size_t Dispatcher::wait(const std::vector<Question> &wanted, size_t needed) {
 }
 
 Observation Dispatcher::take(const Question &question) {
-  if (std::optional<Observation> known = journal_.take(question.probe, question.runs))
+  if (std::optional<Observation> known = journal_.take(question))
     return *known;
   return {Observation::State::broken_host, hopeless_.at(question)};
 }

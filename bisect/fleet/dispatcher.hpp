@@ -22,9 +22,18 @@ public:
     unsigned delivered = 0;
     unsigned retried = 0;
     CacheUse cache;
+
+    Tally &operator+=(const Tally &more) {
+      delivered += more.delivered;
+      retried += more.retried;
+      cache += more.cache;
+      return *this;
+    }
   };
 
-  Dispatcher(Fleet &fleet, FleetLimits limits, Clerk &clerk, Journal &journal, Progress &progress);
+  /// The workers in `barred` get no order, and an answer of theirs is thrown away.
+  Dispatcher(Fleet &fleet, FleetLimits limits, Strings barred, Clerk &clerk, Journal &journal,
+             Progress &progress);
 
   unsigned width();
   /// Works on `wanted`, and on nothing else, until one of its first `needed` has an answer. Returns
@@ -42,16 +51,21 @@ private:
     std::optional<Fleet::Ticket> ticket;
     unsigned losses = 0;
     Stopwatch since_loss;
+    Stopwatch since_sent;
   };
 
   void find_tickets();
   void collect();
   void cancel_all_but(const std::vector<Question> &wanted);
   void send(const Question &question);
-  void lose(const Question &question, const std::string &why);
+  void lose(const Question &question, const Lost &lost);
+  void forget(const Question &question);
+  Strings avoided(const std::vector<Worker> &live) const;
 
   Fleet &fleet_;
   FleetLimits limits_;
+  Strings barred_;
+  Strings faulty_; ///< workers that have lost an order
   Clerk &clerk_;
   Journal &journal_;
   Progress &progress_;

@@ -19,29 +19,75 @@ Finding FleetBisector::investigate(const Subject &subject, const Request &reques
   repository_.require_files(
       {timeline.commits.begin() + static_cast<long>(timeline.good), timeline.commits.end()}, {});
 
-  FleetLab lab(repository_, fleet_, limits_, folder_, test_, subject, timeline, progress_);
+  Request placed = request;
+  if (request.on_probe)
+    placed.on_probe = [&](ProbeRecord record, std::string_view log) {
+      record.probe_builder = fleet_.name();
+      request.on_probe(record, log);
+    };
   Finding finding;
-  try {
-    finding = bisect::investigate(request, lab.history(), lab, progress_);
-  } catch (const Error &) { // an interruption leaves its orders out, for the next start to find
-    lab.dispatcher().close();
-    throw;
+  Dispatcher::Tally tally;
+  Strings barred;
+  unsigned rounds = 0;
+  std::optional<FleetLab> lab;
+  // Workers of one builder can differ in just what the failure needs, such as their processor. Then
+  // the search is made again without those that cannot show it, from the others' answers so far.
+  for (bool is_settled = false; !is_settled; tally += lab->dispatcher().tally()) {
+    lab.emplace(repository_, fleet_, limits_, barred, folder_, test_, subject, timeline, progress_);
+    try {
+      finding = bisect::investigate(placed, lab->history(), *lab, progress_);
+      rounds += finding.rounds;
+      Strings unlike;
+      if (finding.failure && finding.verdict != Verdict::infrastructure)
+        if (Strings doubtful = lab->doubtful_workers(*finding.failure); !doubtful.empty()) {
+          unlike = lab->unlike_workers(doubtful, *finding.failure);
+          ++rounds;
+        }
+      for (const std::string &worker : unlike)
+        progress_.note(fmt::format(
+            "the worker {} has not shown the failure, so its answers are left out", worker));
+      barred.insert(barred.end(), unlike.begin(), unlike.end());
+      is_settled = unlike.empty();
+    } catch (const Error &) { // an interruption leaves its orders out, for the next start to find
+      lab->dispatcher().close();
+      throw;
+    }
   }
-  lab.dispatcher().close();
+  lab->dispatcher().close();
 
-  const Dispatcher::Tally &tally = lab.dispatcher().tally();
+  finding.rounds = rounds;
   finding.builds = tally.delivered;
   finding.probe_builder = fleet_.name();
+  for (ProbeRecord &record : finding.probes)
+    record.probe_builder = fleet_.name();
   if (finding.verdict != Verdict::infrastructure)
     finding.notes.push_back(fmt::format("The probes ran on the builder {}, in {}.", fleet_.name(),
                                         counted(finding.rounds, "round")));
+  if (!barred.empty())
+    finding.notes.push_back(fmt::format(
+        "The failure could not be shown on {}, whose answers are left out.", join(barred, ", ")));
   if (tally.retried > 0)
     finding.notes.push_back(
         fmt::format("A probe was lost and begun anew {}.", counted(tally.retried, "time")));
   tally.cache.explain(finding.notes);
   if (finding.verdict != Verdict::infrastructure)
-    journals_.push_back(lab.journal());
+    journals_.push_back(lab->journal());
   return finding;
+}
+
+void FleetBisector::abandon(const Id &bad) {
+  std::string prefix = journal_prefix(fleet_, repository_.commit(bad).tree);
+  std::error_code ignored;
+  for (const fs::path &file : fs::directory_iterator(folder_, ignored)) {
+    if (!file.filename().string().starts_with(prefix))
+      continue;
+    Journal journal(file);
+    for (const auto &[question, key] : journal.open_orders()) {
+      if (std::optional<Fleet::Ticket> ticket = fleet_.find(key))
+        fleet_.cancel(*ticket);
+      journal.record_order(question, "");
+    }
+  }
 }
 
 void FleetBisector::finish() {

@@ -12,23 +12,32 @@ constexpr size_t max_list_bytes = 56'000;
 
 std::string journal_name(const Fleet &fleet, const Subject &subject, const Id &bad_tree) {
   const auto *output = std::get_if<BuildOutput>(&subject);
-  return digest(
-      join({fleet.address(), bad_tree, test_path(subject), output != nullptr ? output->target : ""},
-           "\n"));
+  return journal_prefix(fleet, bad_tree) +
+         digest(test_path(subject) + "\n" + (output != nullptr ? output->target : ""));
+}
+
+bool shows(const Observation &seen, const Failure &failure) {
+  return std::ranges::any_of(seen.failures, [&](const Sighting &sighting) {
+    return Signature(failure).matches(Signature(sighting.failure));
+  });
 }
 
 } // namespace
 
+std::string journal_prefix(const Fleet &fleet, const Id &bad_tree) {
+  return digest(fleet.address() + "\n" + bad_tree) + "-";
+}
+
 FleetLab::FleetLab(const Repository &repository, Fleet &fleet, FleetLimits limits,
-                   const fs::path &folder, const TestSettings &settings, Subject subject,
-                   Timeline timeline, Progress &progress)
+                   const Strings &barred, const fs::path &folder, const TestSettings &settings,
+                   Subject subject, Timeline timeline, Progress &progress)
     : repository_(repository), settings_(settings), subject_(std::move(subject)),
       timeline_(std::move(timeline)), history_(repository, timeline_, test_path(subject_),
                                                back_ends_of(repository, subject_, timeline_), {}),
       bad_tree_(history_.own_tree(timeline_.commits[timeline_.bad])),
-      journal_(folder / journal_name(fleet, subject_, bad_tree_)),
-      dispatcher_(fleet, limits, *this, journal_, progress) {
-  if (!journal_.probes().empty() || !journal_.open_orders().empty())
+      journal_(folder / journal_name(fleet, subject_, bad_tree_), barred),
+      dispatcher_(fleet, limits, barred, *this, journal_, progress) {
+  if (barred.empty() && (!journal_.probes().empty() || !journal_.open_orders().empty()))
     progress.note(fmt::format("resuming after {}, with {} on the fleet",
                               counted(journal_.probes().size(), "probe"),
                               journal_.open_orders().size()));
@@ -40,7 +49,34 @@ Observation FleetLab::observe(const Probe &probe, unsigned runs) {
   std::vector<Question> wanted{question};
   wanted.insert(wanted.end(), expected_.begin(), expected_.end());
   dispatcher_.wait(wanted, 1);
-  return dispatcher_.take(question);
+  return observed_.emplace_back(question, dispatcher_.take(question)).second;
+}
+
+Strings FleetLab::doubtful_workers(const Failure &failure) const {
+  Strings doubtful;
+  for (const auto &[question, seen] : observed_)
+    if (seen.passes > 0 && !has(doubtful, seen.worker))
+      doubtful.push_back(seen.worker);
+  for (const auto &[question, seen] : observed_)
+    if (shows(seen, failure))
+      std::erase(doubtful, seen.worker);
+  return doubtful;
+}
+
+Strings FleetLab::unlike_workers(const Strings &doubtful, const Failure &failure) {
+  Question failing = std::ranges::find_if(observed_, [&](const auto &one) {
+                       return shows(one.second, failure);
+                     })->first;
+  std::vector<Question> wanted;
+  for (const std::string &worker : doubtful)
+    wanted.push_back({failing.probe, failing.runs, worker});
+  Strings unlike;
+  for (; !wanted.empty(); wanted.erase(wanted.begin())) {
+    dispatcher_.wait(wanted, 1);
+    if (!shows(dispatcher_.take(wanted.front()), failure))
+      unlike.push_back(wanted.front().worker);
+  }
+  return unlike;
 }
 
 std::vector<Probe> FleetLab::remembered() {
@@ -83,18 +119,20 @@ std::variant<Order, Observation> FleetLab::order_for(const Question &question) {
     order.pinned = history_.test_files(history_.own_tree(probe.test_from));
   if (!probe.whole_revert)
     for (const Change &change : repository_.changes(history_.own_tree(probe.commit), order.tree))
-      if (!has(order.pinned, change.path))
+      if (std::ranges::none_of(order.pinned, [&](const std::string &pinned) {
+            return change.path == pinned || is_under(change.path, pinned);
+          }))
         order.undone.push_back(change.path);
   if (join(order.undone, "\n").size() > max_list_bytes)
-    return Observation{not_run, fmt::format("cannot be sent to a worker, as it changes {}",
-                                            counted(order.undone.size(), "file"))};
+    return Observation{unbuildable, fmt::format("cannot be sent to a worker, as it changes {}",
+                                                counted(order.undone.size(), "file"))};
   return order;
 }
 
 Observation FleetLab::judge_runs(const Id &tree, const Delivery &delivery) {
   if (delivery.runs.empty())
-    return {not_run, fmt::format("cannot be run: lit gives no result, and ends with: {}",
-                                 trim(last_lines(delivery.test_log, 1)))};
+    return {unbuildable, fmt::format("cannot be run: lit gives no result, and ends with: {}",
+                                     trim(last_lines(delivery.test_log, 1)))};
   std::string text = repository_.read(tree, test_path(subject_)).value_or("");
   Observation seen;
   for (TestRun run : delivery.runs) {
@@ -113,6 +151,8 @@ Observation FleetLab::judge_runs(const Id &tree, const Delivery &delivery) {
                                                    : "the test says: " + failure.message};
     if (failure.kind == Kind::mismatch && failure.check_line != 0)
       failure.function = lit::function_checked_at(text, failure.check_line);
+    if (failure.kind == Kind::mismatch)
+      failure.run_line = lit::run_line_at(text, run.run_line);
     count_failure(seen, failure);
   }
   std::ranges::stable_sort(seen.failures, std::greater(), &Sighting::count);
@@ -121,7 +161,7 @@ Observation FleetLab::judge_runs(const Id &tree, const Delivery &delivery) {
 
 Observation FleetLab::judge(const Id &tree, const Delivery &delivery) {
   if (delivery.end == Delivery::End::other_tree)
-    return {not_run, "cannot be run: the worker's git makes another tree of it"};
+    return {unbuildable, "cannot be run: the worker's git makes another tree of it"};
   BuildResult build = Built{.targets = delivery.built};
   if (delivery.end == Delivery::End::unbuildable)
     build = failure_in(delivery.build_log);
@@ -135,6 +175,7 @@ Observation FleetLab::judge(const Id &tree, const Delivery &delivery) {
 
 Observation FleetLab::read(const Question &question, const Delivery &delivery) {
   Observation seen = judge(std::get<Id>(history_.tree_of(question.probe)), delivery);
+  seen.worker = delivery.worker;
   Strings heading{fmt::format("On {}.", delivery.origin)};
   delivery.cache.explain(heading);
   seen.log = fmt::format("{}\n{}{}", join(heading, "\n"), end_of_log(delivery.build_log),

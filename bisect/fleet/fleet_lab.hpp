@@ -6,11 +6,15 @@
 
 namespace culprit::bisect {
 
+/// How the names of the journals begin, of all searches with this tree as bad.
+std::string journal_prefix(const Fleet &fleet, const Id &bad_tree);
+
 class FleetLab : public Lab, private Clerk {
 public:
-  /// The journal goes into `folder`.
-  FleetLab(const Repository &repository, Fleet &fleet, FleetLimits limits, const fs::path &folder,
-           const TestSettings &settings, Subject subject, Timeline timeline, Progress &progress);
+  /// The journal goes into `folder`. Nothing is asked or taken of the workers in `barred`.
+  FleetLab(const Repository &repository, Fleet &fleet, FleetLimits limits, const Strings &barred,
+           const fs::path &folder, const TestSettings &settings, Subject subject, Timeline timeline,
+           Progress &progress);
 
   Observation observe(const Probe &probe, unsigned runs) override;
   std::optional<Id> conflicting(const Probe &probe) override { return history_.conflicting(probe); }
@@ -19,6 +23,11 @@ public:
   unsigned width() override { return dispatcher_.width(); }
   void expect(const std::vector<Question> &questions) override { expected_ = questions; }
   size_t first_answered() override { return dispatcher_.wait(expected_, expected_.size()); }
+
+  /// The workers that have passed a probe, and have not shown this failure.
+  Strings doubtful_workers(const Failure &failure) const;
+  /// Gives each of them a probe that has shown it, and returns those that do not show it too.
+  Strings unlike_workers(const Strings &doubtful, const Failure &failure);
 
   History &history() { return history_; }
   Dispatcher &dispatcher() { return dispatcher_; }
@@ -40,6 +49,7 @@ private:
   Journal journal_;
   Dispatcher dispatcher_;
   std::vector<Question> expected_;
+  std::vector<std::pair<Question, Observation>> observed_;
 };
 
 } // namespace culprit::bisect

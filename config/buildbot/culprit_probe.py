@@ -9,7 +9,7 @@ Put this file and culprit_worker.py beside master.cfg, and add there:
         remote_cache="redis://cache.example.org"))
     c["schedulers"].append(probe_scheduler(["probe-ppc64le"]))
 
-A forced build names commits and files of the repository's branches, and never brings code of its
+A forced build names commits and files of the trusted branch, and never brings code of its
 own. Its properties reach the worker in a file, so no shell or command line ever sees them.
 """
 
@@ -29,14 +29,21 @@ LLVM_CMAKE_ARGS = ("-DCMAKE_BUILD_TYPE=Release", "-DLLVM_ENABLE_ASSERTIONS=ON",
 LLVM_LIT_TARGETS = ("llvm-config", "llvm-readobj", "FileCheck", "count", "not")
 
 
-def probe_builder(name: str, workers: Sequence[str], repository: str, *,
+def probe_builder(name: str, workers: Sequence[str], repository: str, *, branch: str = "main",
                   cmake_args: Sequence[str] = (), remote_cache: str = "", python: str = "python3",
                   also_build: Sequence[str] = LLVM_LIT_TARGETS, test_seconds: float = 600,
                   **builder_options: Any) -> Any:
     """One kind of machine. `builder_options`, such as env or locks, go to BuilderConfig."""
-    settings = {"repository": repository, "cmake_args": [*LLVM_CMAKE_ARGS, *cmake_args],
-                "remote_cache": remote_cache, "also_build": list(also_build),
+    settings = {"repository": repository, "branch": branch, "remote_cache": remote_cache,
+                "cmake_args": [*LLVM_CMAKE_ARGS, *cmake_args], "also_build": list(also_build),
                 "test_seconds": test_seconds}
+    allows = builder_options.pop("canStartBuild", lambda *_: True)
+
+    def can_start(builder: Any, candidate: Any, request: Any) -> Any:
+        worker, forced = candidate.worker.workername, request.properties
+        return (forced.getProperty("culprit_worker", "") in ("", worker)
+                and worker not in forced.getProperty("culprit_avoid", "").splitlines()
+                and allows(builder, candidate, request))
 
     def order(properties: Any) -> str:
         forced = {field: properties.getProperty(f"culprit_{field}", "")
@@ -58,7 +65,7 @@ def probe_builder(name: str, workers: Sequence[str], repository: str, *,
                              workdir=".", hideStepIf=succeeded),
         stage("checkout"), stage("build"), stage("test")])
     return util.BuilderConfig(name=name, workernames=list(workers), factory=factory,
-                              collapseRequests=False, **builder_options)
+                              collapseRequests=False, canStartBuild=can_start, **builder_options)
 
 
 def probe_scheduler(builders: Sequence[str], name: str = "culprit") -> Any:

@@ -38,6 +38,8 @@ FIELDS = {
     "pinned": ("Pinned files", FILES),
     "after": ("First build this commit clean", f"|{HASH}"),
     "tree": ("The tree that this has to give", f"|{HASH}"),
+    "worker": ("Only on this worker", r"[^\x00\n]*"),
+    "avoid": ("Not on these workers", FILES),
     "key": ("Culprit's key", "[0-9a-f]{0,64}"),
 }
 ENDS_EARLY = 3  # the exit status of a stage whose answer leaves nothing for the next
@@ -59,8 +61,8 @@ def end_early(answer: str) -> NoReturn:
 
 
 def git(*arguments: str, feed: bytes = b"") -> bytes:
-    done = subprocess.run(["git", "--literal-pathspecs", "-c", "core.longpaths=true", *arguments],
-                          cwd=SOURCE, input=feed, stdout=subprocess.PIPE)
+    done = subprocess.run(["git", "--literal-pathspecs", *arguments], cwd=SOURCE, input=feed,
+                          stdout=subprocess.PIPE)
     if done.returncode != 0:
         sys.exit(f"git {arguments[0]} failed")
     return done.stdout
@@ -71,11 +73,12 @@ def git_succeeds(*arguments: str) -> bool:
                           stderr=subprocess.DEVNULL).returncode == 0
 
 
-def entries(tree: str, paths: set[str]) -> dict[str, Entry]:
+def entries(tree: str, paths: set[str], folders: tuple[str, ...] = ()) -> dict[str, Entry]:
+    """Of the paths, and of all that the tree has in the folders."""
     found: dict[str, Entry] = dict.fromkeys(paths)
     for line in git("ls-tree", "-r", "-z", tree).decode("utf-8", "surrogateescape").split("\0"):
         facts, _, path = line.partition("\t")
-        if path in paths:
+        if path in paths or path.startswith(folders):
             found[path] = (facts.split()[0], facts.split()[2])
     return found
 
@@ -106,8 +109,10 @@ def make_tree(order: dict[str, str]) -> str:
         for commit in order["reverts"].split():
             applies = git_succeeds("revert", "--no-commit", "--mainline=1", commit)
             git("revert", "--quit")
-            if not applies:
+            if git("ls-files", "--unmerged"):
                 end_early("other-tree")
+            if not applies:
+                sys.exit("git revert failed")
         tree = git("write-tree").decode().strip()
     paths = set(order["undone"].splitlines())
     edits = entries(tree, paths) if paths else {}
@@ -117,7 +122,10 @@ def make_tree(order: dict[str, str]) -> str:
         after = entries(commit, paths)
         edits = {path: undo(edits[path], before[path], after[path]) for path in paths}
     if order["test_from"]:
-        edits.update(entries(order["test_from"], set(order["pinned"].splitlines())))
+        pinned = set(order["pinned"].splitlines())
+        folders = tuple(path + "/" for path in pinned)
+        edits.update(dict.fromkeys(entries(tree, pinned, folders)))
+        edits.update(entries(order["test_from"], pinned, folders))
     lines = sorted("{} {}\t{}\0".format(*(entry or ("0", "0" * 40)), path)
                    for path, entry in edits.items())  # removals first
     with tempfile.TemporaryDirectory() as folder:
@@ -140,15 +148,18 @@ def checkout(order: dict[str, str], settings: dict[str, Any]) -> None:
     for lock in [*SOURCE.glob(".git/*.lock"), *SOURCE.glob(".git/refs/**/*.lock")]:
         lock.unlink()
     git("init", "--quiet")
+    git("config", "core.longpaths", "true")
+    git("config", "core.autocrlf", "false")
     commits = " ".join(order[name] for name in ("commit", "reverts", "test_from", "after")).split()
 
     def missing() -> list[str]:
         return [each for each in commits if not git_succeeds("cat-file", "-e", each + "^{commit}")]
     if missing():
-        # Only branches, so that no pull request's code can get here.
-        git("fetch", "--no-tags", settings["repository"], "+refs/heads/*:refs/remotes/origin/*")
+        # Only the trusted branches, so that no pull request's code can get here.
+        git("fetch", "--no-tags", "--prune", settings["repository"],
+            "+refs/heads/{0}:refs/remotes/origin/{0}".format(settings["branch"]))
         for commit in missing():
-            sys.exit(f"no branch of the repository has the commit {commit}")
+            sys.exit(f"the branch {settings['branch']} does not have the commit {commit}")
     tree = make_tree(order)
     if order["tree"] not in ("", tree):
         end_early("other-tree")
@@ -228,7 +239,7 @@ def build(order: dict[str, str], settings: dict[str, Any]) -> None:
 
 def run_lit(test: Path, runs: int, seconds: float) -> Optional[str]:
     """What lit prints for that many runs; nothing if they hang."""
-    script = next(BUILD.glob("bin/llvm-lit*"), BUILD / "bin/llvm-lit")
+    script = next(BUILD.glob("bin/llvm-lit.py"), BUILD / "bin/llvm-lit")  # the first is Windows's
     options = ("LIT_OPTS", "LIT_FILTER", "LIT_FILTER_OUT", "LIT_XFAIL", "LIT_XFAIL_NOT")
     environment = {name: value for name, value in os.environ.items() if name not in options}
     with tempfile.TemporaryFile() as output:

@@ -109,6 +109,15 @@ Strings Test::tools() const {
   return names;
 }
 
+std::string run_line_at(std::string_view test_text, size_t line) {
+  std::vector<RunLine> found;
+  size_t number = 0;
+  for (std::string_view text : lines_of(test_text))
+    if (size_t at = text.find("RUN:"); ++number >= line && at != std::string_view::npos)
+      add_run_line(found, number, text.substr(at + 4));
+  return !found.empty() && found.front().number == line ? found.front().text : "";
+}
+
 std::variant<Test, CouldNotRun> parse(std::string_view text, const Strings &allowed_tools) {
   static const Pattern directive(
       R"((RUN:|XFAIL:|REQUIRES:|UNSUPPORTED:|ALLOW_RETRIES:|END\.|REDEFINE:|DEFINE:)(.*))");

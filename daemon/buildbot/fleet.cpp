@@ -1,6 +1,7 @@
 #include "buildbot/fleet.hpp"
 
 #include "buildbot/fleet_log.hpp"
+#include "net/fields.hpp"
 #include "net/http.hpp"
 
 #include <boost/json.hpp>
@@ -9,6 +10,7 @@ namespace culprit::buildbot {
 namespace {
 
 namespace json = boost::json;
+using net::list_at, net::text_at, net::value_at;
 
 /// The master itself begins a build anew whenever its worker is lost, and would do so for ever.
 constexpr size_t max_builds_of_a_request = 4;
@@ -31,15 +33,8 @@ template <typename Call> auto translated(const Call &call) {
   }
 }
 
-const json::value &field(const json::value &object, std::string_view pointer) {
-  static const json::value absent;
-  json::error_code error;
-  const json::value *found = object.find_pointer(pointer, error);
-  return found != nullptr ? *found : absent;
-}
-
 std::int64_t number(const json::value &object, std::string_view pointer) {
-  const std::int64_t *found = field(object, pointer).if_int64();
+  const std::int64_t *found = value_at(object, pointer).if_int64();
   if (found == nullptr)
     throw Error("a reply of the master has no number at {}", pointer);
   return *found;
@@ -60,6 +55,8 @@ json::object properties_of(const bisect::Order &order) {
           {"culprit_tree", order.tree},
           {"culprit_targets", join(order.targets, " ")},
           {"culprit_test", order.test},
+          {"culprit_worker", order.worker},
+          {"culprit_avoid", join(order.avoid, "\n")},
           {"culprit_runs", std::to_string(order.runs)}};
 }
 
@@ -86,11 +83,10 @@ std::int64_t Fleet::builder_id() {
   if (found.empty())
     throw Error("{} has no force scheduler '{}'", settings_.url, settings_.scheduler);
   // Any other scheduler would drop the properties, and build its branch's tip.
-  if (!contains(json::serialize(field(found.front(), "/all_fields")), "culprit_key"))
+  if (!contains(json::serialize(value_at(found.front(), "/all_fields")), "culprit_key"))
     throw Error("the force scheduler '{}' of {} is not a probe_scheduler", settings_.scheduler,
                 settings_.url);
-  const json::array *names = field(found.front(), "/builder_names").if_array();
-  if (names != nullptr && has(*names, json::value(settings_.builder)))
+  if (has(list_at(found.front(), "/builder_names"), json::value(settings_.builder)))
     for (const Builder &builder : client_.builders())
       if (builder.name == settings_.builder)
         return builder_id_.emplace(builder.id);
@@ -98,24 +94,37 @@ std::int64_t Fleet::builder_id() {
               settings_.url, settings_.builder);
 }
 
-std::set<std::int64_t> Fleet::live_workers() {
-  std::set<std::int64_t> live;
+std::map<std::int64_t, std::string> Fleet::live_workers() {
+  std::map<std::int64_t, std::string> live;
   for (const json::value &worker :
        client_.list(fmt::format("builders/{}/workers", builder_id()), "workers"))
-    if (const json::array *masters = field(worker, "/connected_to").if_array();
-        masters != nullptr && !masters->empty() && field(worker, "/paused") != true &&
-        field(worker, "/graceful") != true)
-      live.insert(number(worker, "/workerid"));
+    if (!list_at(worker, "/connected_to").empty() && value_at(worker, "/paused") != true &&
+        value_at(worker, "/graceful") != true)
+      live[number(worker, "/workerid")] = text_at(worker, "/name");
   return live;
 }
 
-unsigned Fleet::workers() {
+bool Fleet::can_be_taken(const json::value &request) {
+  std::map<std::int64_t, std::string> live = live_workers();
+  if (live.empty())
+    throw bisect::FleetDown("no worker of the builder {} is connected", settings_.builder);
+  std::string only = text_at(request, "/properties/culprit_worker/0");
+  std::string avoid = text_at(request, "/properties/culprit_avoid/0");
+  return std::ranges::any_of(live, [&](const auto &worker) {
+    return (only.empty() || only == worker.second) && !has(split(avoid, '\n'), worker.second);
+  });
+}
+
+std::vector<bisect::Worker> Fleet::workers() {
   return translated([&] {
-    std::set<std::int64_t> free = live_workers();
+    // A worker may run builds of several builders at once.
+    std::map<std::int64_t, bool> is_ours;
     for (const json::value &build : client_.list("builds?complete=false", "builds"))
-      if (!ours_.contains(number(build, "/buildrequestid")))
-        free.erase(number(build, "/workerid"));
-    return static_cast<unsigned>(free.size());
+      is_ours[number(build, "/workerid")] |= ours_.contains(number(build, "/buildrequestid"));
+    std::vector<bisect::Worker> workers;
+    for (const auto &[id, name] : live_workers())
+      workers.push_back({name, !is_ours.contains(id) || is_ours[id]});
+    return workers;
   });
 }
 
@@ -136,7 +145,7 @@ std::optional<Fleet::Ticket> Fleet::find(const std::string &key) {
                          "limit={}",
                          builder_id(), requests_searched),
              "buildrequests"))
-      if (field(request, "/properties/culprit_key/0") == json::value(key))
+      if (value_at(request, "/properties/culprit_key/0") == json::value(key))
         return ours_.try_emplace(number(request, "/buildrequestid")).first->first;
     return std::nullopt;
   });
@@ -151,7 +160,8 @@ bisect::OrderState Fleet::outcome_of(const Build &build, unsigned restarts) cons
     if (step.result == Result::failure || step.result == Result::exception)
       return bisect::Lost{fmt::format("the step '{}' failed: {} ({})", step.name,
                                       last_lines(trim(log_of(client_, step)), 1).substr(0, 300),
-                                      origin)};
+                                      origin),
+                          build.worker};
     else if (step.name == "checkout")
       logs.checkout = log_of(client_, step);
     else if (step.name == "build")
@@ -160,8 +170,9 @@ bisect::OrderState Fleet::outcome_of(const Build &build, unsigned restarts) cons
       logs.test = log_of(client_, step);
   bisect::OrderState state = read_probe(logs);
   if (auto *lost = std::get_if<bisect::Lost>(&state))
-    lost->why += fmt::format(" ({})", origin);
+    *lost = {fmt::format("{} ({})", lost->why, origin), build.worker};
   if (auto *delivery = std::get_if<bisect::Delivery>(&state)) {
+    delivery->worker = build.worker;
     delivery->origin = origin;
     delivery->restarts = restarts;
   }
@@ -170,12 +181,17 @@ bisect::OrderState Fleet::outcome_of(const Build &build, unsigned restarts) cons
 
 bisect::OrderState Fleet::poll(Ticket ticket) {
   return translated([&]() -> bisect::OrderState {
-    json::array found = client_.list(fmt::format("buildrequests/{}", ticket), "buildrequests");
+    json::array found = client_.list(
+        fmt::format("buildrequests/{}?property=culprit_worker&property=culprit_avoid", ticket),
+        "buildrequests");
     if (found.empty())
       return bisect::Lost{"the master has forgotten its request"};
-    bool is_complete = field(found.front(), "/complete") == true;
-    if (!is_complete && field(found.front(), "/claimed") != true && live_workers().empty())
-      throw bisect::FleetDown("no worker of the builder {} is connected", settings_.builder);
+    bool is_complete = value_at(found.front(), "/complete") == true;
+    if (!is_complete && value_at(found.front(), "/claimed") != true &&
+        !can_be_taken(found.front())) {
+      cancel(ticket);
+      return bisect::Lost{"no worker that may take it is connected"};
+    }
     if (!is_complete && ++ours_[ticket] % polls_between_counts != 0)
       return bisect::Pending{};
     std::vector<Build> builds =

@@ -7,7 +7,6 @@
 #include "triage/prober.hpp"
 
 #include <map>
-#include <set>
 
 namespace culprit::buildbot {
 
@@ -17,7 +16,7 @@ public:
 
   std::string address() const override { return settings_.url + " " + settings_.builder; }
   std::string name() const override { return settings_.builder; }
-  unsigned workers() override;
+  std::vector<bisect::Worker> workers() override;
   Ticket start(const bisect::Order &order) override;
   std::optional<Ticket> find(const std::string &key) override;
   bisect::OrderState poll(Ticket ticket) override;
@@ -26,8 +25,10 @@ public:
 private:
   /// Also checks, once, that the scheduler can force the builder.
   std::int64_t builder_id();
-  /// Those that are connected and take builds.
-  std::set<std::int64_t> live_workers();
+  /// The names of those that are connected and take builds, by their ids.
+  std::map<std::int64_t, std::string> live_workers();
+  /// Of a request that no worker has claimed. Throws bisect::FleetDown if none is connected.
+  bool can_be_taken(const boost::json::value &request);
   bisect::OrderState outcome_of(const Build &build, unsigned restarts) const;
 
   config::Fleet settings_;

@@ -41,6 +41,17 @@ std::vector<intake::ReportedFailure> failures_in(std::string_view text) {
   }
 }
 
+/// lit names each RUN line as it begins it, and stops at the one that fails.
+size_t last_run_line(std::string_view output) {
+  static const Pattern marker(R"(RUN: at line (\d{1,9}))");
+  size_t number = 0;
+  output.remove_prefix(std::min(output.find("\nCommand Output ("), output.size()));
+  for (std::string_view line : lines_of(output))
+    if (!line.starts_with("# |"))
+      matches(line, marker, &number);
+  return number;
+}
+
 TestRun run_of(std::string_view code, std::string_view output) {
   using enum TestRun::Code;
   if (code == "PASS")
@@ -54,7 +65,7 @@ TestRun run_of(std::string_view code, std::string_view output) {
   if (code == "FLAKYPASS") // the test allows itself retries, so its builders count this as green
     return {pass};
   std::vector<intake::ReportedFailure> failures = failures_in(output);
-  return {fail, failures.empty() ? Failure() : failures.front().failure};
+  return {fail, failures.empty() ? Failure() : failures.front().failure, last_run_line(output)};
 }
 
 std::string without_markers(std::string_view log) {

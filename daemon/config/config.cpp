@@ -214,7 +214,9 @@ Config load_config(const fs::path &file) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     throw Error("{} is in UTF-16, and TOML must be UTF-8; save it again as UTF-8", file.string());
   try {
-    apply(config, file, toml::parse(text), "");
+    toml::table table = toml::parse(text);
+    apply(config, file, table, "");
+    config.daemon.is_configured = table.contains("daemon");
   } catch (const toml::parse_error &error) {
     throw Error("{}:{}: this is not valid TOML: {}", file.string(), error.source().begin.line,
                 error.description());

@@ -16,7 +16,8 @@ struct Daemon {
   std::string branch;     ///< empty for the remote's HEAD
   Seconds poll{60};
   bool warm = false;
-  unsigned max_queue = 1000; ///< of reports that wait to be read, and of cases that wait to run
+  bool is_configured = false; ///< the file has the section
+  unsigned max_queue = 1000;  ///< of reports that wait to be read, and of cases that wait to run
   unsigned max_connections = 256;
   std::uint64_t max_body_bytes = std::uint64_t{16} << 20U;
   Seconds client_timeout{30};

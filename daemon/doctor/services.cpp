@@ -15,7 +15,8 @@ std::string secret_of(const config::Secret &secret) {
   if (secret.file().empty())
     return "is in the environment";
   if ((fs::status(secret.file()).permissions() & fs::perms::others_read) != fs::perms::none)
-    throw Warning("every user can read {0}; run `chmod o-r {0}`", secret.file().string());
+    throw Warning("every user can read {0}; give it to Culprit's user, and run `chmod o-r {0}`",
+                  secret.file().string());
   return secret.file();
 }
 
@@ -35,9 +36,11 @@ std::string buildbot_of(const Config &config) {
 }
 
 std::string fleet_of(const Config &config, const std::string &probe_builder) {
-  unsigned idle = 0;
+  size_t idle = 0;
   try {
-    idle = buildbot::Fleet(config.fleet_for("", false, probe_builder)).workers();
+    for (const bisect::Worker &worker :
+         buildbot::Fleet(config.fleet_for("", false, probe_builder)).workers())
+      idle += worker.available ? 1 : 0;
   } catch (const std::runtime_error &error) {
     throw Error("{}; add probe_builder and probe_scheduler to master.cfg, as docs/fleet.md shows",
                 error.what());
@@ -65,7 +68,7 @@ void examine_services(const Config &config, Examination &examination) {
   for (const config::Secret *secret : config.secrets())
     examination.check(secret->key(), [&] { return secret_of(*secret); });
   bool is_for_daemon = !config.buildbot.url.empty() || !config.forge.repository.empty() ||
-                       config.daemon.token || !config.daemon.remote.empty();
+                       config.daemon.is_configured;
   if (is_for_daemon && !config.repo.empty())
     examination.check("remote", [&] {
       return "the branch is at " + bisect::short_id(service::Remote(config).tip());

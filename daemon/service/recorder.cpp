@@ -38,7 +38,8 @@ void Recorder::probed(const std::string &test, const bisect::ProbeRecord &record
   const bisect::Probe &probe = record.probe;
   store::Probe row{.case_id = case_.id,
                    .test = test,
-                   .label = probe.describe(),
+                   .label = probe.describe() +
+                            (record.probe_builder.empty() ? "" : " on " + record.probe_builder),
                    .hash = probe.commit,
                    .reverts = join(probe.reverts, " "),
                    .clean = probe.clean,

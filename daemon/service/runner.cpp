@@ -1,5 +1,6 @@
 // One case runs at a time, as a build takes every core. A case of the branch stops one of a pull
 // request, which resumes from its last probe afterwards.
+#include "buildbot/fleet.hpp"
 #include "job/sandbox.hpp"
 #include "net/http.hpp"
 #include "service/casebook.hpp"
@@ -97,6 +98,7 @@ private:
       context_.complain("builds", "");
     } catch (const job::Stopped &) {
       Context::log(fmt::format("case {} is stopped", id));
+      release_fleet(*started);
     } catch (const Interrupted &) {
       throw;
     } catch (const store::Broken &) {
@@ -116,6 +118,26 @@ private:
       if (passes)
         context_.complain("builds", error.what());
       set_back(id, error.what(), passes ? std::numeric_limits<unsigned>::max() : max_attempts);
+    }
+  }
+
+  /// A stopped worker leaves its forced builds for the next one, and a closed case has no next.
+  void release_fleet(const Case &started) const {
+    std::optional<Case> now = context_.store.find_case(started.id);
+    if (started.kind != Case::Kind::post_commit || (now && now->state == Case::State::queued))
+      return;
+    triage::FleetAccess access =
+        buildbot::access_to(context_.config.fleet_for(started.builder, false));
+    if (!access.fleet)
+      return;
+    try {
+      bisect::Repository repository = context_.mirror.open();
+      Progress silent;
+      bisect::FleetBisector(repository, *access.fleet, access.limits,
+                            context_.config.build.state_dir, {}, silent)
+          .abandon(context_.mirror.on_branch(repository, started.bad));
+    } catch (const Error &error) {
+      Context::log(fmt::format("case {}: its probes may run on: {}", started.id, error.what()));
     }
   }
 
@@ -141,6 +163,12 @@ private:
             triage::crash_command(report->command, context_.config.test.allowed_tools)};
   }
 
+  /// Whether its next run stops at the early answer.
+  bool is_quick(const Case &one) const {
+    return context_.config.forge.early && one.kind == Case::Kind::post_commit &&
+           one.verdict.empty();
+  }
+
   Id freshest_tip() const {
     try {
       return context_.mirror.fetch_tip();
@@ -149,17 +177,18 @@ private:
     }
   }
 
-  job::Triage search(const Case &one) {
-    bool premerge = one.kind == Case::Kind::premerge;
-    job::Triage task{.repo = context_.mirror.folder(),
-                     .report = {.builder = one.builder,
-                                .build_url = one.url,
-                                .premerge = premerge,
-                                .windows = one.windows,
-                                .failures = store::failures_of(database_, one.id)},
-                     .quick = context_.config.forge.early && !premerge && one.verdict.empty()};
-    if (triage::judge_unseen(task.report))
-      return task;
+  intake::Report report_of(const Case &one) const {
+    return {.builder = one.builder,
+            .build_url = one.url,
+            .premerge = one.kind == Case::Kind::premerge,
+            .windows = one.windows,
+            .failures = store::failures_of(database_, one.id)};
+  }
+
+  job::Triage search(const Case &one, intake::Report report) {
+    bool premerge = report.premerge;
+    job::Triage task{
+        .repo = context_.mirror.folder(), .report = std::move(report), .quick = is_quick(one)};
     task.fleet = context_.config.fleet_for(one.builder, premerge);
     Id tip = premerge ? one.good : freshest_tip();
     bisect::Repository repository = context_.mirror.open();
@@ -190,10 +219,16 @@ private:
     return true;
   }
 
-  std::vector<triage::Case> findings_of(const job::Job &job, const Case &one) {
-    if (const auto *task = std::get_if<job::Triage>(&job.task))
-      if (std::optional<triage::Case> unseen = triage::judge_unseen(task->report))
+  std::vector<triage::Case> findings_of(const Case &one) {
+    job::Job job = job_for(one.builder);
+    if (one.kind == Case::Kind::crash) {
+      job.task = reduction(one);
+    } else {
+      intake::Report report = report_of(one);
+      if (std::optional<triage::Case> unseen = triage::judge_unseen(report))
         return {*unseen};
+      job.task = search(one, std::move(report));
+    }
     Recorder recorder(context_, one);
     std::vector<triage::Case> findings = job::delegate(job, context_.config, recorder);
     recorder.flush();
@@ -212,19 +247,13 @@ private:
   void run(const Case &one) {
     if (is_outdated(one))
       return;
-    job::Job job = job_for(one.builder);
-    if (one.kind == Case::Kind::crash)
-      job.task = reduction(one);
-    else
-      job.task = search(one);
-    std::vector<triage::Case> findings = findings_of(job, one);
+    std::vector<triage::Case> findings = findings_of(one);
     if (is_outdated(one))
       return;
     bisect::Repository repository = context_.mirror.open();
     if_still_running(one.id, [&](Case &current) {
       Casebook(context_, repository).conclude(current, findings);
-      const auto *task = std::get_if<job::Triage>(&job.task);
-      if (task != nullptr && task->quick && current.closed == 0 &&
+      if (is_quick(one) && current.closed == 0 &&
           current.evidence == name_of(bisect::Evidence::revert))
         store::enqueue(current, "to be confirmed");
       Context::log(fmt::format("case {} is {}: {} {}", one.id, name_of(current.state),

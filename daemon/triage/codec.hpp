@@ -21,7 +21,7 @@ BOOST_DESCRIBE_ENUM(Advice, none, revert, fix_forward, fix_test, clean_builder, 
 BOOST_DESCRIBE_ENUM(Evidence, none, revert, parent)
 BOOST_DESCRIBE_STRUCT(Commit, (), (id, tree, parent, subject, message, author, time))
 BOOST_DESCRIBE_STRUCT(Probe, (), (commit, onto, reverts, whole_revert, test_from, clean, after))
-BOOST_DESCRIBE_STRUCT(ProbeRecord, (), (probe, failures, passes, other))
+BOOST_DESCRIBE_STRUCT(ProbeRecord, (), (probe, failures, passes, other, probe_builder))
 BOOST_DESCRIBE_STRUCT(RevertTrial, (), (commit, green, obstacle, dependents))
 BOOST_DESCRIBE_STRUCT(Finding, (),
                       (verdict, advice, evidence, culprit, related, candidates, reason, notes,

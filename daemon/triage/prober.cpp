@@ -84,7 +84,8 @@ Finding Prober::investigate(const bisect::Subject &subject, const bisect::Reques
     Finding there = remote_->investigate(subject, request);
     if (!begins_here)
       return there;
-    if (there.verdict == Verdict::infrastructure)
+    if (there.verdict == Verdict::infrastructure ||
+        (there.verdict == Verdict::inconclusive && !there.failure))
       return leave_to_a_person(
           fmt::format("The builder {} gave no answer. {}", name, there.reason));
     there.builds += here.builds;

@@ -12,6 +12,7 @@ from support.daemon import Daemon
 from support.gitea import Gitea, find_gitea
 from support.github import GitHub
 from support.project import IMITATION, Project
+from support.rig import Rig
 from support.service import Service
 
 # The user's own settings must not change what git does, nor send it through a proxy.
@@ -65,6 +66,24 @@ def start_buildbot(tmp_path: Path) -> Iterator[Callable[..., Buildbot]]:
     for master in masters:
         master.close()
         show_log(master)
+
+
+@pytest.fixture(scope="module")
+def fleet_servers(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Rig]:
+    rig = Rig(tmp_path_factory.mktemp("fleet"))
+    try:
+        rig.master.start()
+        yield rig
+    finally:
+        rig.master.close()
+        rig.redis.stop()
+
+
+@pytest.fixture
+def rig(fleet_servers: Rig, tmp_path: Path) -> Iterator[Rig]:
+    fleet_servers.begin(tmp_path)
+    yield fleet_servers
+    fleet_servers.end()
 
 
 @pytest.fixture

@@ -1,151 +1,15 @@
-"""Probing on a real master with three workers and a real Redis."""
+"""Probing on a fleet: its rounds, what a worker's log shows, and the faults that it outlasts."""
 
-import json
 import re
 import shutil
 import signal
-import subprocess
 
 import pytest
 
-from support.buildbot import Buildbot
-from support.daemon import CULPRIT, Daemon, Secret, toml
-from support.fleet import (CRASH, MESSAGE, PASSWORD, REPORT, TEST, TEST_TEXT, USER, CProject, Redis,
-                           part, probing)
+from support.fleet import CRASH, MESSAGE, TEST, TEST_TEXT, part
 from support.project import FLUSH_PATH
-from support.service import Service, free_port, request, wait_until
-
-WARNINGS, CANCELLED = 1, 6
-ONLY_THERE = f"#ifdef OTHER_HARDWARE\n{CRASH}\n#endif"
-
-
-class Rig:
-    """One master for all tests. Each has a branch of its own, and sees only its own requests."""
-
-    def __init__(self, folder):
-        self.project = CProject(folder / "project")
-        self.redis = Redis(folder)
-        self.gate = folder / "gate"
-        self.master = Buildbot(folder / "buildbot",
-                               probing(self.project.path, self.redis.url, self.gate), 3)
-
-    def begin(self, folder):
-        self.folder = folder
-        self.started = []
-        self.gate.mkdir()
-        self.project.git("checkout", "--quiet", "-b", folder.name, self.project.good)
-        if not self.redis.running:
-            self.redis.start()
-        for name, worker in self.master.workers.items():
-            if not worker.running:
-                self.master.start_worker(name)
-        wait_until(lambda: all(each["connected_to"] for each in self.master.get("workers")))
-        self.earlier = len(self.master.get("buildrequests"))
-
-    def end(self):
-        for service in self.started:
-            service.kill()
-            print(service.log)
-        shutil.rmtree(self.gate)
-        wait_until(lambda: not self.master.get("buildrequests?complete=false"), "an idle master")
-
-    def history(self, before, after, body=CRASH):
-        self.project.pad(before)
-        culprit = self.project.commit(part("a", body))
-        self.project.pad(after)
-        return culprit
-
-    def even_history(self):
-        """Twelve commits that all change one file, so that no ranking can tell the culprit.
-
-        Its revert has a conflict, so only their own trees can.
-        """
-        self.project.pad(4)
-        culprit = self.project.commit(part("d", "fail();"))
-        self.project.pad(7, "fail();")
-        return culprit
-
-    def requests(self):
-        found = self.master.get("buildrequests?order=buildrequestid&property=*")[self.earlier:]
-        return [{**each, **{name.removeprefix("culprit_"): value
-                            for name, (value, _) in each["properties"].items()}} for each in found]
-
-    def command(self, *words, settings=None, state="state"):
-        settings = {"buildbot.url": self.master.url, "buildbot.patience_seconds": 30,
-                    "build.ccache_dir": self.folder / state / "objects", **(settings or {})}
-        config = self.folder / "culprit.toml"
-        config.write_text("".join(f"{key} = {toml(value)}\n" for key, value in settings.items()))
-        return [CULPRIT, *words, "--config", config, "--state-dir", self.folder / state, "--json",
-                "--repo", self.project.path, "--good", self.project.good, "--bad", "HEAD"]
-
-    def run(self, *words, **options):
-        done = subprocess.run(self.command(*words, **options), capture_output=True, text=True)
-        print(done.stderr, done.stdout)
-        assert done.returncode == 0
-        return json.loads(done.stdout)
-
-    def bisect(self, builder="probe", **options):
-        return self.run("bisect", "--lit-test", TEST, "--probe-builder", builder, **options)
-
-    def triage(self, *more, report=REPORT, **options):
-        (self.folder / "report.txt").write_text(report)
-        return self.run("triage", self.folder / "report.txt", *more, **options)
-
-    def bisect_behind(self):
-        service = Service(self.folder / f"culprit{len(self.started)}.log")
-        service.spawn(self.command("bisect", "--lit-test", TEST, "--probe-builder", "probe"))
-        self.started.append(service)
-        return service
-
-    def hold_first_round(self):
-        """Lets the probe of bad through, and returns once all three workers wait in the next."""
-        (self.gate / "shut").touch()
-        (self.gate / "next").touch()
-        culprit = self.bisect_behind()
-        culprit.wait_until(lambda: len(list(self.gate.glob("*.waits"))) == 3, "three probes ran")
-        return culprit
-
-    def open_gate(self):
-        (self.gate / "shut").unlink()
-
-    def builds_of(self, probe):
-        return self.master.get(
-            f"buildrequests/{probe['buildrequestid']}/builds?order=number&property=workername")
-
-    def worker_of(self, probe):
-        return self.builds_of(probe)[-1]["properties"]["workername"][0]
-
-
-def result_of(service):
-    wait_until(lambda: not service.running, "Culprit to end")
-    assert service.process.returncode == 0
-    return json.loads(service.log.splitlines()[-1])
-
-
-def notes_of(finding):
-    return "\n".join(finding["notes"])
-
-
-def answer_of(finding):
-    return [finding[key] for key in ("verdict", "culprit", "evidence", "advice")]
-
-
-@pytest.fixture(scope="module")
-def servers(tmp_path_factory):
-    rig = Rig(tmp_path_factory.mktemp("fleet"))
-    try:
-        rig.master.start()
-        yield rig
-    finally:
-        rig.master.close()
-        rig.redis.stop()
-
-
-@pytest.fixture
-def rig(servers, tmp_path):
-    servers.begin(tmp_path)
-    yield servers
-    servers.end()
+from support.rig import CANCELLED, FAILURE, WARNINGS, answer_of, notes_of, result_of
+from support.service import free_port, request, wait_until
 
 
 def test_three_workers_take_fewer_rounds_than_one_and_share_their_objects(rig):
@@ -182,6 +46,56 @@ def test_a_worker_that_is_killed_during_a_probe_changes_nothing(rig):
     assert "begun anew 1 time" in notes_of(finding)
 
 
+def fails_on(*workers):
+    known = " ".join(workers)
+    return f'if (__builtin_strstr("{known}", getenv("WORKER"))) {{ {CRASH} }}'
+
+
+def bisect_with_bad_on(rig, name):
+    """The other workers connect while bad is built."""
+    others = [other for other in rig.master.workers if other != name]
+    for other in others:
+        rig.master.workers[other].kill()
+    wait_until(lambda: sum(bool(each["connected_to"]) for each in rig.master.get("workers")) == 1)
+    (rig.gate / "shut").touch()
+    running = rig.bisect_behind()
+    running.wait_until(lambda: list(rig.gate.glob("*.waits")), "a probe ran")
+    rig.master.start_workers()
+    rig.open_gate()
+    return result_of(running)
+
+
+def test_a_fault_of_one_worker_is_not_blamed_on_a_commit(rig):
+    rig.project.commit(part("b", fails_on("w1")))
+    rig.project.pad()
+    rig.good = rig.project.head
+    innocent = rig.project.pad()
+    finding = bisect_with_bad_on(rig, "w1")
+    assert finding["verdict"] == "preexisting" and finding["culprit"] != innocent
+
+
+def test_a_failure_that_one_worker_cannot_show_is_bisected_on_the_others(rig):
+    rig.project.pad(2)
+    culprit = rig.project.commit(part("d", fails_on("w1", "w2")))
+    rig.project.pad(3, fails_on("w1", "w2"))
+    finding = bisect_with_bad_on(rig, "w1")
+    assert answer_of(finding)[:3] == ["regression", culprit, "parent"]
+    assert "could not be shown on w3, whose" in notes_of(finding)
+
+
+def test_a_broken_worker_gets_no_second_try(rig):
+    culprit = rig.even_history()
+    broken = rig.master.folder / "w3/probe/source"
+    shutil.rmtree(broken, ignore_errors=True)
+    broken.parent.mkdir(exist_ok=True)
+    broken.touch()
+    try:
+        assert answer_of(rig.bisect()) == ["regression", culprit, "parent", "fix-forward"]
+    finally:
+        broken.unlink()
+    assert [probe["results"] for probe in rig.requests()].count(FAILURE) == 1
+
+
 def test_a_restart_finds_its_probes_again_and_cancels_the_useless(rig):
     culprit = rig.history(0, 5)
     rig.hold_first_round().kill()
@@ -199,7 +113,8 @@ def test_a_restart_finds_its_probes_again_and_cancels_the_useless(rig):
                                          if probe["results"] == CANCELLED}, "it cancelled")
     rig.open_gate()
     assert answer_of(result_of(again)) == ["regression", culprit, "parent", "revert"]
-    asked = [tuple(probe[name] for name in ("commit", "reverts", "clean", "whole", "runs"))
+    asked = [tuple(probe[name] for name in ("commit", "reverts", "clean", "whole", "runs",
+                                            "worker"))
              for probe in rig.requests()]
     assert [asked.count(each) for each in asked[:4]] == [1] * 4
 
@@ -251,36 +166,12 @@ def test_a_fleet_without_workers_is_no_verdict(rig):
     assert [probe["results"] for probe in rig.requests()] == [CANCELLED]
 
 
-def test_doctor_checks_each_probe_builder(rig):
-    builders = [{"match": [name], "probe_builder": name} for name in ("probe", "absent")]
-    command = rig.command("doctor", settings={"builder": builders})[:-4]
-    checks = {check["name"]: check["text"] for check in json.loads(
-        subprocess.run(command, capture_output=True).stdout)["checks"]}
-    assert checks["probe builder probe"] == "3 idle workers"
-    assert "has no builder 'absent'" in checks["probe builder absent"]
-
-
 def test_a_master_that_is_down_is_no_verdict(rig):
     rig.history(0, 0)
     finding = rig.bisect(settings={"buildbot.url": f"http://127.0.0.1:{free_port()}",
                                    "buildbot.patience_seconds": 0.5})
     assert finding["verdict"] == "infrastructure"
     assert "no reply from" in finding["reason"]
-
-
-@pytest.mark.parametrize("words, settings, why", [
-    (["--input", FLUSH_PATH], {}, "a fleet runs only what the repository holds"),
-    ([], {"build.remote_cache": "redis://:word@127.0.0.1"}, "a Redis URL without a password"),
-    ([], {"buildbot.user": USER}, "buildbot.user and buildbot.password go together"),
-    ([], {"builder": [{"match": ["*"], "fleet_only": True}]}, "needs builder.probe_builder")],
-    ids=["input", "cache", "user", "only"])
-def test_bad_usage_is_explained(rig, words, settings, why):
-    rig.history(0, 0)
-    command = rig.command("bisect", *(words or ["--lit-test", TEST]), "--probe-builder", "probe",
-                          settings=settings)
-    done = subprocess.run(command, capture_output=True, text=True, cwd=rig.project.path)
-    assert done.returncode == 2 and why in done.stderr
-    assert not rig.requests()
 
 
 def test_reverts_and_pinned_tests_give_the_worker_the_same_tree(rig):
@@ -299,6 +190,18 @@ def test_reverts_and_pinned_tests_give_the_worker_the_same_tree(rig):
                for probe in rig.requests())
 
 
+def test_a_pinned_test_brings_the_folder_that_it_names(rig):
+    inputs = FLUSH_PATH.rpartition("/")[0] + "/Inputs"
+    rig.project.commit({FLUSH_PATH: None, f"{inputs}/old.txt": "Old.\n"})
+    rig.good = rig.project.head
+    related = rig.project.commit(part("a", CRASH))
+    culprit = rig.project.commit({FLUSH_PATH: TEST_TEXT.replace("llc", "llc -I %S/Inputs"),
+                                  f"{inputs}/old.txt": None, f"{inputs}/new.txt": "New.\n"})
+    finding = rig.bisect()
+    assert [finding[key] for key in ("verdict", "culprit", "related")] == \
+        ["collision", culprit, related]
+
+
 @pytest.mark.parametrize("text, why", [
     ("; REQUIRES: other-hardware\n" + TEST_TEXT, "unsupported on the worker"),
     ("; XFAIL: *\n" + TEST_TEXT + "; CHECK: absent\n", "marked XFAIL"),
@@ -308,6 +211,19 @@ def test_a_test_that_does_not_run_is_not_a_pass(rig, text, why):
     finding = rig.bisect()
     assert finding["verdict"] == "inconclusive"
     assert why in finding["reason"]
+
+
+def test_a_mismatch_of_another_run_line_is_another_failure(rig):
+    """Both RUN lines share one check, so only their own text tells the two failures apart."""
+    rig.project.commit({FLUSH_PATH: "; RUN: env FIRST=1 llc < %s \\\n; RUN: | FileCheck %s\n"
+                                    + TEST_TEXT})
+    earlier = rig.project.commit(part("a", 'if (!getenv("FIRST")) { puts("wrong"); exit(0); }'))
+    rig.project.commit(part("b", 'puts("wrong"); exit(0);'))
+    finding = rig.bisect()
+    assert finding["culprit"] != earlier
+    probe = next(probe for probe in finding["probes"]
+                 if probe["commit"] == earlier and not probe["reverts"])
+    assert probe["failures"] == 0 and "mismatch" in probe["other"]
 
 
 def test_a_stale_build_shows_on_a_worker(rig):
@@ -333,66 +249,3 @@ def test_the_master_refuses_properties_that_are_not_names(rig):
                                       "params": forced})
         assert reply.status == 400 and f"culprit_{name}" in reply.text
     assert not rig.requests()
-
-
-def locked(**more):
-    return {"builder": [{"match": ["*"], "probe_builder": "probe-locked"}],
-            "buildbot.force_scheduler": "locked",
-            **{f"buildbot.{key}": value for key, value in more.items()}}
-
-
-def test_a_master_that_refuses_leaves_the_verdict_and_says_what_to_force(rig):
-    culprit = rig.history(0, 0, ONLY_THERE)
-    (rig.folder / "wrong").write_text("wrong")
-    for settings, why in [
-            ({}, "no probe builder is configured"),
-            (locked(), "does not let an anonymous user force builds")]:
-        finding = rig.triage(settings=settings)
-        assert finding["verdict"] == "not-reproduced"
-        assert why in notes_of(finding)
-        assert f"force a clean build of {culprit}" in notes_of(finding)
-        assert rig.project.good in notes_of(finding)
-    for settings, why in [
-            (locked(user=USER, password={"file": "wrong"}), "does not accept buildbot.password"),
-            (locked(force_scheduler="absent"), "has no force scheduler 'absent'"),
-            (locked(force_scheduler="culprit"), "has no builder 'probe-locked'")]:
-        finding = rig.bisect("probe-locked", settings=settings)
-        assert finding["verdict"] == "inconclusive"
-        assert why in notes_of(finding)
-        assert f"force a clean build of {culprit}" in notes_of(finding)
-    assert not rig.requests()
-
-
-def test_a_pull_request_never_goes_to_the_fleet(rig):
-    rig.history(0, 0, ONLY_THERE)
-    finding = rig.triage("--probe-builder", "probe",
-                         report="<!--PREMERGE ADVISOR COMMENT: Linux-->\n" + REPORT)
-    assert finding["verdict"] == "not-reproduced"
-    assert "never sent to the fleet" in notes_of(finding)
-    assert not rig.requests()
-
-
-def test_what_passes_here_is_found_on_the_fleet(rig):
-    culprit = rig.history(0, 0, ONLY_THERE)
-    (rig.folder / "password").write_text(PASSWORD)
-    finding = rig.triage(settings=locked(user=USER, password={"file": "password"}))
-    assert answer_of(finding) == ["regression", culprit, "parent", "revert"]
-    assert "passes 60 of 60 runs here" in notes_of(finding)
-    assert finding["revert_patch"] and not finding["reproducer"]
-
-
-def test_the_daemon_sends_it_there_too(rig):
-    culprit = rig.history(0, 0, ONLY_THERE)
-    settings = locked(user=USER, password=Secret(PASSWORD), url=rig.master.url,
-                      builders=["llvm-*"])
-    settings["builder"][0]["match"] = ["llvm-ppc*"]
-    daemon = Daemon(rig.folder / "daemon", rig.project.path, settings)
-    rig.started.append(daemon)
-    case = daemon.start().triage(REPORT, builder="llvm-ppc64le", good=rig.project.good, bad=culprit)
-    assert (case["verdict"], case["culprit"]) == ("regression", culprit)
-    assert case["findings"][0]["probe_builder"] == "probe-locked"
-    logs = [daemon.request("GET", f"cases/{case['id']}/probes/{probe['id']}/log").text
-            for probe in case["probes"]]
-    assert any("On the worker w" in log and MESSAGE in log for log in logs)
-    assert PASSWORD not in daemon.log + json.dumps(case)
-    daemon.stop()

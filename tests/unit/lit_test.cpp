@@ -163,3 +163,11 @@ TEST_CASE("a check belongs to the function around it, or that its label names") 
   CHECK(lit::function_checked_at(text, 4) == "a");
   CHECK(lit::function_checked_at(text, 6) == "b");
 }
+
+TEST_CASE("a RUN line is found by its number, also in a test that is not replayed") {
+  std::string text = "; RUN: llc %s \\\n; text\n; RUN: -O0 | grep a\n; RUN: %python b\n";
+  CHECK(lit::run_line_at(text, 1) == "llc %s  -O0 | grep a");
+  CHECK(lit::run_line_at(text, 4) == "%python b");
+  CHECK(lit::run_line_at(text, 2).empty());
+  CHECK(lit::run_line_at(text, 0).empty());
+}

@@ -47,7 +47,8 @@ struct ProbeRecord {
   Probe probe;
   unsigned failures = 0; ///< the failure under investigation
   unsigned passes = 0;
-  std::string other; ///< a different failure, or why nothing ran
+  std::string other;         ///< a different failure, or why nothing ran
+  std::string probe_builder; ///< empty for this machine
 
   std::string describe() const;
 };

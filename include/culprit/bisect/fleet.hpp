@@ -13,17 +13,20 @@ struct Order {
   std::string key; ///< of this order alone
   Probe probe;
   unsigned runs = 0;
-  Id tree;          ///< what the worker has to arrive at
-  Strings undone;   ///< the files in which the reverts are made, unless they are whole
-  Strings pinned;   ///< the files that are taken from `probe.test_from`
-  Strings targets;  ///< to build; empty if it is not known which tools the test runs
-  std::string test; ///< from the repository's root; empty if only the build is asked about
+  Id tree;            ///< what the worker has to arrive at
+  Strings undone;     ///< the files in which the reverts are made, unless they are whole
+  Strings pinned;     ///< the files that are taken from `probe.test_from`
+  Strings targets;    ///< to build; empty if it is not known which tools the test runs
+  std::string test;   ///< from the repository's root; empty if only the build is asked about
+  std::string worker; ///< the only one that may take it; empty for any
+  Strings avoid;      ///< workers that may not
 };
 
 struct TestRun {
   enum class Code : std::uint8_t { pass, fail, xfail, unsupported };
   Code code = Code::pass;
   Failure failure;
+  size_t run_line = 0; ///< where the last RUN line that was begun stands; 0 if lit does not say
 };
 
 /// What a worker has found.
@@ -34,7 +37,8 @@ struct Delivery {
   std::vector<TestRun> runs;
   CacheUse cache;
   unsigned restarts = 0; ///< how often the fleet itself began the order anew
-  std::string origin;    ///< the worker and the build's page
+  std::string worker;
+  std::string origin; ///< the worker and the build's page
   std::string build_log;
   std::string test_log;
 };
@@ -42,6 +46,7 @@ struct Pending {};
 /// The order has ended, and shows nothing about its tree.
 struct Lost {
   std::string why;
+  std::string worker; ///< the one that has failed, if one has
 };
 using OrderState = std::variant<Pending, Lost, Delivery>;
 
@@ -56,6 +61,11 @@ public:
   using Error::Error;
 };
 
+struct Worker {
+  std::string name;
+  bool available = false; ///< idle, or at work on an order that this Fleet has started or found
+};
+
 /// Any call may throw FleetDown or FleetRefuses.
 class Fleet {
 public:
@@ -66,8 +76,8 @@ public:
   virtual std::string address() const = 0;
   /// The same, for people.
   virtual std::string name() const = 0;
-  /// The workers that are idle, or busy with nothing but what this has started or found.
-  virtual unsigned workers() = 0;
+  /// Those that are connected, and take orders.
+  virtual std::vector<Worker> workers() = 0;
   virtual Ticket start(const Order &order) = 0;
   /// An order that was started before, whether or not it has ended.
   virtual std::optional<Ticket> find(const std::string &key) = 0;
@@ -86,10 +96,14 @@ public:
   FleetBisector(const Repository &repository, Fleet &fleet, FleetLimits limits,
                 const fs::path &state_dir, TestSettings test, Progress &progress);
 
-  /// Throws an Error for a pull request or a PinnedInput, and lets FleetRefuses through.
+  /// A pass counts only from a worker that has also shown the failure. Throws an Error for a pull
+  /// request or a PinnedInput, and lets FleetRefuses through.
   Finding investigate(const Subject &subject, const Request &request);
   /// Until this is called, a new FleetBisector takes up the answers and the running orders.
   void finish();
+  /// Cancels the orders that interrupted investigations of `bad` have left on the fleet. Their
+  /// answers so far are kept.
+  void abandon(const Id &bad);
 
 private:
   const Repository &repository_;

@@ -31,6 +31,7 @@ struct Probe {
 struct Question {
   Probe probe;
   unsigned runs = 0;
+  std::string worker; ///< the one of a fleet that has to answer; empty for any
 
   auto operator<=>(const Question &) const = default;
 };
@@ -45,7 +46,7 @@ struct Observation {
   enum class State : std::uint8_t {
     ran,
     conflict,
-    unbuildable,
+    unbuildable, ///< or the build gives no way to run any test
     no_test,     ///< the tree lacks the test
     not_run,     ///< the test is unsupported, newly XFAIL, or cannot be replayed
     broken_host, ///< the disk or the memory ran out, or the fleet keeps losing the probe
@@ -54,7 +55,8 @@ struct Observation {
   std::string detail; ///< why it did not run
   unsigned passes = 0;
   std::vector<Sighting> failures;
-  std::string log; ///< the end of what the build and the test printed
+  std::string log;    ///< the end of what the build and the test printed
+  std::string worker; ///< empty for this machine
 };
 
 /// Outputs of the build that the same commits make stale.

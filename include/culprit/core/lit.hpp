@@ -87,6 +87,8 @@ struct Replay {
 
 Replay replay(const Test &test, const Setting &setting);
 
+/// The RUN line that begins on line `line` of a test, with its continuations; empty if none does.
+std::string run_line_at(std::string_view test_text, size_t line);
 /// The function that the check on line `line` of a test is about; empty if there is none.
 std::string function_checked_at(std::string_view test_text, size_t line);
 

@@ -103,15 +103,16 @@ class Buildbot(Service):
         self._run(self, "master")
         self.wait_until(lambda: self.log.count("BuildMaster is running") > started, "it started")
         self.wait_until(lambda: answers(f"{self.url}/api/v2/builders"), "it answered")
-        for name, worker in self.workers.items():
-            if not worker.running:
-                self.start_worker(name)
-        self.wait_until(lambda: all(worker["connected_to"] for worker in self.get("workers")),
-                        "its workers connected")
+        self.start_workers()
         return self
 
-    def start_worker(self, name: str) -> None:
-        self._run(self.workers[name], name)
+    def start_workers(self) -> None:
+        """Those that do not run."""
+        for name, worker in self.workers.items():
+            if not worker.running:
+                self._run(worker, name)
+        self.wait_until(lambda: all(worker["connected_to"] for worker in self.get("workers")),
+                        "its workers connected")
 
     def close(self) -> None:
         for worker in self.workers.values():

@@ -63,6 +63,7 @@ import os, lit.formats
 config.name = "LLVM"
 config.suffixes = [".ll"]
 config.test_format = lit.formats.ShTest()
+config.environment["WORKER"] = os.environ.get("WORKER", "")
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = lit_config.params["build"] + "/test"
 config.environment["PATH"] = lit_config.params["build"] + "/bin:{LLVM_BIN}"
@@ -125,7 +126,7 @@ def probing(repository: Path, cache: str, gate: Path) -> str:
             # Every worker has a ccache folder of its own, as on a machine of its own.
             c['builders'].append(probe_builder(
                 name, workers, repository, python=sys.executable, remote_cache={cache!r},
-                cmake_args=['-DCMAKE_C_FLAGS=-DOTHER_HARDWARE'],
+                branch='*', cmake_args=['-DCMAKE_C_FLAGS=-DOTHER_HARDWARE'],
                 env={{'CCACHE_DIR': util.Interpolate('%(prop:builddir)s/../ccache'),
                      'GATE': {str(gate)!r}, 'WORKER': util.Property('workername')}}))
         add('probe', WORKERS)
