@@ -22,16 +22,17 @@ install(FILES ${PROJECT_BINARY_DIR}/culprit.service DESTINATION lib/systemd/syst
 
 # One file for each library, so that a user of one needs nothing of the other's.
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/culprit)
-install(DIRECTORY include/culprit TYPE INCLUDE)
+install(DIRECTORY include/culprit TYPE INCLUDE
+  REGEX "/(back_end|pattern|planner|sieve)\\.hpp$" EXCLUDE) # which no public header includes
 foreach(part core bisect reducer)
-  set_target_properties(culprit_${part} PROPERTIES EXPORT_NAME ${part})
+  set_target_properties(culprit_${part} PROPERTIES EXPORT_NAME ${part} POSITION_INDEPENDENT_CODE ON)
   install(TARGETS culprit_${part} EXPORT culprit-${part} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(EXPORT culprit-${part} NAMESPACE culprit:: DESTINATION ${package_folder})
 endforeach()
 set(fork_server ${CMAKE_INSTALL_LIBDIR}/culprit/libculprit-fork-server.so)
 configure_package_config_file(cmake/culprit-config.cmake.in culprit-config.cmake
   INSTALL_DESTINATION ${package_folder} PATH_VARS fork_server)
-write_basic_package_version_file(culprit-config-version.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(culprit-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/culprit-config.cmake
   ${PROJECT_BINARY_DIR}/culprit-config-version.cmake DESTINATION ${package_folder})
 

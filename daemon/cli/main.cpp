@@ -22,6 +22,7 @@ public:
     app_.add_option("--config", config_file_, "A configuration in TOML")->type_name("FILE");
     app_.add_option("--state-dir", state_dir_, "For checkouts, builds and results")
         ->type_name("DIR");
+    app_.add_flag("--json", arguments_.json, "Print the result as one JSON object");
     add_parse();
     add_reduce();
     add_bisect();
@@ -56,6 +57,8 @@ public:
       config.build.state_dir = fs::absolute(state_dir_);
     if (!repo_.empty())
       config.repo = repo_;
+    if (!llvm_bin_.empty())
+      config.test.installed_llvm = fs::absolute(llvm_bin_);
     if (timeout_ > 0)
       config.test.limits.time = Seconds(timeout_);
     Console console;
@@ -120,7 +123,11 @@ private:
     reduce.add_option("--test", arguments_.script, "An llvm-reduce script, in place of a command")
         ->type_name("SCRIPT");
     reduce.add_option("--test-arg", arguments_.script_arguments, "An argument for the script")
-        ->allow_extra_args(false);
+        ->allow_extra_args(false)
+        ->needs("--test");
+    reduce.add_option("--llvm-bin", llvm_bin_, "Has the tools that the input's RUN lines name")
+        ->type_name("DIR")
+        ->check(CLI::ExistingDirectory.description(""));
     add_timeout(reduce);
   }
 
@@ -162,6 +169,8 @@ private:
                     "A file, - for standard input, or the URL of a Buildbot build")
         ->required();
     add_search(triage);
+    triage.add_flag("--premerge", arguments_.premerge,
+                    "Bad is a pull request's head, to be built in a sandbox, and good its base");
   }
 
   CLI::App app_{"Finds the commit that broke an LLVM test, and the smallest IR that shows it.",
@@ -170,6 +179,7 @@ private:
   std::string config_file_;
   std::string state_dir_;
   std::string repo_;
+  std::string llvm_bin_;
   double timeout_ = 0;
   Run run_ = nullptr;
 };

@@ -115,8 +115,11 @@ std::vector<triage::Case> investigate(Arguments arguments, const intake::Report 
 int triage_command(const Arguments &given, const Config &config, Console &console) {
   Arguments arguments = given;
   bool is_url = arguments.report.starts_with("http://") || arguments.report.starts_with("https://");
+  if (is_url && arguments.premerge && (arguments.good.empty() || arguments.bad.empty()))
+    throw Error("--premerge needs the base as --good, and the pull request's head as --bad");
   intake::Report report =
       is_url ? read_build(arguments, config, console) : intake::read_report_file(arguments.report);
+  report.premerge = report.premerge || arguments.premerge;
   if (report.failures.empty())
     explain_absence(arguments, config);
   std::vector<triage::Case> cases =

@@ -19,6 +19,29 @@ std::string url_of(const std::string &remote, const fs::path &git_folder) {
   return remote.empty() ? git_folder.string() : remote;
 }
 
+/// What the clone's own configuration says about reaching a remote, for a git that runs elsewhere.
+Environment transport_of(const fs::path &git_folder) {
+  std::string found =
+      run_process({{"git", "--git-dir", git_folder, "config", "--local", "--includes", "--null",
+                    "--get-regexp",
+                    R"(^(core\.(sshcommand|gitproxy|askpass)$|(credential|http|ssh|url)\.))"}},
+                  {})
+          .out;
+  Environment environment;
+  size_t count = 0;
+  for (std::string_view setting : split(found, '\0')) {
+    if (setting.empty())
+      continue;
+    size_t end = setting.find('\n');
+    environment[fmt::format("GIT_CONFIG_KEY_{}", count)] = setting.substr(0, end);
+    environment[fmt::format("GIT_CONFIG_VALUE_{}", count++)] =
+        end == std::string_view::npos ? "true" : setting.substr(end + 1);
+  }
+  if (count > 0)
+    environment["GIT_CONFIG_COUNT"] = std::to_string(count);
+  return environment;
+}
+
 } // namespace
 
 Remote::Remote(const config::Config &config)
@@ -46,6 +69,8 @@ std::string Remote::git(const fs::path &repository, const Strings &arguments,
                "--config-env=remote.culprit.url=CULPRIT_REMOTE"},
       .cwd = clone_,
       .environment = {{"CULPRIT_REMOTE", url_}, {"GIT_TERMINAL_PROMPT", "0"}, {"LC_ALL", "C"}}};
+  if (repository != git_folder_)
+    command.environment.merge(transport_of(git_folder_));
   command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
   ProcessResult result = run_process(command, {.time = time_to_fetch});
   if (result.ending.succeeded())

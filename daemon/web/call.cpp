@@ -22,12 +22,6 @@ std::int64_t Call::number(const std::string &name, std::int64_t absent, std::int
   return *value;
 }
 
-void Call::allow_only(const Strings &parameters) const {
-  for (const auto &[name, value] : request.query)
-    if (!has(parameters, name))
-      throw Rejected(400, "the parameter '{}' is unknown; use {}", name, join(parameters, ", "));
-}
-
 std::optional<std::int64_t> whole_number(std::string_view text) {
   std::int64_t value = 0;
   const char *end = std::to_address(text.end());

@@ -22,7 +22,6 @@ struct Call {
   store::Case the_case() const;
   /// A parameter from 1 to `most`, or else `absent`.
   std::int64_t number(const std::string &name, std::int64_t absent, std::int64_t most) const;
-  void allow_only(const Strings &parameters) const;
 };
 
 /// Decimal digits and nothing else.

@@ -19,6 +19,7 @@ struct Route {
   Access access;
   std::string_view path; ///< `#` stands for a number
   Response (*answer)(const Call &);
+  std::string_view parameters; ///< that a route of the API takes, with spaces between them
 
   std::string_view method() const { return access == Access::anyone ? "GET" : "POST"; }
 };
@@ -33,15 +34,15 @@ constexpr auto routes = std::to_array<Route>({
     {Access::anyone, "metrics", show_metrics},
     {Access::anyone, "api/v1/status", show_status},
     {Access::anyone, "api/v1/reports/#", show_report},
-    {Access::anyone, "api/v1/cases", list_cases},
+    {Access::anyone, "api/v1/cases", list_cases, "state limit before"},
     {Access::anyone, "api/v1/cases/#", show_case},
-    {Access::anyone, "api/v1/cases/#/reproducer", show_reproducer},
-    {Access::anyone, "api/v1/cases/#/revert.patch", show_revert},
+    {Access::anyone, "api/v1/cases/#/reproducer", show_reproducer, "finding"},
+    {Access::anyone, "api/v1/cases/#/revert.patch", show_revert, "finding"},
     {Access::anyone, "api/v1/cases/#/comment", show_comment},
     {Access::anyone, "api/v1/cases/#/probes/#/log", show_probe_log},
     {Access::token, "api/v1/login", [](const Call &) { return Response{.body = "{}\n"}; }},
-    {Access::token, "api/v1/reports", take_report},
-    {Access::token, "api/v1/crashes", take_crash},
+    {Access::token, "api/v1/reports", take_report, "builder url pull_request good bad"},
+    {Access::token, "api/v1/crashes", take_crash, "name command"},
     {Access::token, "api/v1/cases/#/retry", retry_case},
     {Access::token, "api/v1/cases/#/cancel", cancel_case},
     {Access::token, "api/v1/cases/#/post", post_case},
@@ -63,6 +64,15 @@ std::optional<std::vector<store::Key>> match(const Route &route, const Strings &
     else if (parts[i] == "#" || parts[i] != path[i])
       return std::nullopt;
   return keys;
+}
+
+void check_parameters(const Route &route, const Request &request) {
+  for (const auto &[name, value] : request.query)
+    if (route.path.starts_with("api/") && !has(split(route.parameters, ' '), name))
+      throw Rejected(400, "the parameter '{}' is unknown; use {}", name,
+                     route.parameters.empty()
+                         ? "none"
+                         : replace_all(std::string(route.parameters), " ", ", "));
 }
 
 /// The response for the exception that is being handled.
@@ -160,6 +170,7 @@ struct Web::State {
     Admission admission = admit(config, route.access, head);
     admission.answer = [this, &route, keys](const Request &request) {
       try {
+        check_parameters(route, request);
         return route.answer({config, store, traffic, request, keys});
       } catch (const std::exception &) {
         return current_failure();

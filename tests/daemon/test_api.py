@@ -58,7 +58,7 @@ def test_a_case_from_its_report_to_its_closing(project, serve):
 
     metrics = daemon.request("GET", "/metrics").text.splitlines()
     assert {'culprit_cases{state="done"} 1', 'culprit_verdicts{verdict="regression"} 1',
-            'culprit_reports{state="read"} 1'} <= set(metrics)
+            'culprit_reports{state="read"} 1', "culprit_open_cases 1"} <= set(metrics)
     assert all(re.fullmatch(r'# (HELP|TYPE) \w+ .+|\w+(\{\w+="[^"]+"\})? [\d.e+-]+', line)
                for line in metrics)
     shown = status_command("--config", daemon.config_file).stdout
@@ -70,6 +70,7 @@ def test_a_case_from_its_report_to_its_closing(project, serve):
     assert daemon.post(f"cases/{number}/cancel").json()["open"] is False
     assert "closed already" in error_of(daemon.post(f"cases/{number}/cancel"), 409)
     assert daemon.cases("open") == [] and len(daemon.cases("closed")) == 1
+    assert (status["open_cases"], daemon.get("status")["open_cases"]) == (1, 0)
     assert daemon.post(f"cases/{number}/retry").json()["open"] is True
 
 
@@ -126,7 +127,7 @@ def test_bad_requests_are_named_and_store_nothing(serve):
     assert "@@" in error_of(daemon.post("crashes", "text", name="a.ll", command="llc"), 400)
     assert "empty" in error_of(daemon.post("reports"), 400)
     for path in ["cases?state=red", "cases?limit=0", "cases?limit=1001", "cases?before=x",
-                 "cases?limit=1&limit=2", "cases?%zz", "cases?%ff=1"]:
+                 "cases?limit=1&limit=2", "cases?%zz", "cases?%ff=1", "status?x=1", "cases/1?x=1"]:
         assert error_of(daemon.request("GET", path), 400)
     for path in ["cases/1", "cases/x", "cases/-1", f"cases/{'9' * 30}", "cases/%23", "reports/1",
                  "cases/1/comment", "/assets/layout.html", "/assets/../healthz"]:
@@ -140,6 +141,9 @@ def test_a_report_that_is_sent_twice_with_one_key_is_stored_once(serve):
     first, again, other = (daemon.post("reports", "all is well", {"Idempotency-Key": key}).json()
                            for key in "aab")
     assert first == again != other
+    reused = [daemon.post("reports", text, {"Idempotency-Key": "a"}, **query).json()["report"]
+              for text, query in [("another text", {}), ("all is well", {"builder": "b"})]]
+    assert len({first["report"], *reused}) == 3
     report = daemon.wait_for_report(first["report"])
     assert (report["source"], report["state"], report["cases"]) == ("api", "dropped", [])
     assert "no failure" in report["note"]

@@ -45,6 +45,9 @@ def test_the_package_has_its_files_and_names_what_it_needs(deb, usr):
     unit = (usr / "lib/systemd/system/culprit.service").read_text()
     assert 'ExecStart="/usr/bin/culprit" serve' in unit and "=@system-service @mount\n" in unit
     assert (usr / "share/culprit/examples/llvm-project.toml").exists()
+    included = {name for header in (usr / "include").rglob("*.hpp")
+                for name in re.findall(r'#include "(.*)"', header.read_text())}
+    assert included and all((usr / "include" / name).exists() for name in included)
 
 
 def test_the_packaged_program_triages_the_demo(usr, tmp_path):

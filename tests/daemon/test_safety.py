@@ -11,7 +11,7 @@ import pytest
 from support.daemon import CULPRIT, TOKEN
 from support.project import CMAKE_LISTS
 from support.scenes import Gate, break_main, wait_for_comment
-from support.service import wait_until
+from support.service import free_port, wait_until
 
 pytestmark = pytest.mark.imitation
 
@@ -40,6 +40,20 @@ def test_a_report_waits_for_an_absent_remote(project, serve, tmp_path):
     project.git("clone", "--quiet", "--bare", ".", remote)
     case, = daemon.wait_for_report(report)["cases"]
     assert daemon.wait_for_case(case)["culprit"] == breakage.culprit
+
+
+def test_the_daemon_fetches_as_the_clone_would(project, serve, tmp_path):
+    clone, ssh = tmp_path / "clone.git", tmp_path / "ssh"
+    project.git("clone", "--quiet", "--bare", ".", clone)
+    # Runs the other side's command here, whatever the host.
+    ssh.write_text('#!/bin/sh\nfor last; do :; done\nexec sh -c "$last"\n')
+    ssh.chmod(0o755)
+    for key, value in [("remote.origin.url", f"ssh://127.0.0.1:{free_port()}{project.path}"),
+                       ("core.sshCommand", ssh), ("ssh.variant", "ssh")]:
+        project.git("--git-dir", clone, "config", key, value)
+    breakage = break_main(project)
+    daemon = serve({"repo": clone})
+    assert daemon.wait_for_case(breakage.send(daemon))["culprit"] == breakage.culprit
 
 
 def test_a_full_disk_refuses_reports_and_loses_no_case(project, github, serve):

@@ -143,10 +143,12 @@ def test_a_build_that_only_says_that_the_disk_is_full_is_given_up(project, serve
     assert "newer push" in closed["why_closed"]
 
 
-def test_triage_of_a_premerge_report_is_sandboxed_too(project, tmp_path):
-    _, report = failing_pull_request(project, 4)
+@pytest.mark.parametrize("flags", [[], ["--premerge"]], ids=["comment", "log"])
+def test_triage_of_a_premerge_report_is_sandboxed_too(project, tmp_path, flags):
+    other, comment = failing_pull_request(project, 4)
     head = project.pull_request(5, building_with(f"mkdir -p {tmp_path}; touch {tmp_path}/planted"))
-    result = json.loads(triage(project, report, head).stdout)
+    report = project.lit_report(other) if flags else comment
+    result = json.loads(triage(project, report, head, *flags).stdout)
     assert (result["verdict"], result["culprit"]) == ("own-change", head)
     assert result["reproducer"].startswith(str(project.folder / "state/cases"))
     with open(result["reproducer"]) as file:

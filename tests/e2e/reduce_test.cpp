@@ -167,6 +167,13 @@ TEST_CASE("IR is taken from Markdown and from a hunk") {
   CHECK(bench.reduce({})["/instructions"] == "2");
 }
 
+TEST_CASE("a RUN line's tool comes from --llvm-bin") {
+  Workbench bench("; RUN: llc -mtriple=i386 -mattr=-sse2 < %s\n" + std::string(clflush_ir));
+  std::string own = bench.wrapper("", "bin/llc");
+  CHECK(bench.reduce({}, {"--llvm-bin", bench.folder / "bin"})["/command/0"] == own);
+  CHECK(bench.reduce({})["/command/0"] == llvm_tool("llc"));
+}
+
 TEST_CASE("an XFAIL test that only fails in the parser is called that") {
   Workbench bench("@@ -0,0 +1,4 @@\n+; RUN: llc < %s\n+; XFAIL: *\n+define void @f() { ret void "
                   "}\n+define void @f() { ret void }\n");

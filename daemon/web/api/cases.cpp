@@ -9,7 +9,6 @@ constexpr std::int64_t any_key = std::numeric_limits<std::int64_t>::max();
 /// The text that `part` takes from the finding asked for, or else from the first that has one.
 Response part_of_finding(const Call &call, std::string_view name,
                          std::string (*part)(const triage::Case &)) {
-  call.allow_only({"finding"});
   std::int64_t wanted = call.number("finding", 0, any_key);
   std::int64_t number = 0;
   for (const triage::Case &one : call.store.findings(call.the_case().id))
@@ -28,7 +27,6 @@ Response change(const Call &call, void (store::Store::*action)(store::Key)) {
 } // namespace
 
 Response list_cases(const Call &call) {
-  call.allow_only({"state", "limit", "before"});
   std::string state = call.request.parameter("state");
   if (!state.empty() && state != "open" && state != "closed")
     throw Rejected(400, "the parameter 'state' must be open or closed");

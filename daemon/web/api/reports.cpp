@@ -1,4 +1,5 @@
 #include "culprit/core/pattern.hpp"
+#include "net/crypto.hpp"
 #include "web/api/api.hpp"
 #include "web/api/objects.hpp"
 
@@ -26,8 +27,14 @@ Response accept_body(const Call &call, store::Report report) {
   std::string key = call.request.header("idempotency-key");
   if (key.size() > 255)
     throw Rejected(400, "the Idempotency-Key is over 255 bytes; use a shorter one");
-  // The prefix keeps a client's keys apart from those of builds and comments.
-  report.delivery = key.empty() ? "" : "key:" + key;
+  // The prefix keeps a client's keys apart from those of builds and comments. The digest keeps a
+  // key that is used again for something else from losing that.
+  if (!key.empty())
+    report.delivery = fmt::format(
+        "key:{}:{:.16}", key,
+        net::hmac_sha256(fmt::format("{}\n{}\n{}\n{}\n{}\n{}", report.builder, report.pull_request,
+                                     report.good, report.bad, report.name, report.command),
+                         call.request.body));
   return accepted(call, report, call.request.body);
 }
 
@@ -41,7 +48,6 @@ Response accepted(const Call &call, const store::Report &report, std::string_vie
 
 Response take_report(const Call &call) {
   static const Pattern line(R"([^\x00-\x1f\x7f]{1,255})");
-  call.allow_only({"builder", "url", "pull_request", "good", "bad"});
   store::Report report;
   report.source = store::Report::Source::api;
   report.builder = checked(call, "builder", line, "one line of at most 255 bytes");
@@ -57,7 +63,6 @@ Response take_report(const Call &call) {
 Response take_crash(const Call &call) {
   static const Pattern file_name(R"(\w[\w.+-]{0,127})");
   static const Pattern command(R"([^\x00-\x1f\x7f]*@@[^\x00-\x1f\x7f]*)");
-  call.allow_only({"name", "command"});
   store::Report report;
   report.source = store::Report::Source::crash;
   report.name = checked(call, "name", file_name, "a plain file name, such as crash.ll");

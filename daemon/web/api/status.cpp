@@ -53,6 +53,7 @@ Response show_status(const Call &call) {
   for (const store::Count &count : call.store.counts())
     object.emplace(count.what, json::object()).first->value().as_object()[count.state] =
         count.count;
+  object["open_cases"] = call.store.open_cases();
   object["database_bytes"] = call.store.bytes();
   object["posting"] = call.config.forge.post;
   object["problems"] = array_of(call.store.problems());
@@ -73,6 +74,8 @@ Response show_metrics(const Call &call) {
         out.add(count.count, fmt::format(R"({{{}="{}"}})", what == "verdicts" ? "verdict" : "state",
                                          count.state));
   }
+  out.begin("culprit_open_cases", "gauge", "Cases that are still red.");
+  out.add(call.store.open_cases());
   out.begin("culprit_problems", "gauge", "Parts of the daemon that do not work.");
   out.add(call.store.problems().size());
   out.begin("culprit_database_bytes", "gauge", "The size of the database.");

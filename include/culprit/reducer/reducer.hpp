@@ -61,7 +61,8 @@ struct Result {
   std::string command_line(const fs::path &file) const;
 };
 
-/// Throws NoResult if the input does not fail.
+/// Throws NoResult if the input does not fail. It forks and goes on without exec, so no other
+/// thread of the process may be using LLVM meanwhile.
 Result reduce(const Request &request, Progress &progress);
 
 /// For a text that reports no failure but holds a lit test, as a review comment may: whether
