@@ -25,7 +25,7 @@ BOOST_DESCRIBE_STRUCT(Question, (), (probe, runs, worker))
 BOOST_DESCRIBE_STRUCT(Sighting, (), (failure, count))
 BOOST_DESCRIBE_STRUCT(Observation, (), (state, detail, passes, failures, log, worker))
 
-Journal::Journal(fs::path file, const Strings &barred) : file_(std::move(file)) {
+Journal::Journal(fs::path file) : file_(std::move(file)) {
   // A search that was given up leaves its journal.
   constexpr std::chrono::days given_up{30};
   std::error_code ignored;
@@ -39,22 +39,26 @@ Journal::Journal(fs::path file, const Strings &barred) : file_(std::move(file)) 
   for (std::string_view line : lines_of(text)) {
     try {
       json::value entry = json::parse(line, {}, options);
+      if (const json::value *worker = entry.as_object().if_contains("barred")) {
+        barred_.push_back(json::value_to<std::string>(*worker));
+        continue;
+      }
       auto question = json::value_to<Question>(entry.at("question"));
       if (const json::value *key = entry.as_object().if_contains("order")) {
         open_orders_[question] = json::value_to<std::string>(*key);
         continue;
       }
-      auto observation = json::value_to<Observation>(entry.at("observation"));
+      unused_.push_back({question, json::value_to<Observation>(entry.at("observation"))});
       open_orders_.erase(question);
-      if (has(barred, observation.worker))
-        continue;
-      unused_.push_back({question, observation});
-      probes_.push_back(question.probe);
     } catch (const std::exception &) {
       continue; // cut short by a crash
     }
   }
   std::erase_if(open_orders_, [](const auto &order) { return order.second.empty(); });
+  std::erase_if(unused_,
+                [&](const Entry &entry) { return has(barred_, entry.observation.worker); });
+  for (const Entry &entry : unused_)
+    probes_.push_back(entry.question.probe);
 }
 
 std::optional<Observation> Journal::take(const Question &question) {
@@ -84,6 +88,10 @@ bool Journal::holds(const Question &question) const {
 void Journal::record_order(const Question &question, const std::string &key) const {
   json::object entry{{"question", json::value_from(question)}, {"order", key}};
   append(json::serialize(entry));
+}
+
+void Journal::bar(const std::string &worker) const {
+  append(json::serialize(json::object{{"barred", worker}}));
 }
 
 void Journal::append(const std::string &line) const {

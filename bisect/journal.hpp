@@ -12,8 +12,7 @@ namespace culprit::bisect {
 
 class Journal {
 public:
-  /// The answers of the workers in `barred` are left out.
-  explicit Journal(fs::path file, const Strings &barred = {});
+  explicit Journal(fs::path file);
 
   /// Takes the oldest answer on record to this question.
   std::optional<Observation> take(const Question &question);
@@ -28,6 +27,10 @@ public:
   /// The keys of the orders that an interrupted search has left without an answer.
   const std::map<Question, std::string> &open_orders() const { return open_orders_; }
 
+  /// When the file is next read, this worker's answers are left out.
+  void bar(const std::string &worker) const;
+  const Strings &barred() const { return barred_; }
+
   const fs::path &file() const { return file_; }
 
 private:
@@ -41,6 +44,7 @@ private:
   fs::path file_;
   std::list<Entry> unused_;
   std::vector<Probe> probes_;
+  Strings barred_;
   std::map<Question, std::string> open_orders_;
 };
 

@@ -19,10 +19,9 @@ Seconds pause_after(Seconds waited) { return std::clamp(waited / 20, Seconds(0.3
 
 } // namespace
 
-Dispatcher::Dispatcher(Fleet &fleet, FleetLimits limits, Strings barred, Clerk &clerk,
-                       Journal &journal, Progress &progress)
-    : fleet_(fleet), limits_(limits), barred_(std::move(barred)), clerk_(clerk), journal_(journal),
-      progress_(progress) {
+Dispatcher::Dispatcher(Fleet &fleet, FleetLimits limits, Clerk &clerk, Journal &journal,
+                       Progress &progress)
+    : fleet_(fleet), limits_(limits), clerk_(clerk), journal_(journal), progress_(progress) {
   for (const auto &[question, key] : journal.open_orders())
     errands_[question].key = key;
 }
@@ -44,13 +43,13 @@ unsigned Dispatcher::width() {
 /// A worker that fails at once is always idle, and would take every try. So it gets one only when
 /// no other is left.
 Strings Dispatcher::avoided(const std::vector<Worker> &live) const {
-  Strings all = barred_;
+  Strings all = journal_.barred();
   all.insert(all.end(), faulty_.begin(), faulty_.end());
-  for (const Strings &avoid : {all, barred_})
+  for (const Strings &avoid : {all, journal_.barred()})
     if (std::ranges::any_of(live, [&](const Worker &worker) { return !has(avoid, worker.name); }))
       return avoid;
   throw FleetDown("no worker of the builder {}{} is connected", fleet_.name(),
-                  barred_.empty() ? "" : " that shows the failure");
+                  journal_.barred().empty() ? "" : " that shows the failure");
 }
 
 void Dispatcher::find_tickets() {
@@ -74,7 +73,7 @@ void Dispatcher::lose(const Question &question, const Lost &lost) {
   if (!lost.worker.empty() && !has(faulty_, lost.worker))
     faulty_.push_back(lost.worker);
   progress_.note(fmt::format("{}: no answer, as {}", question.probe.describe(), lost.why));
-  if (losses < max_tries && question.worker.empty())
+  if (losses < max_tries)
     errands_[question].losses = losses;
   else
     hopeless_[question] = fmt::format("{} got no answer in {} tries, the last because {}",
@@ -95,7 +94,7 @@ void Dispatcher::collect() {
       continue;
     tally_.cache += delivery->cache;
     tally_.retried += delivery->restarts;
-    if (has(barred_, delivery->worker)) {
+    if (has(journal_.barred(), delivery->worker)) {
       forget(question);
       continue;
     }
@@ -134,7 +133,9 @@ void Dispatcher::send(const Question &question) {
   if (journal_.holds(question) || hopeless_.contains(question))
     return;
   Errand &errand = errands_[question];
-  if (!errand.key.empty() ||
+  if (!errand.key.empty() && !errand.ticket)
+    throw FleetDown("the order for {} is not confirmed", question.probe.describe());
+  if (errand.ticket ||
 
       errand.since_loss.elapsed() < limits_.patience * pause_per_loss * errand.losses)
     return;
@@ -146,7 +147,7 @@ void Dispatcher::send(const Question &question) {
   }
   auto &order = std::get<Order>(written);
   order.worker = question.worker;
-  if (order.worker.empty() && (!barred_.empty() || !faulty_.empty()))
+  if (order.worker.empty() && (!journal_.barred().empty() || !faulty_.empty()))
     order.avoid = avoided(fleet_.workers());
   order.key = errand.key = new_key();
   errand.since_sent = {};

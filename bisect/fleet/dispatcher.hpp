@@ -31,9 +31,8 @@ public:
     }
   };
 
-  /// The workers in `barred` get no order, and an answer of theirs is thrown away.
-  Dispatcher(Fleet &fleet, FleetLimits limits, Strings barred, Clerk &clerk, Journal &journal,
-             Progress &progress);
+  /// The workers that the journal bars get no order, and an answer of theirs is thrown away.
+  Dispatcher(Fleet &fleet, FleetLimits limits, Clerk &clerk, Journal &journal, Progress &progress);
 
   unsigned width();
   /// Works on `wanted`, and on nothing else, until one of its first `needed` has an answer. Returns
@@ -64,7 +63,7 @@ private:
 
   Fleet &fleet_;
   FleetLimits limits_;
-  Strings barred_;
+
   Strings faulty_; ///< workers that have lost an order
   Clerk &clerk_;
   Journal &journal_;

@@ -19,7 +19,13 @@ Finding FleetBisector::investigate(const Subject &subject, const Request &reques
   repository_.require_files(
       {timeline.commits.begin() + static_cast<long>(timeline.good), timeline.commits.end()}, {});
 
+  std::optional<FleetLab> lab;
   Request placed = request;
+  if (request.on_early_answer)
+    placed.on_early_answer = [&](const Id &commit) {
+      if (lab->is_trusted())
+        request.on_early_answer(commit);
+    };
   if (request.on_probe)
     placed.on_probe = [&](ProbeRecord record, std::string_view log) {
       record.probe_builder = fleet_.name();
@@ -27,27 +33,19 @@ Finding FleetBisector::investigate(const Subject &subject, const Request &reques
     };
   Finding finding;
   Dispatcher::Tally tally;
-  Strings barred;
   unsigned rounds = 0;
-  std::optional<FleetLab> lab;
   // Workers of one builder can differ in just what the failure needs, such as their processor. Then
   // the search is made again without those that cannot show it, from the others' answers so far.
   for (bool is_settled = false; !is_settled; tally += lab->dispatcher().tally()) {
-    lab.emplace(repository_, fleet_, limits_, barred, folder_, test_, subject, timeline, progress_);
+    lab.emplace(repository_, fleet_, limits_, folder_, test_, subject, timeline, progress_);
     try {
       finding = bisect::investigate(placed, lab->history(), *lab, progress_);
-      rounds += finding.rounds;
-      Strings unlike;
-      if (finding.failure && finding.verdict != Verdict::infrastructure)
-        if (Strings doubtful = lab->doubtful_workers(*finding.failure); !doubtful.empty()) {
-          unlike = lab->unlike_workers(doubtful, *finding.failure);
-          ++rounds;
-        }
-      for (const std::string &worker : unlike)
-        progress_.note(fmt::format(
-            "the worker {} has not shown the failure, so its answers are left out", worker));
-      barred.insert(barred.end(), unlike.begin(), unlike.end());
-      is_settled = unlike.empty();
+      using enum FleetLab::Check;
+      FleetLab::Check check = finding.failure && finding.verdict != Verdict::infrastructure
+                                  ? lab->check_workers(*finding.failure)
+                                  : needless;
+      rounds += finding.rounds + (check == needless ? 0 : 1);
+      is_settled = check != some_barred;
     } catch (const Error &) { // an interruption leaves its orders out, for the next start to find
       lab->dispatcher().close();
       throw;
@@ -63,7 +61,7 @@ Finding FleetBisector::investigate(const Subject &subject, const Request &reques
   if (finding.verdict != Verdict::infrastructure)
     finding.notes.push_back(fmt::format("The probes ran on the builder {}, in {}.", fleet_.name(),
                                         counted(finding.rounds, "round")));
-  if (!barred.empty())
+  if (const Strings &barred = lab->journal().barred(); !barred.empty())
     finding.notes.push_back(fmt::format(
         "The failure could not be shown on {}, whose answers are left out.", join(barred, ", ")));
   if (tally.retried > 0)
@@ -71,7 +69,7 @@ Finding FleetBisector::investigate(const Subject &subject, const Request &reques
         fmt::format("A probe was lost and begun anew {}.", counted(tally.retried, "time")));
   tally.cache.explain(finding.notes);
   if (finding.verdict != Verdict::infrastructure)
-    journals_.push_back(lab->journal());
+    journals_.push_back(lab->journal().file());
   return finding;
 }
 

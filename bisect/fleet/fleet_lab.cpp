@@ -29,15 +29,16 @@ std::string journal_prefix(const Fleet &fleet, const Id &bad_tree) {
 }
 
 FleetLab::FleetLab(const Repository &repository, Fleet &fleet, FleetLimits limits,
-                   const Strings &barred, const fs::path &folder, const TestSettings &settings,
-                   Subject subject, Timeline timeline, Progress &progress)
-    : repository_(repository), settings_(settings), subject_(std::move(subject)),
-      timeline_(std::move(timeline)), history_(repository, timeline_, test_path(subject_),
-                                               back_ends_of(repository, subject_, timeline_), {}),
+                   const fs::path &folder, const TestSettings &settings, Subject subject,
+                   Timeline timeline, Progress &progress)
+    : repository_(repository), settings_(settings), progress_(progress),
+      subject_(std::move(subject)), timeline_(std::move(timeline)),
+      history_(repository, timeline_, test_path(subject_),
+               back_ends_of(repository, subject_, timeline_), {}),
       bad_tree_(history_.own_tree(timeline_.commits[timeline_.bad])),
-      journal_(folder / journal_name(fleet, subject_, bad_tree_), barred),
-      dispatcher_(fleet, limits, barred, *this, journal_, progress) {
-  if (barred.empty() && (!journal_.probes().empty() || !journal_.open_orders().empty()))
+      journal_(folder / journal_name(fleet, subject_, bad_tree_)),
+      dispatcher_(fleet, limits, *this, journal_, progress) {
+  if (!journal_.probes().empty() || !journal_.open_orders().empty())
     progress.note(fmt::format("resuming after {}, with {} on the fleet",
                               counted(journal_.probes().size(), "probe"),
                               journal_.open_orders().size()));
@@ -55,7 +56,7 @@ Observation FleetLab::observe(const Probe &probe, unsigned runs) {
 Strings FleetLab::doubtful_workers(const Failure &failure) const {
   Strings doubtful;
   for (const auto &[question, seen] : observed_)
-    if (seen.passes > 0 && !has(doubtful, seen.worker))
+    if ((seen.passes > 0 || seen.state == not_run) && !has(doubtful, seen.worker))
       doubtful.push_back(seen.worker);
   for (const auto &[question, seen] : observed_)
     if (shows(seen, failure))
@@ -63,20 +64,31 @@ Strings FleetLab::doubtful_workers(const Failure &failure) const {
   return doubtful;
 }
 
-Strings FleetLab::unlike_workers(const Strings &doubtful, const Failure &failure) {
+bool FleetLab::is_trusted() const {
+  const std::vector<Sighting> &of_bad = observed_.front().second.failures;
+  return !of_bad.empty() && doubtful_workers(of_bad.front().failure).empty();
+}
+
+FleetLab::Check FleetLab::check_workers(const Failure &failure) {
   Question failing = std::ranges::find_if(observed_, [&](const auto &one) {
                        return shows(one.second, failure);
                      })->first;
   std::vector<Question> wanted;
-  for (const std::string &worker : doubtful)
+  for (const std::string &worker : doubtful_workers(failure))
     wanted.push_back({failing.probe, failing.runs, worker});
-  Strings unlike;
+  Check result = wanted.empty() ? Check::needless : Check::alike;
   for (; !wanted.empty(); wanted.erase(wanted.begin())) {
     dispatcher_.wait(wanted, 1);
-    if (!shows(dispatcher_.take(wanted.front()), failure))
-      unlike.push_back(wanted.front().worker);
+    const std::string &worker = wanted.front().worker;
+    if (Observation seen = dispatcher_.take(wanted.front());
+        seen.worker == worker && shows(seen, failure))
+      continue;
+    journal_.bar(worker);
+    progress_.note(fmt::format(
+        "the worker {} has not shown the failure, so its answers are left out", worker));
+    result = Check::some_barred;
   }
-  return unlike;
+  return result;
 }
 
 std::vector<Probe> FleetLab::remembered() {

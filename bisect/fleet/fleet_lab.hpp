@@ -11,10 +11,9 @@ std::string journal_prefix(const Fleet &fleet, const Id &bad_tree);
 
 class FleetLab : public Lab, private Clerk {
 public:
-  /// The journal goes into `folder`. Nothing is asked or taken of the workers in `barred`.
-  FleetLab(const Repository &repository, Fleet &fleet, FleetLimits limits, const Strings &barred,
-           const fs::path &folder, const TestSettings &settings, Subject subject, Timeline timeline,
-           Progress &progress);
+  /// The journal goes into `folder`.
+  FleetLab(const Repository &repository, Fleet &fleet, FleetLimits limits, const fs::path &folder,
+           const TestSettings &settings, Subject subject, Timeline timeline, Progress &progress);
 
   Observation observe(const Probe &probe, unsigned runs) override;
   std::optional<Id> conflicting(const Probe &probe) override { return history_.conflicting(probe); }
@@ -24,14 +23,16 @@ public:
   void expect(const std::vector<Question> &questions) override { expected_ = questions; }
   size_t first_answered() override { return dispatcher_.wait(expected_, expected_.size()); }
 
-  /// The workers that have passed a probe, and have not shown this failure.
-  Strings doubtful_workers(const Failure &failure) const;
-  /// Gives each of them a probe that has shown it, and returns those that do not show it too.
-  Strings unlike_workers(const Strings &doubtful, const Failure &failure);
+  /// Whether each worker whose answers count so far has also shown bad's failure.
+  bool is_trusted() const;
+  /// Gives a probe that has shown the failure to each worker that has passed or skipped the test,
+  /// and has not shown it. Bars those that do not then, for the next lab on this journal.
+  enum class Check : std::uint8_t { needless, alike, some_barred };
+  Check check_workers(const Failure &failure);
 
   History &history() { return history_; }
   Dispatcher &dispatcher() { return dispatcher_; }
-  const fs::path &journal() const { return journal_.file(); }
+  const Journal &journal() const { return journal_; }
 
 private:
   std::variant<Order, Observation> order_for(const Question &question) override;
@@ -39,9 +40,11 @@ private:
   Observation judge(const Id &tree, const Delivery &delivery);
   Observation judge_runs(const Id &tree, const Delivery &delivery);
   Strings targets_in(const Id &tree) const;
+  Strings doubtful_workers(const Failure &failure) const;
 
   const Repository &repository_;
   const TestSettings &settings_;
+  Progress &progress_;
   Subject subject_;
   Timeline timeline_;
   GitHistory history_;

@@ -83,7 +83,7 @@ std::int64_t Fleet::builder_id() {
   if (found.empty())
     throw Error("{} has no force scheduler '{}'", settings_.url, settings_.scheduler);
   // Any other scheduler would drop the properties, and build its branch's tip.
-  if (!contains(json::serialize(value_at(found.front(), "/all_fields")), "culprit_key"))
+  if (!contains(json::serialize(value_at(found.front(), "/all_fields")), "culprit_avoid"))
     throw Error("the force scheduler '{}' of {} is not a probe_scheduler", settings_.scheduler,
                 settings_.url);
   if (has(list_at(found.front(), "/builder_names"), json::value(settings_.builder)))
@@ -201,7 +201,7 @@ bisect::OrderState Fleet::poll(Ticket ticket) {
                             : outcome_of(builds.back(), static_cast<unsigned>(builds.size() - 1));
     if (builds.size() > max_builds_of_a_request) {
       cancel(ticket);
-      return bisect::Lost{"it keeps losing its worker"};
+      return bisect::Lost{"it keeps losing its worker", builds[builds.size() - 2].worker};
     }
     return bisect::Pending{};
   });

@@ -256,8 +256,10 @@ private:
       if (is_quick(one) && current.closed == 0 &&
           current.evidence == name_of(bisect::Evidence::revert))
         store::enqueue(current, "to be confirmed");
-      Context::log(fmt::format("case {} is {}: {} {}", one.id, name_of(current.state),
-                               current.verdict, bisect::short_id(current.culprit)));
+      std::string answer = fmt::format("{} {}", current.verdict, bisect::short_id(current.culprit));
+      Context::log(fmt::format(
+          "case {} is {}: {}", one.id, name_of(current.state),
+          trim(current.verdict.empty() ? current.status + current.why_closed : answer)));
     });
   }
 

@@ -1,8 +1,10 @@
 """Probing on a fleet: its rounds, what a worker's log shows, and the faults that it outlasts."""
 
+import http.server
 import re
 import shutil
 import signal
+import threading
 
 import pytest
 
@@ -51,7 +53,7 @@ def fails_on(*workers):
     return f'if (__builtin_strstr("{known}", getenv("WORKER"))) {{ {CRASH} }}'
 
 
-def bisect_with_bad_on(rig, name):
+def begin_with_bad_on(rig, name):
     """The other workers connect while bad is built."""
     others = [other for other in rig.master.workers if other != name]
     for other in others:
@@ -61,8 +63,7 @@ def bisect_with_bad_on(rig, name):
     running = rig.bisect_behind()
     running.wait_until(lambda: list(rig.gate.glob("*.waits")), "a probe ran")
     rig.master.start_workers()
-    rig.open_gate()
-    return result_of(running)
+    return running
 
 
 def test_a_fault_of_one_worker_is_not_blamed_on_a_commit(rig):
@@ -70,7 +71,14 @@ def test_a_fault_of_one_worker_is_not_blamed_on_a_commit(rig):
     rig.project.pad()
     rig.good = rig.project.head
     innocent = rig.project.pad()
-    finding = bisect_with_bad_on(rig, "w1")
+    running = begin_with_bad_on(rig, "w1")
+    rig.master.call("workers/w1", "pause")  # so that good is probed elsewhere, and passes
+    try:
+        rig.open_gate()
+        running.wait_until(lambda: "has not shown the failure" in running.log, "it doubted")
+    finally:
+        rig.master.call("workers/w1", "unpause")
+    finding = result_of(running)
     assert finding["verdict"] == "preexisting" and finding["culprit"] != innocent
 
 
@@ -78,7 +86,12 @@ def test_a_failure_that_one_worker_cannot_show_is_bisected_on_the_others(rig):
     rig.project.pad(2)
     culprit = rig.project.commit(part("d", fails_on("w1", "w2")))
     rig.project.pad(3, fails_on("w1", "w2"))
-    finding = bisect_with_bad_on(rig, "w1")
+    running = begin_with_bad_on(rig, "w1")
+    rig.open_gate()
+    running.wait_until(lambda: "w3 has not shown the failure" in running.log, "it doubted")
+    running.kill()
+    finding = rig.bisect()
+    assert [probe["worker"] for probe in rig.requests()].count("w3") == 1
     assert answer_of(finding)[:3] == ["regression", culprit, "parent"]
     assert "could not be shown on w3, whose" in notes_of(finding)
 
@@ -146,6 +159,26 @@ def test_local_builds_use_the_remote_cache_and_report_its_death(rig):
     finding = bisect("third")
     assert finding["culprit"] == culprit
     assert "The remote cache failed" in notes_of(finding)
+
+
+def test_a_master_that_takes_no_order_is_no_verdict(rig):
+    class Proxy(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            reply = request("GET", rig.master.url + self.path)
+            self.send_response(reply.status)
+            self.end_headers()
+            self.wfile.write(reply.body)
+
+        def do_POST(self):
+            self.send_error(504)
+
+    rig.history(0, 0)
+    with http.server.HTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        running = rig.bisect_behind({"buildbot.url": f"http://127.0.0.1:{proxy.server_port}",
+                                     "buildbot.patience_seconds": 3})
+        assert result_of(running)["verdict"] == "infrastructure"
+        proxy.shutdown()
 
 
 def test_a_checkout_that_keeps_failing_is_no_verdict(rig):

@@ -89,9 +89,10 @@ class Rig:
         (self.folder / "report.txt").write_text(report)
         return self.run("triage", self.folder / "report.txt", *more, **options)
 
-    def bisect_behind(self) -> Service:
+    def bisect_behind(self, settings: Optional[Json] = None) -> Service:
         service = Service(self.folder / f"culprit{len(self.started)}.log")
-        service.spawn(self.command("bisect", "--lit-test", TEST, "--probe-builder", "probe"))
+        service.spawn(self.command("bisect", "--lit-test", TEST, "--probe-builder", "probe",
+                                   settings=settings))
         self.started.append(service)
         return service
 
