@@ -136,7 +136,6 @@ void Dispatcher::send(const Question &question) {
   if (!errand.key.empty() && !errand.ticket)
     throw FleetDown("the order for {} is not confirmed", question.probe.describe());
   if (errand.ticket ||
-
       errand.since_loss.elapsed() < limits_.patience * pause_per_loss * errand.losses)
     return;
   auto written = clerk_.order_for(question);

@@ -63,11 +63,10 @@ private:
 
   Fleet &fleet_;
   FleetLimits limits_;
-
-  Strings faulty_; ///< workers that have lost an order
   Clerk &clerk_;
   Journal &journal_;
   Progress &progress_;
+  Strings faulty_; ///< workers that have lost an order
   std::map<Question, Errand> errands_;
   std::map<Question, std::string> hopeless_; ///< with the reason
   Tally tally_;
