@@ -1,5 +1,6 @@
 """Probing on a fleet: its rounds, what a worker's log shows, and the faults that it outlasts."""
 
+import contextlib
 import http.server
 import re
 import shutil
@@ -66,18 +67,26 @@ def begin_with_bad_on(rig, name):
     return running
 
 
+@contextlib.contextmanager
+def paused(rig, *workers):
+    for worker in workers:
+        rig.master.call(f"workers/{worker}", "pause")
+    try:
+        yield
+    finally:
+        for worker in workers:
+            rig.master.call(f"workers/{worker}", "unpause")
+
+
 def test_a_fault_of_one_worker_is_not_blamed_on_a_commit(rig):
     rig.project.commit(part("b", fails_on("w1")))
     rig.project.pad()
     rig.good = rig.project.head
     innocent = rig.project.pad()
     running = begin_with_bad_on(rig, "w1")
-    rig.master.call("workers/w1", "pause")  # so that good is probed elsewhere, and passes
-    try:
+    with paused(rig, "w1"):  # so that good is probed elsewhere, and passes
         rig.open_gate()
         running.wait_until(lambda: "has not shown the failure" in running.log, "it doubted")
-    finally:
-        rig.master.call("workers/w1", "unpause")
     finding = result_of(running)
     assert finding["verdict"] == "preexisting" and finding["culprit"] != innocent
 
@@ -87,9 +96,12 @@ def test_a_failure_that_one_worker_cannot_show_is_bisected_on_the_others(rig):
     culprit = rig.project.commit(part("d", fails_on("w1", "w2")))
     rig.project.pad(3, fails_on("w1", "w2"))
     running = begin_with_bad_on(rig, "w1")
-    rig.open_gate()
-    running.wait_until(lambda: "w3 has not shown the failure" in running.log, "it doubted")
-    running.kill()
+    # Only w3 gets the search's probes, and the second search has to wait for the others.
+    with paused(rig, "w1", "w2"):
+        rig.open_gate()
+        running.wait_until(lambda: "that shows the failure is connected" in running.log,
+                           "it had barred w3")
+        running.kill()
     finding = rig.bisect()
     assert [probe["worker"] for probe in rig.requests()].count("w3") == 1
     assert answer_of(finding)[:3] == ["regression", culprit, "parent"]
