@@ -6,13 +6,22 @@
 
 namespace culprit::bisect {
 
+void remove_stale_locks(const fs::path &git_folder) {
+  if (!fs::exists(git_folder))
+    return;
+  std::vector<fs::path> locks;
+  for (const fs::directory_entry &entry : fs::recursive_directory_iterator(git_folder))
+    if (entry.path().extension() == ".lock")
+      locks.push_back(entry.path());
+  for (const fs::path &lock : locks)
+    fs::remove(lock);
+}
+
 void Repository::check_out(const Id &tree, const fs::path &folder) const {
   fs::path source = folder / "src";
   fs::path git_folder = folder / "git";
   fs::create_directories(source);
-  // The caller holds the folder's lock, so git's own are left over from a process that was killed.
-  fs::remove(git_folder / "index.lock");
-  fs::remove(git_folder / "config.lock");
+  remove_stale_locks(git_folder); // the caller holds the folder's own lock
 
   RepositoryHandle own;
   check(own.fill(git_repository_init, git_folder.c_str(), 1U), "create " + git_folder.string());

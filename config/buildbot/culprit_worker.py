@@ -145,7 +145,7 @@ def switch_to(tree: str) -> None:
 def checkout(order: dict[str, str], settings: dict[str, Any]) -> None:
     SOURCE.mkdir(exist_ok=True)
     # A build that was cancelled may have left these.
-    for lock in [*SOURCE.glob(".git/*.lock"), *SOURCE.glob(".git/refs/**/*.lock")]:
+    for lock in list(SOURCE.glob(".git/**/*.lock")):
         lock.unlink()
     git("init", "--quiet")
     git("config", "core.longpaths", "true")

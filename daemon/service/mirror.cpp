@@ -4,19 +4,6 @@
 #include "job/folders.hpp"
 
 namespace culprit::service {
-namespace {
-
-/// A git that is killed leaves these, and only the daemon runs git here.
-void remove_locks(const fs::path &folder) {
-  std::vector<fs::path> locks{folder / "packed-refs.lock"};
-  for (const fs::directory_entry &entry : fs::recursive_directory_iterator(folder / "refs"))
-    if (entry.path().extension() == ".lock")
-      locks.push_back(entry.path());
-  for (const fs::path &lock : locks)
-    fs::remove(lock);
-}
-
-} // namespace
 
 Mirror::Mirror(const config::Config &config)
     : remote_(config), folder_(config.build.state_dir / "mirror.git") {
@@ -31,7 +18,7 @@ Mirror::Mirror(const config::Config &config)
 
 bisect::Id Mirror::fetch(const std::string &from, const std::string &to) {
   std::scoped_lock lock(fetching_);
-  remove_locks(folder_);
+  bisect::remove_stale_locks(folder_); // only the daemon runs git here
   remote_.fetch(folder_, from, to);
   return open().resolve(to);
 }

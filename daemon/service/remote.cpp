@@ -78,7 +78,7 @@ std::string Remote::git(const fs::path &repository, const Strings &arguments,
   static const Pattern login(R"(://[^/@\s]*@)");
   std::string problem =
       rewritten(fmt::format("cannot get {} from {}: git {}: {}", ref, url_,
-                            result.ending.describe(), trim(last_lines(result.err, 6))),
+                            result.ending.describe(), trim(last_lines(result.err, 12))),
                 login, "://");
   if (ref != branch_ && contains(result.err, "couldn't find remote ref"))
     throw NoResult("{}", problem);

@@ -123,6 +123,27 @@ def test_a_stop_in_the_midst_of_a_case_leaves_no_process_and_the_case_resumes(pr
     assert daemon.wait_for_case(case)["culprit"] == breakage.culprit
 
 
+@pytest.mark.parametrize("repository, locks", [
+    ("mirror.git", ["HEAD", "refs/heads/tip", "packed-refs", "objects/maintenance"]),
+    ("trees/*/git", ["HEAD", "index", "config"])])
+def test_the_locks_of_a_killed_git_stop_nothing(repository, locks, project, serve):
+    daemon = serve()
+    first = break_main(project)
+    daemon.wait_for_case(first.send(daemon))
+    daemon.kill()
+    folder, = daemon.state_dir.glob(repository)
+    for name in locks:
+        (folder / f"{name}.lock").touch()
+    if repository != "mirror.git":
+        (folder / "HEAD").unlink()  # as if it was killed while it made the repository
+    project.revert(first.culprit)
+    second = break_main(project, part="b")
+    daemon.start()
+    assert daemon.wait_for_case(second.send(daemon))["culprit"] == second.culprit
+    daemon.stop()
+    assert not (folder / "objects/maintenance.lock").exists()
+
+
 def processes_in(folder):
     found = []
     for file in Path("/proc").glob("[0-9]*/cmdline"):

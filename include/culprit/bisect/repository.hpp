@@ -114,6 +114,10 @@ private:
   std::unique_ptr<Handles> handles_;
 };
 
+/// Removes the lock files that a killed git or libgit2 has left, each of which would stop some
+/// command for ever. Only for a repository that nothing else is using.
+void remove_stale_locks(const fs::path &git_folder);
+
 /// A stable hash of a text, or of a file, for naming things by content.
 std::string digest(std::string_view text);
 std::string digest_of_file(const fs::path &file);
