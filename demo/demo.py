@@ -20,6 +20,14 @@ def say(text: str) -> None:
     print(f"== {text}", file=sys.stderr, flush=True)
 
 
+def find_lit(llvm_bin: str) -> str:
+    # Debian's LLVM 19 keeps lit apart from its other tools.
+    for name in (f"{llvm_bin}/lit", f"{llvm_bin}/../build/utils/lit/lit.py", "lit"):
+        if found := shutil.which(name):
+            return found
+    sys.exit(f"demo: LLVM's lit is neither in {llvm_bin} nor on the PATH")
+
+
 def report_from_lit(repo: Path, build: Path) -> str:
     """Builds and tests the tip, as a builder would."""
     llvm_config = shutil.which("llvm-config-22") or "llvm-config"
@@ -27,7 +35,7 @@ def report_from_lit(repo: Path, build: Path) -> str:
     for command in (["cmake", "-S", f"{repo}/llvm", "-B", str(build), "-G", "Ninja"],
                     ["ninja", "-C", str(build)]):
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    lit = [f"{llvm_bin}/lit", "-v", f"-Dbuild={build}", f"-Dllvm_bin={llvm_bin}"]
+    lit = [find_lit(llvm_bin), "-v", f"-Dbuild={build}", f"-Dllvm_bin={llvm_bin}"]
     return subprocess.run([*lit, f"{repo}/llvm/test"], stdout=subprocess.PIPE, text=True,
                           env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}).stdout
 

@@ -1,10 +1,13 @@
 find_package(Catch2 REQUIRED)
 find_package(rapidcheck REQUIRED)
+# Debian's LLVM 19 keeps lit apart from its other tools.
+find_program(CULPRIT_LIT NAMES lit lit.py llvm-lit NAMES_PER_DIR
+  HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_TOOLS_BINARY_DIR}/../build/utils/lit)
 
 add_library(test_support STATIC support/main.cpp)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC culprit::core Catch2::Catch2 rapidcheck)
-target_compile_definitions(test_support PUBLIC
+target_compile_definitions(test_support PUBLIC CULPRIT_LIT="${CULPRIT_LIT}"
   CULPRIT_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}" CULPRIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Tests spend their time in the tools that they run, so optimizing them only slows the build.
 target_compile_options(test_support PUBLIC -O0)

@@ -25,7 +25,7 @@ from typing import Optional
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "daemon"))
 import support.daemon  # noqa: E402
-from support.project import BUG, FLUSH_PATH, FLUSH_TEST, LLVM_BIN, Project  # noqa: E402
+from support.project import BUG, FLUSH_PATH, FLUSH_TEST, LIT, Project  # noqa: E402
 
 BREAKAGES = 20
 BUILDERS = 50
@@ -82,7 +82,7 @@ def make_reports(project: Project, commits: list[str], culprits: list[str],
                  count: int) -> list[tuple[str, str]]:
     """The target and the body of each: lit's output for one test, with a range around its bug."""
     project.lit_report()
-    logs = [subprocess.run([LLVM_BIN / "lit", "-v", project.folder / f"lit/build/test/flush{n}.ll"],
+    logs = [subprocess.run([LIT, "-v", project.folder / f"lit/build/test/flush{n}.ll"],
                            capture_output=True, text=True).stdout for n in range(BREAKAGES)]
     chance = random.Random(1)
     reports = []

@@ -24,7 +24,7 @@ std::string lit_output(const fs::path &test, bool external_shell) {
                          "config.environment['PATH'] = '{}:/usr/bin:/bin'\n"
                          "config.environment['LLVM_DISABLE_SYMBOLIZATION'] = '1'\n",
                          external_shell ? "True" : "False", CULPRIT_LLVM_BIN));
-  ProcessResult lit = run({llvm_tool("lit"), "-v", test});
+  ProcessResult lit = run({CULPRIT_LIT, "-v", test});
   return lit.out + lit.err;
 }
 

@@ -90,7 +90,7 @@ std::string Project::lit_report() const {
           "import lit.formats\nconfig.name = 'LLVM'\nconfig.suffixes = ['.ll']\n"
           "config.test_format = lit.formats.ShTest()\nconfig.environment['PATH'] = '{}:{}'\n",
           (build / "bin").string(), CULPRIT_LLVM_BIN));
-  return run({llvm_tool("lit"), "-v", "-j1", "--order=lexical", build / "test"}).out;
+  return run({CULPRIT_LIT, "-v", "-j1", "--order=lexical", build / "test"}).out;
 }
 
 } // namespace culprit::testing

@@ -85,7 +85,7 @@ TEST_CASE("a replay gives the result of the real lit") {
                        "llc -mtriple=nonsense");
     write_file(suite / fmt::format("{}.ll", i), "; " + text + "\n" + std::string(clflush_ir));
   }
-  std::string results = run({llvm_tool("lit"), "-j1", suite.path()}).out;
+  std::string results = run({CULPRIT_LIT, "-j1", suite.path()}).out;
   const std::array codes{"PASS", "FAIL", "XFAIL", "XPASS", "UNSUPPORTED", "not replayed"};
   std::set<std::string> seen;
   for (size_t i = 0; i < scripts.size(); ++i) {

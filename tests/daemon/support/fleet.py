@@ -4,7 +4,7 @@ import socket
 import textwrap
 from pathlib import Path
 
-from .project import FLUSH_PATH, LLVM_BIN, Project
+from .project import FLUSH_PATH, LIT, LLVM_BIN, Project
 from .service import Service, free_port
 
 CONFIG = Path(__file__).parents[3] / "config/buildbot"
@@ -54,9 +54,8 @@ while [ -e "$GATE/shut" ] && ! rm "$GATE/next" && ! rm "$GATE/$WORKER"; do
 done 2>/dev/null
 """,
     "llvm-lit.in": f"""\
-import runpy, sys
-sys.argv.insert(1, "-Dbuild=@PROJECT_BINARY_DIR@")
-runpy.run_path("{LLVM_BIN}/lit", run_name="__main__")
+import os, sys
+os.execv("{LIT}", ["{LIT}", "-Dbuild=@PROJECT_BINARY_DIR@", *sys.argv[1:]])
 """,
     "test/lit.cfg": f"""\
 import os, lit.formats

@@ -14,6 +14,7 @@ from typing import Optional
 from .service import output_of
 
 LLVM_BIN = Path(os.environ.get("CULPRIT_LLVM_BIN", "/usr/lib/llvm-22/bin"))
+LIT = Path(os.environ.get("CULPRIT_LIT", LLVM_BIN / "lit"))
 
 Files = Mapping[str, Optional[str]]
 
@@ -45,7 +46,7 @@ config.suffixes = ['.ll']
 config.test_format = lit.formats.ShTest()
 config.environment['PATH'] = '$build/bin:{LLVM_BIN}:{os.defpath}'
 END
-exec {LLVM_BIN}/lit -v -j1 --order=lexical "$build/test"
+exec {LIT} -v -j1 --order=lexical "$build/test"
 """
 
 FLUSH_PATH = "test/CodeGen/X86/flush.ll"
