@@ -32,7 +32,7 @@ lit::Replay replay_text(const std::string &text) {
 
 TEST_CASE("a replay gives the result of the real lit") {
   // OK compiles the test, CRASH dies on it, and ERROR exits with 1.
-  const Strings scripts{
+  Strings scripts{
       "RUN: OK < %s | FileCheck %s\n; CHECK: clflush",
       "RUN: OK < %s | FileCheck %s\n; CHECK: no_such_text",
       "RUN: OK %s \\\n; RUN:   -o - \\\n; RUN: | FileCheck %s\n; CHECK: clflush",
@@ -44,7 +44,6 @@ TEST_CASE("a replay gives the result of the real lit") {
       "RUN: CRASH < %s 2>&1 | FileCheck %s\n; CHECK: Cannot select",
       "RUN: not --crash CRASH < %s 2>&1 | FileCheck %s\n; CHECK: Cannot select",
       "RUN: not --crash CRASH < %s 2> %t\n; RUN: FileCheck %s < %t\n; CHECK: Cannot select",
-      "RUN: not CRASH < %s",
       "RUN: not not CRASH < %s",
       "RUN: not not OK < %s",
       "RUN: not --crash ERROR < %s",
@@ -72,6 +71,9 @@ TEST_CASE("a replay gives the result of the real lit") {
       "RUN: OK < %s\n; UNSUPPORTED: absent || \\\n; UNSUPPORTED: present",
       "RUN: ERROR < %s\n; UNSUPPORTED: absent",
   };
+  // The built-in shell of lit 19 lets a crash satisfy `not`, which the tool `not` never does.
+  if (!output_of({CULPRIT_LIT, "--version"}).starts_with("lit 19."))
+    scripts.emplace_back("RUN: not CRASH < %s");
   TempDir suite;
   write_file(suite / "other.txt", "define void @other() {\n  ret void\n}\n");
   write_file(suite / "lit.cfg",
