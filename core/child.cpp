@@ -1,6 +1,9 @@
 // Between Culprit and each program stands a supervisor: a fork of Culprit that adopts whatever the
 // program leaves behind, daemons included. It kills them all when the program ends, or when its
 // socket to Culprit closes, which also happens when Culprit is killed.
+//
+// Nothing is allocated in the forks. Another thread may have held a lock of the allocator, and not
+// every allocator frees its locks in a fork.
 #include "culprit/core/process.hpp"
 
 #include "culprit/core/error.hpp"
@@ -18,6 +21,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <span>
 
 namespace culprit {
 namespace {
@@ -41,8 +45,22 @@ std::vector<char *> pointers_to(Strings &strings) {
   return result;
 }
 
+/// What the forks need, made before them.
+struct Launch {
+  explicit Launch(const Command &command)
+      : words(command.argv), variables(environment_with(command.environment)), cwd(command.cwd) {}
+  Launch(const Launch &) = delete;
+  Launch &operator=(const Launch &) = delete;
+
+  Strings words;
+  Strings variables;
+  fs::path cwd;
+  std::vector<char *> argv = pointers_to(words);
+  std::vector<char *> environment = pointers_to(variables);
+};
+
 /// Makes `fds` the descriptors 0, 1, 2 and so on, and closes all others.
-void keep_only(std::vector<int> fds) {
+void keep_only(std::span<int> fds) {
   int count = static_cast<int>(fds.size());
   for (int &fd : fds)
     fd = fcntl(fd, F_DUPFD, count);
@@ -57,7 +75,7 @@ void set_limit(__rlimit_resource resource, rlim_t value) {
 }
 
 /// Returns only if the program could not be started.
-void become_program(const Command &command, const Limits &limits) {
+void become_program(const Launch &launch, const Limits &limits) {
   // Not a session: Linux schedules each of those by itself, whatever Culprit's niceness is.
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -70,19 +88,17 @@ void become_program(const Command &command, const Limits &limits) {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  Strings argv = command.argv;
-  Strings environment = environment_with(command.environment);
-  if (command.cwd.empty() || chdir(command.cwd.c_str()) == 0)
-    execvpe(argv[0].c_str(), pointers_to(argv).data(), pointers_to(environment).data());
+  if (launch.cwd.empty() || chdir(launch.cwd.c_str()) == 0)
+    execvpe(launch.argv[0], launch.argv.data(), launch.environment.data());
 }
 
 void kill_descendants() {
   for (pid_t reaped = 0; (reaped = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
     if (reaped > 0)
       continue;
-    for (const ProcessEntry &process : process_table())
-      if (process.parent == getpid())
-        kill(process.pid, SIGKILL);
+    for (ProcessTable table; std::optional<ProcessEntry> process = table.next();)
+      if (process->parent == getpid())
+        kill(process->pid, SIGKILL);
     usleep(200);
   }
 }
@@ -103,20 +119,20 @@ Ending await(pid_t program, int lifeline) {
   return Ending::of_wait_status(status);
 }
 
-[[noreturn]] void supervise(const Command &command, std::vector<int> fds, int lifeline,
+/// `fds` are the program's descriptors, and then the socket to Culprit.
+[[noreturn]] void supervise(const Launch &launch, std::span<int> fds,
                             const Limits &limits) noexcept {
   setpgid(0, 0);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
-  fds.push_back(lifeline);
   keep_only(fds);
-  lifeline = static_cast<int>(fds.size()) - 1;
+  int lifeline = static_cast<int>(fds.size()) - 1;
   fcntl(lifeline, F_SETFD, FD_CLOEXEC);
 
   Channel start = Channel::pipe();
   pid_t program = fork();
   if (program == 0) {
-    become_program(command, limits);
+    become_program(launch, limits);
     int reason = errno;
     _exit(write(start.far.get(), &reason, sizeof reason) < 0 ? 126 : 127);
   }
@@ -139,7 +155,10 @@ Ending await(pid_t program, int lifeline) {
 Child::Child(const Command &command, const std::vector<int> &fds, const Limits &limits) {
   if (command.argv.empty())
     throw Error("the command is empty");
+  const Launch launch(command);
   Channel channel = Channel::sockets();
+  std::vector<int> kept = fds;
+  kept.push_back(channel.far.get());
   // The supervisor keeps every signal blocked, so none of Culprit's handlers runs in it.
   sigset_t all;
   sigset_t before;
@@ -147,7 +166,7 @@ Child::Child(const Command &command, const std::vector<int> &fds, const Limits &
   pthread_sigmask(SIG_SETMASK, &all, &before);
   supervisor_ = fork();
   if (supervisor_ == 0)
-    supervise(command, fds, channel.far.get(), limits);
+    supervise(launch, kept, limits);
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (supervisor_ < 0)
     throw Error("cannot start {}: {}", command.argv[0], last_error());

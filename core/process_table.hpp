@@ -4,8 +4,9 @@
 
 #include <sys/types.h>
 
+#include <array>
 #include <cstdint>
-#include <vector>
+#include <optional>
 
 namespace culprit {
 
@@ -18,7 +19,17 @@ struct ProcessEntry {
   std::uint64_t resident_bytes = 0;
 };
 
-/// Every process in /proc.
-std::vector<ProcessEntry> process_table();
+/// Goes through every process in /proc. It allocates nothing, so a fork may use it.
+class ProcessTable {
+public:
+  ProcessTable();
+  std::optional<ProcessEntry> next();
+
+private:
+  Fd folder_;
+  alignas(std::uint64_t) std::array<char, 4096> names_{};
+  size_t size_ = 0;
+  size_t at_ = 0;
+};
 
 } // namespace culprit

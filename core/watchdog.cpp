@@ -31,11 +31,11 @@ void Watchdog::check() {
   }
 
   ProcessEntry total;
-  for (const ProcessEntry &process : process_table())
-    if (process.group == leader_) {
-      total.runnable = total.runnable || process.runnable;
-      total.cpu += process.cpu;
-      total.resident_bytes += process.resident_bytes;
+  for (ProcessTable table; std::optional<ProcessEntry> process = table.next();)
+    if (process->group == leader_) {
+      total.runnable = total.runnable || process->runnable;
+      total.cpu += process->cpu;
+      total.resident_bytes += process->resident_bytes;
     }
   if (limits_.memory && total.resident_bytes > *limits_.memory) {
     breach_ = Ending::How::out_of_memory;

@@ -21,6 +21,10 @@ function(culprit_test name)
 endfunction()
 
 culprit_test(core SOURCES unit/lit_test.cpp unit/process_test.cpp unit/signature_test.cpp)
+# It replaces operator new, as the sanitizers do.
+if(NOT CULPRIT_SANITIZE)
+  culprit_test(fork SOURCES unit/fork_test.cpp)
+endif()
 culprit_test(search SOURCES unit/planner_test.cpp unit/simulation_test.cpp LIBRARIES culprit::bisect)
 culprit_test(net SOURCES unit/net_test.cpp LIBRARIES culprit::net)
 culprit_test(publish SOURCES unit/audience_test.cpp unit/markdown_test.cpp LIBRARIES culprit::publish)
