@@ -37,10 +37,21 @@ function(culprit_library part)
   target_compile_features(culprit_${part} PUBLIC cxx_std_20)
 endfunction()
 
-add_subdirectory(core)
-add_subdirectory(bisect)
-add_subdirectory(reducer)
-add_subdirectory(daemon)
+# A part of the program that is not installed as a library. These include each other's headers by
+# the name of the folder.
+function(program_library part)
+  culprit_library(${part} ${ARGN})
+  target_include_directories(culprit_${part} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(culprit_${part} PUBLIC culprit::core)
+  # Optimizing instrumented Boost takes far longer than it saves in the tests.
+  if(CULPRIT_SANITIZE AND NOT part STREQUAL "reports")
+    target_compile_options(culprit_${part} PRIVATE -O0)
+  endif()
+endfunction()
+
+foreach(part core bisect reducer reports triage daemon cli)
+  add_subdirectory(${part})
+endforeach()
 include(cmake/Install.cmake)
 if(CULPRIT_TESTS)
   enable_testing()

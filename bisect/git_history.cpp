@@ -1,6 +1,6 @@
 #include "git_history.hpp"
 
-#include "builder/graph.hpp"
+#include "builds/graph.hpp"
 #include "culprit/core/pattern.hpp"
 
 namespace culprit::bisect {

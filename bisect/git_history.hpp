@@ -1,7 +1,7 @@
 // The history of a real repository, and the trees that probes stand for.
 #pragma once
 
-#include "builder/graph.hpp"
+#include "builds/graph.hpp"
 #include "culprit/bisect/lab.hpp"
 #include "culprit/bisect/ranking.hpp"
 

@@ -1,7 +1,7 @@
 // What this machine's lab and the fleet's share, so that the same outcome means the same in both.
 #pragma once
 
-#include "builder/builder.hpp"
+#include "builds/builder.hpp"
 #include "culprit/bisect/lab.hpp"
 
 namespace culprit::bisect {

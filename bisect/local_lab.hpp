@@ -1,11 +1,11 @@
 // The lab that builds and tests on this machine.
 #pragma once
 
-#include "builder/builder.hpp"
-#include "builder/graph.hpp"
+#include "builds/builder.hpp"
+#include "builds/graph.hpp"
 #include "git_history.hpp"
 #include "journal.hpp"
-#include "trial.hpp"
+#include "runners/trial.hpp"
 
 namespace culprit::bisect {
 

@@ -3,7 +3,7 @@
 
 #include "culprit/core/error.hpp"
 #include "search/observer.hpp"
-#include "trial.hpp"
+#include "runners/trial.hpp"
 
 namespace culprit::bisect {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "buildbot/fleet.hpp"
 #include "culprit/core/error.hpp"
-#include "publish/comment.hpp"
-#include "publish/json.hpp"
+#include "triage/comment.hpp"
+#include "triage/json.hpp"
 #include "triage/subjects.hpp"
 
 namespace culprit::cli {
@@ -55,7 +55,7 @@ int bisect_command(const Arguments &arguments, const Config &config, Console &co
                              arguments.toolchains, pinned_input(arguments), config.test, console)};
   one.tests = subjects;
   console.clear();
-  print(arguments.json ? publish::to_json(one.finding) : publish::summary(one));
+  print(arguments.json ? triage::to_json(one.finding) : triage::summary(one));
   return exit_result;
 }
 

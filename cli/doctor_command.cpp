@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 
-#include "doctor/doctor.hpp"
-#include "publish/json.hpp"
+#include "cli/doctor/doctor.hpp"
+#include "triage/json.hpp"
 
 #include <boost/json.hpp>
 
@@ -20,7 +20,7 @@ int doctor_command(const Arguments &arguments, const Config &config, Console & /
         {{"name", check.name}, {"result", name_of(check.result)}, {"text", check.text}});
     is_well = is_well && check.result != doctor::Check::Result::problem;
   }
-  print(arguments.json ? publish::text_of({{"ok", is_well}, {"checks", checks}}) : text);
+  print(arguments.json ? triage::text_of({{"ok", is_well}, {"checks", checks}}) : text);
   return is_well ? exit_result : exit_bad_usage;
 }
 

@@ -1,13 +1,13 @@
 #include "cli/commands.hpp"
 
 #include "culprit/core/error.hpp"
-#include "publish/json.hpp"
+#include "triage/json.hpp"
 #include "triage/subjects.hpp"
 
 namespace culprit::cli {
 namespace {
 
-std::string describe(const intake::Report &report) {
+std::string describe(const reports::Report &report) {
   std::string text;
   auto add = [&](std::string_view label, std::string_view value) {
     if (!value.empty())
@@ -16,7 +16,7 @@ std::string describe(const intake::Report &report) {
   add("builder:      ", report.builder);
   add("pull request: ", report.pull_request ? std::to_string(*report.pull_request) : "");
   add("build:        ", report.build_url);
-  for (const intake::ReportedFailure &reported : report.failures) {
+  for (const reports::ReportedFailure &reported : report.failures) {
     add(text.empty() ? "" : "\n", triage::name_of(reported));
     add("  kind:     ", name_of(reported.failure.kind));
     add("  tool:     ", reported.failure.tool);
@@ -30,8 +30,8 @@ std::string describe(const intake::Report &report) {
 } // namespace
 
 int parse_command(const Arguments &arguments, const Config & /*config*/, Console & /*console*/) {
-  intake::Report report = intake::read_report_file(arguments.report);
-  print(arguments.json ? publish::to_json(report) : describe(report));
+  reports::Report report = reports::read_report_file(arguments.report);
+  print(arguments.json ? triage::to_json(report) : describe(report));
   if (report.failures.empty())
     throw NoResult("there is no failure in {}",
                    arguments.report == "-" ? "the text" : arguments.report);

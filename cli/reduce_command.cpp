@@ -2,7 +2,7 @@
 
 #include "culprit/core/error.hpp"
 #include "job/job.hpp"
-#include "publish/json.hpp"
+#include "triage/json.hpp"
 
 namespace culprit::cli {
 namespace {
@@ -47,7 +47,7 @@ int reduce_command(const Arguments &arguments, const Config &config, Console &co
   for (const std::string &note : result.notes)
     console.note(note);
   console.clear();
-  print(arguments.json ? publish::to_json(result) : describe(result, request.output));
+  print(arguments.json ? triage::to_json(result) : describe(result, request.output));
   return exit_result;
 }
 

@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 
 #include "job/job.hpp"
-#include "publish/json.hpp"
+#include "triage/json.hpp"
 #include "service/service.hpp"
 
 #include <boost/json/object.hpp>
@@ -10,7 +10,7 @@ namespace culprit::cli {
 
 int serve_command(const Arguments &arguments, const Config &config, Console & /*console*/) {
   service::serve(config, [&](const std::string &url) {
-    print(arguments.json ? publish::text_of({{"url", url}}) : url + "\n");
+    print(arguments.json ? triage::text_of({{"url", url}}) : url + "\n");
   });
   return exit_result;
 }

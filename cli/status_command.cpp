@@ -2,7 +2,7 @@
 
 #include "net/fields.hpp"
 #include "net/http.hpp"
-#include "publish/json.hpp"
+#include "triage/json.hpp"
 
 #include <boost/json.hpp>
 
@@ -88,7 +88,7 @@ int status_command(const Arguments &arguments, const Config &config, Console & /
   json::object status = ask(url, "status", "problems");
   status["url"] = url;
   status["open"] = ask(url, "cases?limit=1000", "cases").at("cases");
-  print(arguments.json ? publish::text_of(status) : describe(status));
+  print(arguments.json ? triage::text_of(status) : describe(status));
   return exit_result;
 }
 

@@ -2,7 +2,7 @@
 
 #include "culprit/core/back_end.hpp"
 #include "culprit/core/error.hpp"
-#include "publish/json.hpp"
+#include "triage/json.hpp"
 #include "triage/subjects.hpp"
 
 namespace culprit::cli {
@@ -17,10 +17,10 @@ bisect::Clues clues_of(const Arguments &arguments, const bisect::Repository &rep
   }
   if (arguments.report.empty())
     return clues;
-  intake::Report report = intake::read_report_file(arguments.report);
+  reports::Report report = reports::read_report_file(arguments.report);
   if (report.failures.empty())
     throw NoResult("there is no failure in {} to rank the commits by", arguments.report);
-  const intake::ReportedFailure &first = report.failures.front();
+  const reports::ReportedFailure &first = report.failures.front();
   clues.failure = first.failure;
   if (first.test.empty() || triage::obstacle_to_replay(first))
     return clues;
@@ -50,7 +50,7 @@ int suspects_command(const Arguments &arguments, const Config &config, Console &
     text += fmt::format("{:5.1f}%  {}  {}\n        {}\n", suspicion.score * 100,
                         bisect::short_id(suspicion.commit),
                         repository.commit(suspicion.commit).subject, join(suspicion.reasons, "; "));
-  print(arguments.json ? publish::to_json(ranking) : text);
+  print(arguments.json ? triage::to_json(ranking) : text);
   return exit_result;
 }
 

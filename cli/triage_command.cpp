@@ -3,8 +3,8 @@
 #include "buildbot/history.hpp"
 #include "culprit/core/error.hpp"
 #include "job/job.hpp"
-#include "publish/comment.hpp"
-#include "publish/json.hpp"
+#include "triage/comment.hpp"
+#include "triage/json.hpp"
 #include "triage/subjects.hpp"
 
 namespace culprit::cli {
@@ -24,7 +24,7 @@ private:
 };
 
 /// The Buildbot comments on a pull request only when its commit alone turned the builder red.
-void add_default_range(Arguments &arguments, const intake::Report &report,
+void add_default_range(Arguments &arguments, const reports::Report &report,
                        const bisect::Repository &repository, const Config &config) {
   if (report.premerge || !arguments.bad.empty())
     return;
@@ -41,7 +41,7 @@ void add_default_range(Arguments &arguments, const intake::Report &report,
 }
 
 /// Reads a build's logs, and takes from its builder's history what the flags leave open.
-intake::Report read_build(Arguments &arguments, const Config &config, Console &console) {
+reports::Report read_build(Arguments &arguments, const Config &config, Console &console) {
   std::optional<buildbot::BuildAddress> address = buildbot::parse_build_url(arguments.report);
   if (!address)
     throw Error("{} is not the URL of a Buildbot build, which ends in #/builders/B/builds/N; for "
@@ -49,7 +49,7 @@ intake::Report read_build(Arguments &arguments, const Config &config, Console &c
                 arguments.report);
   buildbot::Client client(address->master);
   buildbot::Outcome outcome = buildbot::History(client, nullptr).read(address->path);
-  intake::Report report = outcome.report;
+  reports::Report report = outcome.report;
   if (report.failures.empty() || triage::judge_unseen(report))
     return report;
   if (arguments.bad.empty())
@@ -87,7 +87,7 @@ intake::Report read_build(Arguments &arguments, const Config &config, Console &c
                  explanation ? ". It quotes a test: " + *explanation : "");
 }
 
-std::vector<triage::Case> investigate(Arguments arguments, const intake::Report &report,
+std::vector<triage::Case> investigate(Arguments arguments, const reports::Report &report,
                                       const Config &config, Console &console) {
   if (std::optional<triage::Case> one = triage::judge_unseen(report))
     return {*one};
@@ -117,8 +117,8 @@ int triage_command(const Arguments &given, const Config &config, Console &consol
   bool is_url = arguments.report.starts_with("http://") || arguments.report.starts_with("https://");
   if (is_url && arguments.premerge && (arguments.good.empty() || arguments.bad.empty()))
     throw Error("--premerge needs the base as --good, and the pull request's head as --bad");
-  intake::Report report =
-      is_url ? read_build(arguments, config, console) : intake::read_report_file(arguments.report);
+  reports::Report report =
+      is_url ? read_build(arguments, config, console) : reports::read_report_file(arguments.report);
   report.premerge = report.premerge || arguments.premerge;
   if (report.failures.empty())
     explain_absence(arguments, config);
@@ -130,9 +130,9 @@ int triage_command(const Arguments &given, const Config &config, Console &consol
     if (!one.revert_patch.empty())
       console.note("the revert, for `git am`, is in " + one.revert_patch.string());
   }
-  std::string comment = publish::comment(cases);
+  std::string comment = triage::comment(cases);
   console.clear();
-  print(arguments.json ? publish::to_json(cases, comment) : comment);
+  print(arguments.json ? triage::to_json(cases, comment) : comment);
   return exit_result;
 }
 

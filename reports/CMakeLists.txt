@@ -2,11 +2,11 @@ find_package(Iconv REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(ZLIB REQUIRED)
 
-daemon_library(intake
+program_library(reports
   findings.cpp reading.cpp report.cpp
   forms/build_log.cpp forms/buildbot.cpp forms/command.cpp forms/infrastructure.cpp
   forms/lit_json.cpp forms/lit_log.cpp forms/premerge.cpp forms/pull_request.cpp
   forms/transcript.cpp forms/xunit.cpp
   transit/encoding.cpp transit/gzip.cpp transit/lines.cpp transit/repair.cpp)
-target_link_libraries(culprit_intake
+target_link_libraries(culprit_reports
   PRIVATE Boost::json Iconv::Iconv pugixml::pugixml ZLIB::ZLIB)

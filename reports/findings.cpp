@@ -1,12 +1,12 @@
-#include "intake/findings.hpp"
+#include "reports/findings.hpp"
 
-#include "intake/forms/command.hpp"
-#include "intake/limits.hpp"
-#include "intake/transit/transit.hpp"
+#include "reports/forms/command.hpp"
+#include "reports/limits.hpp"
+#include "reports/transit/transit.hpp"
 
 #include "culprit/core/error.hpp"
 
-namespace culprit::intake {
+namespace culprit::reports {
 namespace {
 
 void check_test_path(const std::string &test) {
@@ -138,4 +138,4 @@ std::vector<ReportedFailure> Findings::take() {
   return std::move(failures_);
 }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "intake/report.hpp"
+#include "reports/report.hpp"
 
 #include <map>
 #include <set>
 
-namespace culprit::intake {
+namespace culprit::reports {
 
 /// Collects the failures that the readers find, so that each is listed once.
 class Findings {
@@ -41,4 +41,4 @@ private:
   bool lost_start_ = false;
 };
 
-} // namespace culprit::intake
+} // namespace culprit::reports

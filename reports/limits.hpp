@@ -3,7 +3,7 @@
 
 #include "culprit/core/files.hpp"
 
-namespace culprit::intake::limits {
+namespace culprit::reports::limits {
 
 inline constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
 
@@ -19,4 +19,4 @@ inline constexpr std::uint64_t gzip_ratio = 500;
 /// Up to this size any ratio is cheap to read.
 inline constexpr std::uint64_t gzip_allowance = 16 * mebibyte;
 
-} // namespace culprit::intake::limits
+} // namespace culprit::reports::limits

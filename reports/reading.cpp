@@ -1,8 +1,8 @@
-#include "intake/reading.hpp"
+#include "reports/reading.hpp"
 
-#include "intake/forms/forms.hpp"
+#include "reports/forms/forms.hpp"
 
-namespace culprit::intake {
+namespace culprit::reports {
 
 Reading::Reading() {
   // lit's files come first, because they hold text in the other forms.
@@ -42,4 +42,4 @@ Report Reading::finish() {
   return std::move(report);
 }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

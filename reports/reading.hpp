@@ -3,10 +3,10 @@
 // and goes to the one open block.
 #pragma once
 
-#include "intake/findings.hpp"
-#include "intake/transit/transit.hpp"
+#include "reports/findings.hpp"
+#include "reports/transit/transit.hpp"
 
-namespace culprit::intake {
+namespace culprit::reports {
 
 class Reading;
 
@@ -50,4 +50,4 @@ private:
   Block::Of owner_ = Block::Of::nothing_known;
 };
 
-} // namespace culprit::intake
+} // namespace culprit::reports

@@ -1,7 +1,7 @@
-#include "intake/report.hpp"
+#include "reports/report.hpp"
 
-#include "intake/limits.hpp"
-#include "intake/reading.hpp"
+#include "reports/limits.hpp"
+#include "reports/reading.hpp"
 
 #include "culprit/core/error.hpp"
 #include "culprit/core/interrupt.hpp"
@@ -11,7 +11,7 @@
 
 #include <array>
 
-namespace culprit::intake {
+namespace culprit::reports {
 namespace {
 
 void check_size(std::uint64_t size) {
@@ -59,4 +59,4 @@ Report read_report_file(const fs::path &path) {
   return read_stream(file.get());
 }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-namespace culprit::intake {
+namespace culprit::reports {
 
 struct ReportedFailure {
   std::string suite; ///< such as `LLVM`
@@ -40,4 +40,4 @@ Report read_report_from(const std::function<void(const Sink &)> &source);
 /// Reads a file, or standard input for `-`.
 Report read_report_file(const fs::path &path);
 
-} // namespace culprit::intake
+} // namespace culprit::reports

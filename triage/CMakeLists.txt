@@ -1,2 +1,4 @@
-daemon_library(triage prober.cpp revert_patch.cpp subjects.cpp triage.cpp)
-target_link_libraries(culprit_triage PUBLIC culprit::bisect culprit::intake culprit::reducer)
+program_library(triage
+  comment.cpp json.cpp markdown.cpp prober.cpp revert_patch.cpp subjects.cpp triage.cpp)
+target_link_libraries(culprit_triage
+  PUBLIC culprit::bisect culprit::reports culprit::reducer Boost::json)

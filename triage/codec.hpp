@@ -34,9 +34,9 @@ BOOST_DESCRIBE_STRUCT(Result, (),
                       (signature, command, run_line, tool_runs, finished, before, after,
                        checked_on_good, flaky, difference, notes))
 } // namespace reducer
-namespace intake {
+namespace reports {
 BOOST_DESCRIBE_STRUCT(ReportedFailure, (), (suite, test, lossy_name, output, failure))
-} // namespace intake
+} // namespace reports
 namespace triage {
 BOOST_DESCRIBE_STRUCT(Reproducer, (), (file, text, result, fails_on, passes_on))
 BOOST_DESCRIBE_STRUCT(Case, (), (tests, finding, commits, reproducer, revert, revert_patch))

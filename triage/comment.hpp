@@ -2,25 +2,25 @@
 
 #include "triage/triage.hpp"
 
-namespace culprit::publish {
+namespace culprit::triage {
 
 /// GitHub takes no longer comment.
 inline constexpr size_t max_comment_bytes = 65536;
 
 /// The comment for a pull request: the verdict and the advice on the first two lines, then the
 /// evidence, the reproducer and the command that shows the failure.
-std::string comment(const std::vector<triage::Case> &cases);
+std::string comment(const std::vector<Case> &cases);
 
 /// For an author who was blamed for these failures, and has no part in them.
-std::string acquittal(const std::vector<triage::Case> &cases);
+std::string acquittal(const std::vector<Case> &cases);
 
 /// As many of these comments as fit into one, with a rule between them, and as valid UTF-8.
 std::string joined(const Strings &comments);
 
 /// A comment without its reproducer, as plain text for a terminal.
-std::string summary(const triage::Case &one);
+std::string summary(const Case &one);
 /// The sentences that follow the verdict and the advice there.
-std::string headline(const triage::Case &one);
-std::string guidance(const triage::Case &one);
+std::string headline(const Case &one);
+std::string guidance(const Case &one);
 
-} // namespace culprit::publish
+} // namespace culprit::triage

@@ -1,11 +1,11 @@
-#include "publish/json.hpp"
+#include "triage/json.hpp"
 
 #include "culprit/core/signature.hpp"
 
 #include <boost/json.hpp>
 #include <boost/locale/encoding_utf.hpp>
 
-namespace culprit::publish {
+namespace culprit::triage {
 namespace {
 
 namespace json = boost::json;
@@ -73,7 +73,7 @@ std::string text_of(const json::object &object) {
   return valid_utf8(json::serialize(object)) + "\n";
 }
 
-json::object object_of(const triage::Case &one) {
+json::object object_of(const Case &one) {
   json::object object = keys_of(one.finding);
   object["tests"] = json::value_from(one.tests);
   object["reproducer"] = text_or_null(one.reproducer ? one.reproducer->file.string() : "");
@@ -82,8 +82,8 @@ json::object object_of(const triage::Case &one) {
   return object;
 }
 
-std::string to_json(const intake::Report &report) {
-  auto failure = [](const intake::ReportedFailure &reported) {
+std::string to_json(const reports::Report &report) {
+  auto failure = [](const reports::ReportedFailure &reported) {
     const Failure &facts = reported.failure;
     return json::object{
         {"test", text_or_null(reported.test)},   {"kind", name_of(facts.kind)},
@@ -124,16 +124,16 @@ std::string to_json(const std::vector<bisect::Suspicion> &ranking) {
   return text_of(object);
 }
 
-std::string to_json(const std::vector<triage::Case> &cases, std::string_view comment) {
+std::string to_json(const std::vector<Case> &cases, std::string_view comment) {
   json::object object = object_of(cases.front());
   unsigned builds = 0;
-  for (const triage::Case &one : cases)
+  for (const Case &one : cases)
     builds += one.finding.builds;
   object["builds"] = builds;
   object["comment"] = comment;
   object["others"] =
-      list(std::span(cases).subspan(1), [](const triage::Case &one) { return object_of(one); });
+      list(std::span(cases).subspan(1), [](const Case &one) { return object_of(one); });
   return text_of(object);
 }
 
-} // namespace culprit::publish
+} // namespace culprit::triage

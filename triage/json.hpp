@@ -2,24 +2,24 @@
 #pragma once
 
 #include "culprit/bisect/ranking.hpp"
-#include "intake/report.hpp"
+#include "reports/report.hpp"
 #include "triage/triage.hpp"
 
 #include <boost/json/fwd.hpp>
 
-namespace culprit::publish {
+namespace culprit::triage {
 
-std::string to_json(const intake::Report &report);
+std::string to_json(const reports::Report &report);
 std::string to_json(const reducer::Result &result);
 std::string to_json(const bisect::Finding &finding);
 std::string to_json(const std::vector<bisect::Suspicion> &ranking);
-std::string to_json(const std::vector<triage::Case> &cases, std::string_view comment);
+std::string to_json(const std::vector<Case> &cases, std::string_view comment);
 
 /// The keys that `triage` has for one case, for the API to build on.
-boost::json::object object_of(const triage::Case &one);
+boost::json::object object_of(const Case &one);
 /// What tools print need not be UTF-8. Bytes that are not are dropped.
 std::string valid_utf8(std::string_view text);
 /// One line of valid UTF-8.
 std::string text_of(const boost::json::object &object);
 
-} // namespace culprit::publish
+} // namespace culprit::triage

@@ -1,4 +1,4 @@
-#include "publish/markdown.hpp"
+#include "triage/markdown.hpp"
 
 #include "culprit/core/pattern.hpp"
 #include "culprit/core/text.hpp"
@@ -7,7 +7,7 @@
 
 #include <cctype>
 
-namespace culprit::publish {
+namespace culprit::triage {
 namespace {
 
 constexpr size_t max_inline_bytes = 1000;
@@ -65,4 +65,4 @@ std::string code_block(std::string_view text, std::string_view language, size_t 
   return fmt::format("{0}{1}\n{2}{0}\n", fence_for(body, 3), language, body);
 }
 
-} // namespace culprit::publish
+} // namespace culprit::triage

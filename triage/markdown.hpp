@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace culprit::publish {
+namespace culprit::triage {
 
 /// For running text and table cells. Line breaks become spaces.
 std::string escaped(std::string_view text);
@@ -15,4 +15,4 @@ std::string hyperlink(std::string_view text, std::string_view url);
 /// A fenced block that ends in a line break. Text over `max_bytes` is cut, with a mark.
 std::string code_block(std::string_view text, std::string_view language, size_t max_bytes);
 
-} // namespace culprit::publish
+} // namespace culprit::triage

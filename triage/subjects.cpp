@@ -17,10 +17,10 @@ bool is_telling(const Failure &failure) {
 
 } // namespace
 
-std::vector<Group> group_by_signature(const intake::Report &report) {
+std::vector<Group> group_by_signature(const reports::Report &report) {
   std::vector<Group> groups;
   std::vector<Signature> signatures;
-  for (const intake::ReportedFailure &reported : report.failures) {
+  for (const reports::ReportedFailure &reported : report.failures) {
     Signature signature(reported.failure);
     size_t i = is_telling(reported.failure) ? 0 : groups.size();
     while (i < groups.size() &&
@@ -35,19 +35,19 @@ std::vector<Group> group_by_signature(const intake::Report &report) {
   return groups;
 }
 
-std::string name_of(const intake::ReportedFailure &reported) {
+std::string name_of(const reports::ReportedFailure &reported) {
   if (!reported.test.empty())
     return reported.test;
   return reported.output.empty() ? fmt::format("this {} failure", name_of(reported.failure.kind))
                                  : reported.output;
 }
 
-std::string identity_of(const intake::ReportedFailure &reported) {
+std::string identity_of(const reports::ReportedFailure &reported) {
   bool is_llvm = reported.suite.empty() || reported.suite == "LLVM";
   return is_llvm ? name_of(reported) : reported.suite + " :: " + name_of(reported);
 }
 
-std::optional<std::string> obstacle_to_replay(const intake::ReportedFailure &reported) {
+std::optional<std::string> obstacle_to_replay(const reports::ReportedFailure &reported) {
   if (reported.failure.kind == Kind::build)
     return reported.output.empty()
                ? std::optional("The report does not say which output failed to build.")

@@ -2,23 +2,23 @@
 #pragma once
 
 #include "culprit/bisect/subject.hpp"
-#include "intake/report.hpp"
+#include "reports/report.hpp"
 
 namespace culprit::triage {
 
-using Group = std::vector<const intake::ReportedFailure *>;
+using Group = std::vector<const reports::ReportedFailure *>;
 
 /// The failures by signature, in the report's order.
-std::vector<Group> group_by_signature(const intake::Report &report);
+std::vector<Group> group_by_signature(const reports::Report &report);
 
 /// A test's path, a build's output, or failing both the kind of failure.
-std::string name_of(const intake::ReportedFailure &reported);
+std::string name_of(const reports::ReportedFailure &reported);
 
 /// The same with any suite but `LLVM` before it, which tells one failing test from all others.
-std::string identity_of(const intake::ReportedFailure &reported);
+std::string identity_of(const reports::ReportedFailure &reported);
 
 /// Why this failure cannot be replayed in any repository; nothing if it may be.
-std::optional<std::string> obstacle_to_replay(const intake::ReportedFailure &reported);
+std::optional<std::string> obstacle_to_replay(const reports::ReportedFailure &reported);
 
 /// The path from the repository's root of a test of the suite `LLVM`. Throws an Error if it leads
 /// out of the suite, as a link may.

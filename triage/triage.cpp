@@ -19,7 +19,7 @@ constexpr size_t max_investigations = 10;
 
 Case case_of(const Group &group) {
   Case one;
-  for (const intake::ReportedFailure *reported : group)
+  for (const reports::ReportedFailure *reported : group)
     one.tests.push_back(name_of(*reported));
   one.finding.failure = group.front()->failure;
   return one;
@@ -40,7 +40,7 @@ std::optional<Case> judge_unseen(const Group &group) {
 
 class Triage {
 public:
-  Triage(const intake::Report &report, const bisect::Repository &repository,
+  Triage(const reports::Report &report, const bisect::Repository &repository,
          const Settings &settings, Progress &progress)
       : report_(report), repository_(repository), settings_(settings), progress_(progress),
         request_(settings.search),
@@ -61,7 +61,7 @@ public:
                       max_investigations);
       return one;
     }
-    const intake::ReportedFailure &reported = *group.front();
+    const reports::ReportedFailure &reported = *group.front();
     const bisect::Timeline &timeline = request_.timeline;
     const bisect::Id &bad = timeline.commits[timeline.bad];
     bisect::Subject subject = bisect::BuildOutput{reported.output};
@@ -89,7 +89,7 @@ public:
   void finish() { prober_.finish(); }
 
 private:
-  bool can_replay(const intake::ReportedFailure &reported) const {
+  bool can_replay(const reports::ReportedFailure &reported) const {
     if (reported.test.empty())
       return false;
     const bisect::Id &bad = request_.timeline.commits[request_.timeline.bad];
@@ -172,7 +172,7 @@ private:
       replace_file(one.revert_patch = folder / "revert.patch", one.revert);
   }
 
-  const intake::Report &report_;
+  const reports::Report &report_;
   const bisect::Repository &repository_;
   const Settings &settings_;
   Progress &progress_;
@@ -183,7 +183,7 @@ private:
 
 } // namespace
 
-std::optional<Case> judge_unseen(const intake::Report &report) {
+std::optional<Case> judge_unseen(const reports::Report &report) {
   std::optional<Case> first;
   bool all_unseen = true;
   for (const Group &group : group_by_signature(report)) {
@@ -198,7 +198,7 @@ std::optional<Case> judge_unseen(const intake::Report &report) {
   return all_unseen ? first : std::nullopt;
 }
 
-std::vector<Case> triage(const intake::Report &report, const bisect::Repository &repository,
+std::vector<Case> triage(const reports::Report &report, const bisect::Repository &repository,
                          const Settings &settings, Progress &progress) {
   Triage triage(report, repository, settings, progress);
   std::vector<Case> cases;

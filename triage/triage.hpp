@@ -2,7 +2,7 @@
 #pragma once
 
 #include "culprit/reducer/reducer.hpp"
-#include "intake/report.hpp"
+#include "reports/report.hpp"
 #include "triage/prober.hpp"
 
 #include <map>
@@ -39,11 +39,11 @@ struct Settings {
 };
 
 /// The case of a report that needs no repository to be judged, such as that of a full disk.
-std::optional<Case> judge_unseen(const intake::Report &report);
+std::optional<Case> judge_unseen(const reports::Report &report);
 
 /// One case for each signature in the report, which has at least one failure. The first has the
 /// most to act on.
-std::vector<Case> triage(const intake::Report &report, const bisect::Repository &repository,
+std::vector<Case> triage(const reports::Report &report, const bisect::Repository &repository,
                          const Settings &settings, Progress &progress);
 
 /// Where the reproducer and the revert of a case go.

@@ -1,5 +1,5 @@
 // Running CMake and Ninja. pool.cpp chooses the folder.
-#include "builder/builder.hpp"
+#include "builds/builder.hpp"
 
 #include "culprit/bisect/bisection.hpp"
 #include "culprit/core/error.hpp"

@@ -1,4 +1,4 @@
-#include "builder/graph.hpp"
+#include "builds/graph.hpp"
 
 #include "culprit/core/pattern.hpp"
 

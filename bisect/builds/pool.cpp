@@ -1,7 +1,7 @@
 // The pool of build folders: which one a build goes to, and which ones are kept.
-#include "builder/builder.hpp"
+#include "builds/builder.hpp"
 
-#include "builder/graph.hpp"
+#include "builds/graph.hpp"
 
 #include <fmt/core.h>
 

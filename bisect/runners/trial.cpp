@@ -1,4 +1,4 @@
-#include "trial.hpp"
+#include "runners/trial.hpp"
 
 #include "labs.hpp"
 

@@ -3,7 +3,7 @@
 // numbers from how LLVM is laid out and how its commits are written; none is fitted to data.
 #include "culprit/bisect/ranking.hpp"
 
-#include "builder/graph.hpp"
+#include "builds/graph.hpp"
 #include "culprit/core/interrupt.hpp"
 #include "culprit/core/pattern.hpp"
 

@@ -1,5 +1,5 @@
 // The repository, the state folder, the build tools and the sandbox.
-#include "doctor/doctor.hpp"
+#include "cli/doctor/doctor.hpp"
 
 #include "culprit/core/pattern.hpp"
 #include "job/program.hpp"

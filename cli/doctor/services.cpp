@@ -1,5 +1,5 @@
 // The secrets, and the services that the configuration names.
-#include "doctor/doctor.hpp"
+#include "cli/doctor/doctor.hpp"
 
 #include "buildbot/fleet.hpp"
 #include "publish/forge/forge.hpp"

@@ -1,7 +1,7 @@
 #include "buildbot/fleet_log.hpp"
 
 #include "culprit/core/pattern.hpp"
-#include "intake/report.hpp"
+#include "reports/report.hpp"
 
 #include <map>
 
@@ -33,9 +33,9 @@ std::vector<Section> sections_of(std::string_view log) {
   }
 }
 
-std::vector<intake::ReportedFailure> failures_in(std::string_view text) {
+std::vector<reports::ReportedFailure> failures_in(std::string_view text) {
   try {
-    return intake::read_report(text).failures;
+    return reports::read_report(text).failures;
   } catch (const Error &) { // over a reader's limit, which leaves the failure unknown
     return {};
   }
@@ -64,7 +64,7 @@ TestRun run_of(std::string_view code, std::string_view output) {
     return {fail, {.kind = Kind::timeout}};
   if (code == "FLAKYPASS") // the test allows itself retries, so its builders count this as green
     return {pass};
-  std::vector<intake::ReportedFailure> failures = failures_in(output);
+  std::vector<reports::ReportedFailure> failures = failures_in(output);
   return {fail, failures.empty() ? Failure() : failures.front().failure, last_run_line(output)};
 }
 
@@ -106,7 +106,7 @@ bisect::OrderState read_probe(const ProbeLogs &logs) {
   if (!has_ended)
     return bisect::Lost{"its log does not say how it ended"};
   if (delivery.end == unbuildable)
-    for (const intake::ReportedFailure &found : failures_in(delivery.build_log))
+    for (const reports::ReportedFailure &found : failures_in(delivery.build_log))
       if (found.failure.kind == Kind::infrastructure)
         return bisect::Lost{"the worker broke the build: " + found.failure.message};
   return delivery;

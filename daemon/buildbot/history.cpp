@@ -38,7 +38,7 @@ Outcome History::read(const Build &build) const {
       outcome.complete_steps.insert(step.name);
     if (!has_failed(step.result))
       continue;
-    intake::Report part = intake::read_report_from([&](const intake::Sink &sink) {
+    reports::Report part = reports::read_report_from([&](const reports::Sink &sink) {
       sink(fmt::format("Step {} ({}) failure: {}\n", step.number, step.name, step.summary));
       client_.read_logs(step, sink);
     });
@@ -49,7 +49,7 @@ Outcome History::read(const Build &build) const {
     outcome.report.windows = outcome.report.windows || part.windows;
     if (std::ranges::none_of(part.failures, [](const auto &one) { return one.test.empty(); }))
       outcome.complete_steps.insert(step.name);
-    for (intake::ReportedFailure &failure : part.failures)
+    for (reports::ReportedFailure &failure : part.failures)
       if (outcome.step_of.emplace(triage::identity_of(failure), step.name).second)
         outcome.report.failures.push_back(std::move(failure));
   }
@@ -99,7 +99,7 @@ bisect::Id History::start_without_green(const Build &build) const {
 }
 
 std::optional<History::News>
-History::news(const Outcome &outcome, const std::vector<intake::ReportedFailure> &failures) const {
+History::news(const Outcome &outcome, const std::vector<reports::ReportedFailure> &failures) const {
   const Build &build = outcome.build;
   for (const Build &before : builds_of(build, fmt::format("number__lt={}", build.number))) {
     if (!is_before(before, build))
@@ -110,7 +110,7 @@ History::news(const Outcome &outcome, const std::vector<intake::ReportedFailure>
       continue;
     Outcome earlier = read(before);
     News news{.good = before.revision};
-    for (const intake::ReportedFailure &failure : failures)
+    for (const reports::ReportedFailure &failure : failures)
       if (std::string name = triage::identity_of(failure);
           earlier.clears(name, outcome.step_of.at(name)))
         news.failures.push_back(failure);

@@ -3,7 +3,7 @@
 
 #include "buildbot/client.hpp"
 #include "culprit/bisect/repository.hpp"
-#include "intake/report.hpp"
+#include "reports/report.hpp"
 
 #include <map>
 #include <set>
@@ -13,7 +13,7 @@ namespace culprit::buildbot {
 /// A finished build, with the logs of its failing steps read.
 struct Outcome {
   Build build;
-  intake::Report report;
+  reports::Report report;
   std::map<std::string, std::string> step_of; ///< each failure's step, by its name
   /// The steps that ran to their end: they passed, or failed in tests alone.
   std::set<std::string> complete_steps;
@@ -42,13 +42,13 @@ public:
   bisect::Id start_without_green(const Build &build) const;
 
   struct News {
-    std::vector<intake::ReportedFailure> failures;
+    std::vector<reports::ReportedFailure> failures;
     bisect::Id good;
   };
   /// On a builder that was red already: those of `failures` that the latest red build before did
   /// not have, and that build's commit. Nothing if none is new.
   std::optional<News> news(const Outcome &outcome,
-                           const std::vector<intake::ReportedFailure> &failures) const;
+                           const std::vector<reports::ReportedFailure> &failures) const;
 
 private:
   Outcome read(const Build &build) const;

@@ -11,7 +11,7 @@ namespace culprit::job {
 
 struct Triage {
   fs::path repo;
-  intake::Report report;
+  reports::Report report;
   bisect::Timeline timeline;
   bool quick = false;
   bool explain = false;

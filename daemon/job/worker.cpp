@@ -26,10 +26,10 @@ namespace config {
 BOOST_DESCRIBE_STRUCT(Fleet, (),
                       (url, builder, scheduler, user, password, only, max_probes, patience))
 } // namespace config
-namespace intake {
+namespace reports {
 BOOST_DESCRIBE_STRUCT(Report, (),
                       (builder, worker, build_url, pull_request, premerge, windows, failures))
-} // namespace intake
+} // namespace reports
 } // namespace culprit
 
 namespace culprit::job {

@@ -1,3 +1,3 @@
-daemon_library(publish audience.cpp comment.cpp json.cpp markdown.cpp)
-target_link_libraries(culprit_publish PUBLIC culprit::triage Boost::json)
+daemon_library(publish audience.cpp)
+target_link_libraries(culprit_publish PUBLIC culprit::triage)
 add_subdirectory(forge)

@@ -1,6 +1,6 @@
 #include "publish/audience.hpp"
 
-#include "publish/comment.hpp"
+#include "triage/comment.hpp"
 #include "triage/subjects.hpp"
 
 namespace culprit::publish {
@@ -45,7 +45,7 @@ std::map<long, Message> messages(const std::vector<triage::Case> &findings,
       guilty[number].push_back(one);
   std::map<long, Message> result;
   for (const auto &[number, theirs] : guilty)
-    result[number] = {comment(theirs), std::ranges::any_of(theirs, [](const triage::Case &one) {
+    result[number] = {triage::comment(theirs), std::ranges::any_of(theirs, [](const triage::Case &one) {
                         return one.finding.verdict != Verdict::fixed;
                       })};
   // "Not your change" has to hold for all that the change has been blamed for.
@@ -58,7 +58,7 @@ std::map<long, Message> messages(const std::vector<triage::Case> &findings,
   }
   for (const auto &[number, is_cleared] : cleared)
     if (is_cleared && number != 0 && !findings.empty())
-      result.try_emplace(number, Message{acquittal(findings), true});
+      result.try_emplace(number, Message{triage::acquittal(findings), true});
   return result;
 }
 
@@ -70,7 +70,7 @@ std::optional<Message> premerge_message(const std::vector<triage::Case> &finding
   std::ranges::stable_partition(
       sure, [](const triage::Case &one) { return one.finding.verdict == Verdict::own_change; });
   std::string text =
-      sure.front().finding.verdict == Verdict::own_change ? comment(sure) : acquittal(sure);
+      sure.front().finding.verdict == Verdict::own_change ? triage::comment(sure) : triage::acquittal(sure);
   if (size_t open = findings.size() - sure.size(); open > 0)
     text += "\nCulprit has no answer for " + counted(open, "other failure") + " in the report.\n";
   return Message{text, true};

@@ -52,7 +52,7 @@ bool Casebook::is_same_breakage(const Case &one, const Seen &seen, const std::st
 }
 
 std::optional<Case> Casebook::case_for(const Seen &seen,
-                                       const intake::ReportedFailure &failure) const {
+                                       const reports::ReportedFailure &failure) const {
   std::string test = triage::identity_of(failure);
   for (Case &one : store::select<Case>(
            database_,
@@ -85,7 +85,7 @@ void Casebook::narrow(Case &one, const Seen &seen) const {
 }
 
 void Casebook::file(const Seen &seen, const Failures &failures, const Id &good) {
-  auto sighting_of = [&](const intake::ReportedFailure &failure) {
+  auto sighting_of = [&](const reports::ReportedFailure &failure) {
     Sighting sighting = seen.sighting;
     if (auto step = seen.step_of.find(triage::identity_of(failure)); step != seen.step_of.end())
       sighting.step = step->second;
@@ -93,7 +93,7 @@ void Casebook::file(const Seen &seen, const Failures &failures, const Id &good) 
   };
   Failures rest;
   std::map<store::Key, Failures> known;
-  for (const intake::ReportedFailure &failure : failures)
+  for (const reports::ReportedFailure &failure : failures)
     if (std::optional<Case> one = case_for(seen, failure))
       known[one->id].push_back(failure);
     else
@@ -138,7 +138,7 @@ store::Key Casebook::open(Case one, Sighting sighting, const Failures &failures)
   one.opened = one.updated = store::now();
   sighting.case_id = one.id = store::save(database_, one);
   store::save(database_, sighting);
-  for (const intake::ReportedFailure &failure : failures)
+  for (const reports::ReportedFailure &failure : failures)
     store::add_failure(database_, one.id, failure);
   Context::log(fmt::format("case {} is opened: {}", one.id, one.title));
   if (unseen) {

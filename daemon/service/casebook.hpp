@@ -6,7 +6,7 @@
 
 namespace culprit::service {
 
-using Failures = std::vector<intake::ReportedFailure>;
+using Failures = std::vector<reports::ReportedFailure>;
 
 /// What one report has seen.
 struct Seen {
@@ -45,7 +45,7 @@ public:
 
 private:
   std::optional<store::Case> case_for(const Seen &seen,
-                                      const intake::ReportedFailure &failure) const;
+                                      const reports::ReportedFailure &failure) const;
   bool is_same_breakage(const store::Case &one, const Seen &seen, const std::string &test) const;
   void narrow(store::Case &one, const Seen &seen) const;
   void try_other_settings(store::Case &one) const;

@@ -1,8 +1,8 @@
 #include "service/composer.hpp"
 
 #include "publish/audience.hpp"
-#include "publish/comment.hpp"
-#include "publish/markdown.hpp"
+#include "triage/comment.hpp"
+#include "triage/markdown.hpp"
 #include "triage/subjects.hpp"
 
 #include <set>
@@ -60,7 +60,7 @@ std::map<long, Message> messages_of(const Context &context, publish::Forge *forg
     return {};
   if (one.closed != 0)
     message->text = fmt::format("**Outdated.** This was about the checks of {}, and {}.\n",
-                                bisect::short_id(one.bad), publish::escaped(one.why_closed));
+                                bisect::short_id(one.bad), triage::escaped(one.why_closed));
   return {{one.pull_request, *message}};
 }
 
@@ -69,8 +69,8 @@ std::string footer(const Context &context, const Case &one) {
   if (const std::string &board = context.config.daemon.public_url; !board.empty())
     text += fmt::format(", [case {0}]({1}/cases/{0})", one.id, board);
   if (!one.builder.empty())
-    text += ", from " + publish::code_span(one.builder);
-  if (std::string link = publish::hyperlink("the build", one.url); !link.empty())
+    text += ", from " + triage::code_span(one.builder);
+  if (std::string link = triage::hyperlink("the build", one.url); !link.empty())
     text += ": " + link;
   return text + "</sub>\n";
 }
@@ -89,7 +89,7 @@ void assemble(store::Database &database, long pull_request, bool approved) {
     texts.push_back(section.text);
   if (texts.empty())
     texts.emplace_back("**Withdrawn.** Another look has not confirmed what stood here.\n");
-  std::string body = fmt::format("{}\n{}", comment_marker, publish::joined(texts));
+  std::string body = fmt::format("{}\n{}", comment_marker, triage::joined(texts));
   // A comment that was held back may have become news without changing.
   if (body == comment.body && comment.state != Comment::State::held)
     return;

@@ -75,7 +75,7 @@ void Casebook::merge(Case &one, const std::vector<triage::Case> &findings) {
     if (!names(theirs, one.culprit))
       continue;
     Strings tests = context_.store.tests(other.id);
-    for (const intake::ReportedFailure &failure : store::failures_of(database_, one.id))
+    for (const reports::ReportedFailure &failure : store::failures_of(database_, one.id))
       if (!has(tests, triage::identity_of(failure)))
         store::add_failure(database_, other.id, failure);
     for (const triage::Case &found : findings)

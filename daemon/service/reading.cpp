@@ -106,7 +106,7 @@ private:
     finish("", [] {});
   }
 
-  void read_premerge(const intake::Report &parsed, long number) {
+  void read_premerge(const reports::Report &parsed, long number) {
     if (number == 0)
       throw NoResult("a premerge report needs its pull request; send it with pull_request=N");
     if (parsed.failures.empty()) {
@@ -143,9 +143,9 @@ private:
   }
 
   void read_text() {
-    intake::Report parsed;
+    reports::Report parsed;
     try {
-      parsed = intake::read_report(store::text(
+      parsed = reports::read_report(store::text(
           context_.database, "SELECT text FROM report_texts WHERE report = ?", {report_.id}));
     } catch (const store::Broken &) {
       throw;

@@ -177,7 +177,7 @@ private:
     }
   }
 
-  intake::Report report_of(const Case &one) const {
+  reports::Report report_of(const Case &one) const {
     return {.builder = one.builder,
             .build_url = one.url,
             .premerge = one.kind == Case::Kind::premerge,
@@ -185,7 +185,7 @@ private:
             .failures = store::failures_of(database_, one.id)};
   }
 
-  job::Triage search(const Case &one, intake::Report report) {
+  job::Triage search(const Case &one, reports::Report report) {
     bool premerge = report.premerge;
     job::Triage task{
         .repo = context_.mirror.folder(), .report = std::move(report), .quick = is_quick(one)};
@@ -224,7 +224,7 @@ private:
     if (one.kind == Case::Kind::crash) {
       job.task = reduction(one);
     } else {
-      intake::Report report = report_of(one);
+      reports::Report report = report_of(one);
       if (std::optional<triage::Case> unseen = triage::judge_unseen(report))
         return {*unseen};
       job.task = search(one, std::move(report));

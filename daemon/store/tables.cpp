@@ -173,15 +173,15 @@ void enqueue(Case &one, std::string why) {
   one.not_before = 0;
 }
 
-std::vector<intake::ReportedFailure> failures_of(Database &database, Key case_id) {
-  std::vector<intake::ReportedFailure> failures;
+std::vector<reports::ReportedFailure> failures_of(Database &database, Key case_id) {
+  std::vector<reports::ReportedFailure> failures;
   for (const Cells &row :
        database.read("SELECT json FROM failures WHERE case_id = ? ORDER BY rowid", {case_id}))
-    failures.push_back(codec::decode<intake::ReportedFailure>(std::get<std::string>(row.front())));
+    failures.push_back(codec::decode<reports::ReportedFailure>(std::get<std::string>(row.front())));
   return failures;
 }
 
-void add_failure(Database &database, Key case_id, const intake::ReportedFailure &failure) {
+void add_failure(Database &database, Key case_id, const reports::ReportedFailure &failure) {
   database.write("INSERT INTO failures VALUES (?, ?, ?)",
                  {case_id, triage::identity_of(failure), codec::encode(failure)});
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "culprit/bisect/repository.hpp"
-#include "intake/report.hpp"
+#include "reports/report.hpp"
 #include "store/database.hpp"
 #include "store/records.hpp"
 #include "triage/triage.hpp"
@@ -44,8 +44,8 @@ void close(Case &one, std::string why);
 /// Puts the case into the queue afresh. That stops a run of it.
 void enqueue(Case &one, std::string why);
 
-std::vector<intake::ReportedFailure> failures_of(Database &database, Key case_id);
-void add_failure(Database &database, Key case_id, const intake::ReportedFailure &failure);
+std::vector<reports::ReportedFailure> failures_of(Database &database, Key case_id);
+void add_failure(Database &database, Key case_id, const reports::ReportedFailure &failure);
 
 std::vector<triage::Case> findings_of(Database &database, Key case_id);
 /// Also copies the first one's verdict into `one`, which the caller saves.

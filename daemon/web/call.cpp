@@ -1,6 +1,6 @@
 #include "web/call.hpp"
 
-#include "publish/json.hpp"
+#include "triage/json.hpp"
 
 #include <charconv>
 
@@ -32,7 +32,7 @@ std::optional<std::int64_t> whole_number(std::string_view text) {
 }
 
 Response json_response(const boost::json::object &object, unsigned status) {
-  return {.status = status, .body = publish::text_of(object)};
+  return {.status = status, .body = triage::text_of(object)};
 }
 
 } // namespace culprit::web

@@ -1,10 +1,10 @@
 // The log of a build with Ninja, Make or CMake.
-#include "intake/forms/command.hpp"
-#include "intake/forms/forms.hpp"
+#include "reports/forms/command.hpp"
+#include "reports/forms/forms.hpp"
 
 #include "culprit/core/pattern.hpp"
 
-namespace culprit::intake {
+namespace culprit::reports {
 namespace {
 
 /// What Ninja prints under `FAILED:`: the command, and then its output.
@@ -107,4 +107,4 @@ private:
 
 std::unique_ptr<Form> build_log_form() { return std::make_unique<BuildLogForm>(); }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

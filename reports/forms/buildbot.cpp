@@ -1,10 +1,10 @@
 // Buildbot's comment and mail, and the markers in an annotated builder's log.
-#include "intake/forms/forms.hpp"
+#include "reports/forms/forms.hpp"
 
 #include "culprit/core/pattern.hpp"
 #include "culprit/core/sieve.hpp"
 
-namespace culprit::intake {
+namespace culprit::reports {
 namespace {
 
 class BuildbotForm : public Form {
@@ -65,4 +65,4 @@ private:
 
 std::unique_ptr<Form> buildbot_form() { return std::make_unique<BuildbotForm>(); }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

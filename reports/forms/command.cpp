@@ -1,11 +1,11 @@
-#include "intake/forms/command.hpp"
+#include "reports/forms/command.hpp"
 
 #include "culprit/core/pattern.hpp"
 #include "culprit/core/sieve.hpp"
 
 #include <charconv>
 
-namespace culprit::intake {
+namespace culprit::reports {
 namespace {
 
 // As Linux numbers them, whatever system reads the report.
@@ -103,4 +103,4 @@ Failure without_doubtful_facts(Failure failure) {
   return failure;
 }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

@@ -5,7 +5,7 @@
 
 #include <set>
 
-namespace culprit::intake {
+namespace culprit::reports {
 
 /// As much of a line as facts are read from.
 inline std::string_view head_of(std::string_view line) { return line.substr(0, 32768); }
@@ -35,4 +35,4 @@ inline bool is_crash(const Failure &failure) {
 /// Drops a pass that only stands in for the real one, which was on a line that is lost.
 Failure without_doubtful_facts(Failure failure);
 
-} // namespace culprit::intake
+} // namespace culprit::reports

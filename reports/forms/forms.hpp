@@ -2,9 +2,9 @@
 // of a line before it spends a pattern on it.
 #pragma once
 
-#include "intake/reading.hpp"
+#include "reports/reading.hpp"
 
-namespace culprit::intake {
+namespace culprit::reports {
 
 std::unique_ptr<Form> build_log_form();
 std::unique_ptr<Form> buildbot_form();
@@ -33,4 +33,4 @@ std::optional<Kind> kind_of_code(std::string_view code);
 /// The failure that the line shows, if it is the machine's fault and not the code's.
 std::optional<Failure> infrastructure_failure_in(std::string_view line);
 
-} // namespace culprit::intake
+} // namespace culprit::reports

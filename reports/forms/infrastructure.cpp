@@ -1,10 +1,10 @@
 // Failures of the machine: disk, memory, network, a step that hangs, a worker that is lost.
-#include "intake/forms/forms.hpp"
+#include "reports/forms/forms.hpp"
 
 #include "culprit/core/pattern.hpp"
 #include "culprit/core/sieve.hpp"
 
-namespace culprit::intake {
+namespace culprit::reports {
 namespace {
 
 /// Spares most lines the pattern below.
@@ -72,4 +72,4 @@ std::optional<Failure> infrastructure_failure_in(std::string_view line) {
 
 std::unique_ptr<Form> infrastructure_form() { return std::make_unique<InfrastructureForm>(); }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

@@ -1,12 +1,12 @@
 // The file of results that `lit -o` writes.
-#include "intake/forms/forms.hpp"
-#include "intake/limits.hpp"
+#include "reports/forms/forms.hpp"
+#include "reports/limits.hpp"
 
 #include "culprit/core/error.hpp"
 
 #include <boost/json/basic_parser_impl.hpp>
 
-namespace culprit::intake {
+namespace culprit::reports {
 namespace {
 
 namespace json = boost::json;
@@ -143,4 +143,4 @@ private:
 
 std::unique_ptr<Form> lit_json_form() { return std::make_unique<LitJsonForm>(); }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

@@ -1,12 +1,12 @@
 // What lit prints around the output of tests: result lines, banners and the summary.
-#include "intake/forms/command.hpp"
-#include "intake/forms/forms.hpp"
+#include "reports/forms/command.hpp"
+#include "reports/forms/forms.hpp"
 
 #include "culprit/core/pattern.hpp"
 
 #include <array>
 
-namespace culprit::intake {
+namespace culprit::reports {
 namespace {
 
 constexpr size_t longest_name = 4096; // as for a path on Linux
@@ -171,4 +171,4 @@ std::optional<ReportedFailure> test_named_lossily(std::string_view name) {
 
 std::unique_ptr<Form> lit_log_form() { return std::make_unique<LitLogForm>(); }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

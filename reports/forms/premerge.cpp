@@ -1,10 +1,10 @@
 // The comment that the premerge checks post on a pull request.
-#include "intake/forms/forms.hpp"
+#include "reports/forms/forms.hpp"
 
 #include "culprit/core/pattern.hpp"
 #include "culprit/core/sieve.hpp"
 
-namespace culprit::intake {
+namespace culprit::reports {
 namespace {
 
 class PremergeForm : public Form {
@@ -84,4 +84,4 @@ private:
 
 std::unique_ptr<Form> premerge_form() { return std::make_unique<PremergeForm>(); }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

@@ -1,9 +1,9 @@
 // The subject and the footer of a mail about a pull request.
-#include "intake/forms/forms.hpp"
+#include "reports/forms/forms.hpp"
 
 #include "culprit/core/pattern.hpp"
 
-namespace culprit::intake {
+namespace culprit::reports {
 namespace {
 
 class PullRequestForm : public Form {
@@ -46,4 +46,4 @@ private:
 
 std::unique_ptr<Form> pull_request_form() { return std::make_unique<PullRequestForm>(); }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

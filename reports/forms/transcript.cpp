@@ -2,13 +2,13 @@
 //
 // lit stops at the first RUN line that fails, so only the last one shown counts. The internal shell
 // shows each command's output and status apart; an external shell mixes a pipeline's output.
-#include "intake/forms/command.hpp"
-#include "intake/forms/forms.hpp"
+#include "reports/forms/command.hpp"
+#include "reports/forms/forms.hpp"
 
 #include "culprit/core/pattern.hpp"
 #include "culprit/core/sieve.hpp"
 
-namespace culprit::intake {
+namespace culprit::reports {
 namespace {
 
 /// One command under the internal shell, or one RUN line under an external shell.
@@ -288,4 +288,4 @@ void read_test_output(ReportedFailure test, std::string_view output, bool comple
   transcript.close(reading, complete);
 }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

@@ -1,13 +1,13 @@
 // The file that `lit --xunit-xml-output` writes. It is cut into its `testcase` elements and each is
 // parsed alone, so that the file may be large, or lack its start or its end.
-#include "intake/forms/forms.hpp"
-#include "intake/limits.hpp"
+#include "reports/forms/forms.hpp"
+#include "reports/limits.hpp"
 
 #include "culprit/core/error.hpp"
 
 #include <pugixml.hpp>
 
-namespace culprit::intake {
+namespace culprit::reports {
 namespace {
 
 constexpr std::string_view start_tag = "<testcase ";
@@ -100,4 +100,4 @@ private:
 
 std::unique_ptr<Form> xunit_form() { return std::make_unique<XunitForm>(); }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

@@ -1,4 +1,4 @@
-#include "intake/transit/transit.hpp"
+#include "reports/transit/transit.hpp"
 
 #include "culprit/core/error.hpp"
 #include "culprit/core/files.hpp"
@@ -9,7 +9,7 @@
 #include <array>
 #include <cerrno>
 
-namespace culprit::intake {
+namespace culprit::reports {
 namespace {
 
 constexpr std::string_view replacement = "\xef\xbf\xbd";
@@ -131,4 +131,4 @@ std::string valid_utf8(std::string_view text) {
   return rest.empty() ? result : result.append(replacement);
 }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

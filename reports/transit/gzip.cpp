@@ -1,5 +1,5 @@
-#include "intake/limits.hpp"
-#include "intake/transit/transit.hpp"
+#include "reports/limits.hpp"
+#include "reports/transit/transit.hpp"
 
 #include "culprit/core/error.hpp"
 #include "culprit/core/interrupt.hpp"
@@ -9,7 +9,7 @@
 
 #include <array>
 
-namespace culprit::intake {
+namespace culprit::reports {
 namespace {
 
 constexpr std::string_view magic = "\x1f\x8b";
@@ -101,4 +101,4 @@ StagePtr gunzip(StagePtr next) {
   return layer(0, std::make_shared<std::uint64_t>(), std::move(next));
 }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

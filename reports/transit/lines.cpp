@@ -1,5 +1,5 @@
-#include "intake/limits.hpp"
-#include "intake/transit/transit.hpp"
+#include "reports/limits.hpp"
+#include "reports/transit/transit.hpp"
 
 #include "culprit/core/error.hpp"
 #include "culprit/core/text.hpp"
@@ -7,7 +7,7 @@
 #include <array>
 #include <utility>
 
-namespace culprit::intake {
+namespace culprit::reports {
 namespace {
 
 void append_checked(std::string &line, std::string_view more) {
@@ -109,4 +109,4 @@ private:
 
 StagePtr split_lines(LineHandler handler) { return std::make_unique<Splitter>(std::move(handler)); }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

@@ -1,10 +1,10 @@
 // Every line of a log passes through here, so prefixes are matched by hand and not by patterns.
-#include "intake/transit/transit.hpp"
+#include "reports/transit/transit.hpp"
 
 #include "culprit/core/pattern.hpp"
 #include "culprit/core/text.hpp"
 
-namespace culprit::intake {
+namespace culprit::reports {
 namespace {
 
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
@@ -135,4 +135,4 @@ std::string with_at_signs(std::string_view line) {
                    R"(@\1)");
 }
 
-} // namespace culprit::intake
+} // namespace culprit::reports

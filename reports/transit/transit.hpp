@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace culprit::intake {
+namespace culprit::reports {
 
 /// A line as it was printed, but without blanks at its ends. It is never empty.
 struct Line {
@@ -44,4 +44,4 @@ std::string with_at_signs(std::string_view line);
 /// `text` with U+FFFD for each byte that is not UTF-8.
 std::string valid_utf8(std::string_view text);
 
-} // namespace culprit::intake
+} // namespace culprit::reports

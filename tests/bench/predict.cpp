@@ -3,7 +3,7 @@
 // The real investigation runs with real in-memory reverts. Nothing is built: a probe fails if it
 // holds the culprit, and its cost comes from the graph and log of BUILD, a folder in which llc has
 // been built from SOURCE. TABLE has a header line, then: commits, good, bad, culprit.
-#include "builder/graph.hpp"
+#include "builds/graph.hpp"
 #include "culprit/bisect/investigate.hpp"
 #include "culprit/bisect/planner.hpp"
 #include "git_history.hpp"

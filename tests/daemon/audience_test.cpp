@@ -1,10 +1,14 @@
 #include "publish/audience.hpp"
-#include "publish/comment.hpp"
-#include "publish/markdown.hpp"
+#include "triage/comment.hpp"
+#include "triage/markdown.hpp"
 #include "support/catch.hpp"
 
 using namespace culprit;
 using namespace culprit::publish;
+using triage::comment;
+using triage::hyperlink;
+using triage::joined;
+using triage::max_comment_bytes;
 using bisect::Verdict;
 
 namespace {

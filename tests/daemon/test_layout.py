@@ -5,13 +5,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 MAY_USE = {"core": {"core"}, "bisect": {"core", "bisect"}, "reducer": {"core", "reducer"},
-           "daemon": {"core", "bisect", "reducer"}}
+           "reports": {"core", "reports"}}
+MAY_USE["triage"] = {*MAY_USE, "triage"}
+MAY_USE["daemon"] = {*MAY_USE, "daemon"}
+MAY_USE["cli"] = {*MAY_USE, "cli"}
 HOME_OF = {"git2": "bisect/git/", "llvm/": "reducer/", "boost/asio": "daemon/web/",
            "boost/beast": "daemon/web/", "sqlite3": "daemon/store/", "curl/": "daemon/net/",
-           "openssl/": "daemon/net/", "CLI/": "daemon/cli/"}
+           "openssl/": "daemon/net/", "CLI/": "cli/"}
 # Within the daemon, a folder uses only those before it.
-LAYERS = ["net", "config", "intake", "triage", "store", "buildbot", "publish", "job", "web",
-          "service", "doctor", "cli"]
+LAYERS = ["net", "config", "store", "buildbot", "publish", "job", "web", "service"]
 
 
 def includes():
@@ -30,7 +32,11 @@ def test_includes_run_one_way():
         assert first != "..", (file, name)
         if first == "culprit":
             assert rest[0] in MAY_USE[part], (file, name)
-        elif part == "daemon" and first in LAYERS:
+        elif first in MAY_USE:
+            assert first in MAY_USE[part], (file, name)
+        elif part != "daemon" and first in LAYERS:
+            assert "daemon" in MAY_USE[part], (file, name)
+        elif first in LAYERS:
             assert LAYERS.index(first) <= LAYERS.index(file.split("/")[1]), (file, name)
 
 

@@ -23,6 +23,6 @@ function(culprit_fuzzer name)
   endif()
 endfunction()
 
-culprit_fuzzer(report culprit::intake)
+culprit_fuzzer(report culprit::reports)
 culprit_fuzzer(run_lines culprit::core)
 culprit_fuzzer(splitter culprit::reducer)

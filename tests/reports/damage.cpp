@@ -1,4 +1,4 @@
-#include "intake/damage.hpp"
+#include "reports/damage.hpp"
 
 #include "culprit/core/error.hpp"
 #include "culprit/core/pattern.hpp"

@@ -1,7 +1,7 @@
 // Every fixture through every kind of damage. `--rng-seed N` tries other random choices.
-#include "intake/damage.hpp"
-#include "intake/facts.hpp"
-#include "intake/fixture.hpp"
+#include "reports/damage.hpp"
+#include "reports/facts.hpp"
+#include "reports/fixture.hpp"
 #include "support/catch.hpp"
 
 #include "culprit/core/pattern.hpp"
@@ -10,7 +10,7 @@ namespace culprit::testing {
 namespace {
 
 /// Two names for one test are no change of fact.
-intake::ReportedFailure comparable(intake::ReportedFailure found) {
+reports::ReportedFailure comparable(reports::ReportedFailure found) {
   static const Pattern shard_or_case(R"((/\./\w+)/.*)");
   found.test = replace_all(rewritten(found.test, shard_or_case, R"(\1)"), ".", "_");
   return found;
@@ -20,9 +20,9 @@ bool is_part_of(const Facts &part, const Facts &whole) {
   return std::ranges::all_of(part, [&](const auto &fact) { return has(whole, fact); });
 }
 
-bool only_loses_facts(const intake::Report &cut, const intake::Report &whole) {
-  auto is_in_whole = [&](const intake::ReportedFailure &found) {
-    return std::ranges::any_of(whole.failures, [&](const intake::ReportedFailure &original) {
+bool only_loses_facts(const reports::Report &cut, const reports::Report &whole) {
+  auto is_in_whole = [&](const reports::ReportedFailure &found) {
+    return std::ranges::any_of(whole.failures, [&](const reports::ReportedFailure &original) {
       return is_part_of(facts_of(comparable(found)), facts_of(comparable(original)));
     });
   };
@@ -58,12 +58,12 @@ TEST_CASE("damage in transit, alone and in pairs, changes no fact") {
     for (const Damage &first : all_damage()) {
       std::string once = first.apply(each.text, random);
       INFO(each.name << " after " << first.name);
-      CHECK(describe(intake::read_report(once)) == each.expected);
+      CHECK(describe(reports::read_report(once)) == each.expected);
       for (const Damage &second : all_damage()) {
         if (&second == &first || second.level < first.level)
           continue;
         INFO("and " << second.name);
-        CHECK(describe(intake::read_report(second.apply(once, random))) == each.expected);
+        CHECK(describe(reports::read_report(second.apply(once, random))) == each.expected);
       }
     }
 }
@@ -71,14 +71,14 @@ TEST_CASE("damage in transit, alone and in pairs, changes no fact") {
 TEST_CASE("a cut log may lose facts, but changes none") {
   Random random(Catch::rngSeed());
   for (const Fixture &each : all_fixtures()) {
-    intake::Report whole = intake::read_report(each.text);
+    reports::Report whole = reports::read_report(each.text);
     // Nothing shows that a tool's bare output is cut within a line, so there the half line counts.
     bool is_bare = each.name.starts_with("tools/") || each.name.ends_with("-before-building");
     for (size_t at : cuts_of(each.text, !is_bare, random))
       for (const std::string &part : {each.text.substr(0, at), each.text.substr(at)}) {
         if (at > 0 && each.text[at - 1] != '\n' && passes_for_a_whole_line(part))
           continue;
-        intake::Report cut = intake::read_report(part);
+        reports::Report cut = reports::read_report(part);
         INFO(each.name << ", cut at byte " << at << " to " << part.size() << " bytes, gives\n"
                        << describe(cut));
         CHECK(only_loses_facts(cut, whole));

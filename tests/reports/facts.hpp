@@ -1,7 +1,7 @@
 // A report's facts as text, which is how a fixture states what it expects.
 #pragma once
 
-#include "intake/report.hpp"
+#include "reports/report.hpp"
 
 #include <fmt/core.h>
 
@@ -15,7 +15,7 @@ inline Facts known(Facts facts) {
   return facts;
 }
 
-inline Facts facts_of(const intake::Report &report) {
+inline Facts facts_of(const reports::Report &report) {
   return known({{"builder", report.builder},
                 {"worker", report.worker},
                 {"build", report.build_url},
@@ -24,7 +24,7 @@ inline Facts facts_of(const intake::Report &report) {
                 {"windows", report.windows ? "yes" : ""}});
 }
 
-inline Facts facts_of(const intake::ReportedFailure &found) {
+inline Facts facts_of(const reports::ReportedFailure &found) {
   const Failure &failure = found.failure;
   return known({{"kind", std::string(failure.kind == Kind::unknown ? "" : name_of(failure.kind))},
                 {"suite", found.suite},
@@ -37,11 +37,11 @@ inline Facts facts_of(const intake::ReportedFailure &found) {
                 {"directive", failure.directive}});
 }
 
-inline std::string describe(const intake::Report &report) {
+inline std::string describe(const reports::Report &report) {
   std::string text;
   for (const auto &[name, value] : facts_of(report))
     text += fmt::format("{}: {}\n", name, value);
-  for (const intake::ReportedFailure &found : report.failures) {
+  for (const reports::ReportedFailure &found : report.failures) {
     text += "failure\n";
     for (const auto &[name, value] : facts_of(found))
       text += fmt::format("  {}: {}\n", name, value);

@@ -1,4 +1,4 @@
-#include "intake/fixture.hpp"
+#include "reports/fixture.hpp"
 
 #include "support/tools.hpp"
 

@@ -1,17 +1,17 @@
-#include "intake/damage.hpp"
-#include "intake/facts.hpp"
-#include "intake/fixture.hpp"
-#include "intake/limits.hpp"
+#include "reports/damage.hpp"
+#include "reports/facts.hpp"
+#include "reports/fixture.hpp"
+#include "reports/limits.hpp"
 #include "support/catch.hpp"
 #include "support/tools.hpp"
 
 namespace culprit::testing {
 namespace {
 
-namespace limits = intake::limits;
+namespace limits = reports::limits;
 
 void check_refused(const std::string &text, const std::string &cause) {
-  std::string error = error_of([&] { intake::read_report(text); });
+  std::string error = error_of([&] { reports::read_report(text); });
   INFO("expected: " << cause << "\ngot: " << error);
   CHECK(contains(error, cause));
 }
@@ -41,7 +41,7 @@ TEST_CASE("a test outside the repository is refused in every form") {
 }
 
 TEST_CASE("dots within a name do not leave the repository") {
-  CHECK(intake::read_report("FAIL: LLVM :: a..b/c...ll (1 of 1)\n").failures.at(0).test ==
+  CHECK(reports::read_report("FAIL: LLVM :: a..b/c...ll (1 of 1)\n").failures.at(0).test ==
         "a..b/c...ll");
 }
 
@@ -49,18 +49,18 @@ TEST_CASE("a file over the size limit is refused before it is read") {
   TempDir dir;
   write_file(dir / "log", "");
   fs::resize_file(dir / "log", limits::size + 1);
-  CHECK(contains(error_of([&] { intake::read_report_file(dir / "log"); }), "limit of 2 GiB"));
+  CHECK(contains(error_of([&] { reports::read_report_file(dir / "log"); }), "limit of 2 GiB"));
 }
 
 TEST_CASE("a folder and a missing file are named") {
   TempDir dir;
-  CHECK(contains(error_of([&] { intake::read_report_file(dir.path()); }), "it is a folder"));
-  CHECK(contains(error_of([&] { intake::read_report_file(dir / "gone"); }), "gone: No such file"));
+  CHECK(contains(error_of([&] { reports::read_report_file(dir.path()); }), "it is a folder"));
+  CHECK(contains(error_of([&] { reports::read_report_file(dir / "gone"); }), "gone: No such file"));
 }
 
 TEST_CASE("a line may be as long as the limit and no longer") {
   std::string line(limits::line_length, 'x');
-  CHECK(intake::read_report(line + "\nLLVM ERROR: late\n").failures.size() == 1);
+  CHECK(reports::read_report(line + "\nLLVM ERROR: late\n").failures.size() == 1);
   check_refused(line + "x\n", "limit of 16 MiB");
   check_refused(repeated(std::string(4096, 'x') + "\n", 4097), "limit of 16 MiB");
   check_refused("<testcase name=\"a\">\n" + repeated(std::string(1023, 'x') + "\n", 16384),
@@ -71,7 +71,7 @@ TEST_CASE("there may be as many failures as the limit and no more") {
   std::string text = "Failed Tests (1):\n";
   for (size_t i = 0; i < limits::failures; ++i)
     text += fmt::format("  LLVM :: {}.ll\n", i);
-  CHECK(intake::read_report(text).failures.size() == limits::failures);
+  CHECK(reports::read_report(text).failures.size() == limits::failures);
   check_refused(text + "  LLVM :: more.ll\n", "limit of 10000 failures");
 }
 
@@ -81,11 +81,11 @@ TEST_CASE("deep or broken JSON is refused") {
 }
 
 TEST_CASE("a brace in a log does not make it JSON") {
-  CHECK(intake::read_report("{\nLLVM ERROR: after a brace\n").failures.size() == 1);
+  CHECK(reports::read_report("{\nLLVM ERROR: after a brace\n").failures.size() == 1);
 }
 
 TEST_CASE("quotation may have any depth") {
-  CHECK(intake::read_report(repeated("> ", 100'000) + "LLVM ERROR: deep\n").failures.size() == 1);
+  CHECK(reports::read_report(repeated("> ", 100'000) + "LLVM ERROR: deep\n").failures.size() == 1);
 }
 
 TEST_CASE("gzip") {
@@ -98,17 +98,17 @@ TEST_CASE("gzip") {
   }
   SECTION("may be nested up to the limit") {
     std::string thrice = gzipped(gzipped(packed));
-    CHECK(describe(intake::read_report(thrice)) == crash.expected);
+    CHECK(describe(reports::read_report(thrice)) == crash.expected);
     check_refused(gzipped(thrice), "limit of 3 layers");
   }
   SECTION("may have several members, and padding") {
     size_t middle = crash.text.find("Cannot select");
-    CHECK(describe(intake::read_report(gzipped(crash.text.substr(0, middle)) +
+    CHECK(describe(reports::read_report(gzipped(crash.text.substr(0, middle)) +
                                        gzipped(crash.text.substr(middle)) +
                                        std::string(512, '\0'))) == crash.expected);
   }
   SECTION("that stops early is a cut log") {
-    CHECK(describe(intake::read_report(packed.substr(0, packed.size() - 20))) == crash.expected);
+    CHECK(describe(reports::read_report(packed.substr(0, packed.size() - 20))) == crash.expected);
   }
   SECTION("that is damaged is refused") {
     packed[packed.size() - 6] ^= 1;

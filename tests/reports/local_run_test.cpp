@@ -1,5 +1,5 @@
 // Triage goes on only if the failure in a report admits the one that it sees here.
-#include "intake/report.hpp"
+#include "reports/report.hpp"
 #include "support/catch.hpp"
 #include "support/tools.hpp"
 
@@ -55,7 +55,7 @@ TEST_CASE("lit's report of a test has the facts of a local run") {
   for (bool external_shell : {false, true}) {
     std::string output = lit_output(dir / "a.ll", external_shell);
     INFO(output);
-    intake::Report report = intake::read_report(output);
+    reports::Report report = reports::read_report(output);
     REQUIRE(report.failures.size() == 1);
     const Failure &reported = report.failures[0].failure;
     CHECK(reported.kind == local.kind);

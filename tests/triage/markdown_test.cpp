@@ -1,10 +1,10 @@
-#include "publish/comment.hpp"
-#include "publish/json.hpp"
-#include "publish/markdown.hpp"
+#include "triage/comment.hpp"
+#include "triage/json.hpp"
+#include "triage/markdown.hpp"
 #include "support/catch.hpp"
 
 using namespace culprit;
-using namespace culprit::publish;
+using namespace culprit::triage;
 
 TEST_CASE("text closes no fence, starts no markup and mentions nobody") {
   CHECK(code_block("a\n```\nb", "sh", 100) == "````sh\na\n```\nb\n````\n");

@@ -1,7 +1,7 @@
 #include "web/api/objects.hpp"
 
-#include "publish/comment.hpp"
-#include "publish/json.hpp"
+#include "triage/comment.hpp"
+#include "triage/json.hpp"
 
 namespace culprit::web {
 namespace {
@@ -15,7 +15,7 @@ json::array findings_of(const Dossier &dossier) {
                                         result.size() + 1)
                           : "");
     };
-    json::object object = publish::object_of(one);
+    json::object object = triage::object_of(one);
     object["reproducer"] = path(one.reproducer.has_value(), "reproducer");
     object["revert_patch"] = path(!one.revert.empty(), "revert.patch");
     if (dossier.row.kind == store::Case::Kind::crash) {
@@ -36,7 +36,7 @@ Dossier::Dossier(const store::Store &store, store::Case which)
       comments(store.comments(row.id)) {}
 
 std::string comment_preview(const store::Case &row, const std::vector<triage::Case> &findings) {
-  return row.kind == store::Case::Kind::crash || findings.empty() ? "" : publish::comment(findings);
+  return row.kind == store::Case::Kind::crash || findings.empty() ? "" : triage::comment(findings);
 }
 
 json::object object_of(const store::Case &row, const Strings &builders) {

@@ -1,5 +1,5 @@
 #include "culprit/core/signature.hpp"
-#include "publish/comment.hpp"
+#include "triage/comment.hpp"
 #include "web/board/board.hpp"
 #include "web/board/drawings.hpp"
 #include "web/board/page.hpp"
@@ -24,9 +24,9 @@ json::object answer_of(const triage::Case &one) {
   const bisect::Finding &finding = one.finding;
   return {{"verdict", name_of(finding.verdict)},
           {"tone", tone_of(name_of(finding.verdict))},
-          {"headline", publish::headline(one)},
+          {"headline", triage::headline(one)},
           {"advice", name_of(finding.advice)},
-          {"guidance", publish::guidance(one)},
+          {"guidance", triage::guidance(one)},
           {"reason", finding.reason},
           {"signature", finding.failure ? Signature(*finding.failure).text() : ""},
           {"notes", array_of(finding.notes)},

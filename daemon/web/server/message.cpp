@@ -1,7 +1,7 @@
 #include "web/server/message.hpp"
 
 #include "culprit/core/pattern.hpp"
-#include "publish/json.hpp"
+#include "triage/json.hpp"
 
 #include <boost/json/value.hpp>
 #include <boost/url/parse.hpp>
@@ -20,7 +20,7 @@ std::string Request::header(const std::string &name) const { return value_in(hea
 std::string Request::parameter(const std::string &name) const { return value_in(query, name); }
 
 Response failure(unsigned status, std::string_view text) {
-  Response response{.status = status, .body = publish::text_of({{"error", text}})};
+  Response response{.status = status, .body = triage::text_of({{"error", text}})};
   if (status == 401)
     response.headers["WWW-Authenticate"] = "Bearer";
   if (status == 429 || status == 503)
