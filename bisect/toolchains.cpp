@@ -46,16 +46,16 @@ private:
 Finding walk_back(const Strings &folders, Observer &observer) {
   auto probe = [&](size_t i) { return Probe{.commit = folders[i], .clean = true}; };
   size_t first = folders.size() - 1;
-  if (Sign newest = observer.sign(probe(first)); newest != Sign::fails)
-    return {.verdict = newest == Sign::passes ? Verdict::not_reproduced : Verdict::inconclusive,
+  if (ProbeResult newest = observer.result(probe(first)); newest != ProbeResult::fails)
+    return {.verdict = newest == ProbeResult::passes ? Verdict::not_reproduced : Verdict::inconclusive,
             .reason = fmt::format("The newest toolchain, {}, {}.", folders[first],
                                   observer.sample(probe(first), 1).describe())};
   size_t earlier = first;
   bool passed = false;
   while (earlier > 0 && !passed) {
-    Sign sign = observer.sign(probe(--earlier));
-    passed = sign == Sign::passes;
-    if (sign == Sign::fails)
+    ProbeResult result = observer.result(probe(--earlier));
+    passed = result == ProbeResult::passes;
+    if (result == ProbeResult::fails)
       first = earlier;
   }
   if (first == 0)

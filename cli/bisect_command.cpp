@@ -20,7 +20,7 @@ bisect::PinnedInput pinned_input(const Arguments &arguments) {
   return input;
 }
 
-triage::Case bisect_repository(const Arguments &arguments, const Config &config, Console &console) {
+triage::Diagnosis bisect_repository(const Arguments &arguments, const Config &config, Console &console) {
   bisect::Repository repository = open_repository(config);
   bisect::Request request = search_request(repository, arguments, config, false, console);
   bisect::Subject subject = bisect::BuildOutput{arguments.build_output};
@@ -48,10 +48,10 @@ int bisect_command(const Arguments &arguments, const Config &config, Console &co
         "say what fails, with one of --input FILE, --lit-test PATH and --build-output PATH");
   if (arguments.input.empty() && !arguments.command.empty())
     throw Error("a command after `--` needs --input FILE; a lit test has its own RUN lines");
-  triage::Case one =
+  triage::Diagnosis one =
       arguments.toolchains.empty()
           ? bisect_repository(arguments, config, console)
-          : triage::Case{.finding = bisect::bisect_toolchains(
+          : triage::Diagnosis{.finding = bisect::bisect_toolchains(
                              arguments.toolchains, pinned_input(arguments), config.test, console)};
   one.tests = subjects;
   console.clear();

@@ -87,9 +87,9 @@ reports::Report read_build(Arguments &arguments, const Config &config, Console &
                  explanation ? ". It quotes a test: " + *explanation : "");
 }
 
-std::vector<triage::Case> investigate(Arguments arguments, const reports::Report &report,
+std::vector<triage::Diagnosis> investigate(Arguments arguments, const reports::Report &report,
                                       const Config &config, Console &console) {
-  if (std::optional<triage::Case> one = triage::judge_unseen(report))
+  if (std::optional<triage::Diagnosis> one = triage::judge_unseen(report))
     return {*one};
   bisect::Repository repository = open_repository(config);
   add_default_range(arguments, report, repository, config);
@@ -102,8 +102,8 @@ std::vector<triage::Case> investigate(Arguments arguments, const reports::Report
   ToConsole listener(console);
   if (!job.is_untrusted())
     return job::perform(job, listener);
-  std::vector<triage::Case> cases = job::delegate(job, config, listener);
-  for (triage::Case &one : cases)
+  std::vector<triage::Diagnosis> cases = job::delegate(job, config, listener);
+  for (triage::Diagnosis &one : cases)
     if (std::optional<triage::Reproducer> &found = one.reproducer)
       replace_file(found->file = triage::folder_of(one, timeline, job.results) / "reproducer.ll",
                    found->text);
@@ -122,9 +122,9 @@ int triage_command(const Arguments &given, const Config &config, Console &consol
   report.premerge = report.premerge || arguments.premerge;
   if (report.failures.empty())
     explain_absence(arguments, config);
-  std::vector<triage::Case> cases =
+  std::vector<triage::Diagnosis> cases =
       investigate(arguments, report, config.for_builder(report.builder), console);
-  for (const triage::Case &one : cases) {
+  for (const triage::Diagnosis &one : cases) {
     if (one.reproducer)
       console.note("the reproducer is in " + one.reproducer->file.string());
     if (!one.revert_patch.empty())

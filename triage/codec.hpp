@@ -39,7 +39,7 @@ BOOST_DESCRIBE_STRUCT(ReportedFailure, (), (suite, test, lossy_name, output, fai
 } // namespace reports
 namespace triage {
 BOOST_DESCRIBE_STRUCT(Reproducer, (), (file, text, result, fails_on, passes_on))
-BOOST_DESCRIBE_STRUCT(Case, (), (tests, finding, commits, reproducer, revert, revert_patch))
+BOOST_DESCRIBE_STRUCT(Diagnosis, (), (tests, finding, commits, reproducer, revert, revert_patch))
 } // namespace triage
 } // namespace culprit
 

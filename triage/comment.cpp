@@ -29,14 +29,14 @@ std::string verbatim(std::string_view text) { return std::string(text); }
 constexpr Style markdown{escaped, code_span};
 constexpr Style plain{verbatim, verbatim};
 
-std::string commit_name(const Case &one, const std::string &id, Style style) {
+std::string commit_name(const Diagnosis &one, const std::string &id, Style style) {
   auto known = one.commits.find(id);
   return known == one.commits.end()
              ? style.code(id)
              : fmt::format("{} {}", short_id(id), style.code("\"" + known->second.subject + "\""));
 }
 
-std::string headline(const Case &one, Style style) {
+std::string headline(const Diagnosis &one, Style style) {
   const Finding &finding = one.finding;
   std::string what = style.code(one.tests.front());
   std::string culprit = commit_name(one, finding.culprit, style);
@@ -86,7 +86,7 @@ std::string describe(const bisect::RevertTrial &trial, Style style) {
                          : " Later commits change the same files: " + join(dependents, ", ") + ".");
 }
 
-std::string guidance(const Case &one, Style style) {
+std::string guidance(const Diagnosis &one, Style style) {
   const Finding &finding = one.finding;
   Strings sentences;
   if (finding.verdict == Verdict::collision)
@@ -121,7 +121,7 @@ std::string bullets(const Items &items, size_t most, const Line &line) {
   return count > most ? text + fmt::format("- and {} more\n", count - most) : text;
 }
 
-std::string evidence(const Case &one, Style style) {
+std::string evidence(const Diagnosis &one, Style style) {
   const Finding &finding = one.finding;
   std::string text = "\n" + style.prose(finding.reason) + "\n";
   if (finding.failure)
@@ -167,7 +167,7 @@ std::string reproducer(const triage::Reproducer &found) {
   return text;
 }
 
-std::string section(const Case &one) {
+std::string section(const Diagnosis &one) {
   // Two spaces keep the advice on a line of its own.
   std::string text =
       fmt::format("**Verdict: {}.** {}  \n**Advice: {}.** {}\n", name_of(one.finding.verdict),
@@ -181,7 +181,7 @@ std::string section(const Case &one) {
   return text;
 }
 
-std::string acquitting_section(const Case &one) {
+std::string acquitting_section(const Diagnosis &one) {
   const Finding &finding = one.finding;
   std::string text = fmt::format("**Not your change.** Verdict: {}. {}\n", name_of(finding.verdict),
                                  replace_all(headline(one, markdown), "not your change: ", ""));
@@ -202,29 +202,29 @@ std::string join_within(const Strings &parts, size_t most) {
   return text;
 }
 
-std::string sections(const std::vector<Case> &cases,
-                     std::string (*write)(const Case &)) {
+std::string sections(const std::vector<Diagnosis> &diagnoses,
+                     std::string (*write)(const Diagnosis &)) {
   Strings parts;
-  std::ranges::transform(cases, std::back_inserter(parts), write);
+  std::ranges::transform(diagnoses, std::back_inserter(parts), write);
   return join_within(parts, max_comment_bytes - room_for_marks);
 }
 
 } // namespace
 
-std::string comment(const std::vector<Case> &cases) { return sections(cases, section); }
+std::string comment(const std::vector<Diagnosis> &diagnoses) { return sections(diagnoses, section); }
 
-std::string acquittal(const std::vector<Case> &cases) {
-  return sections(cases, acquitting_section);
+std::string acquittal(const std::vector<Diagnosis> &diagnoses) {
+  return sections(diagnoses, acquitting_section);
 }
 
 std::string joined(const Strings &comments) {
   return valid_utf8(join_within(comments, max_comment_bytes - 200));
 }
 
-std::string headline(const Case &one) { return headline(one, plain); }
-std::string guidance(const Case &one) { return guidance(one, plain); }
+std::string headline(const Diagnosis &one) { return headline(one, plain); }
+std::string guidance(const Diagnosis &one) { return guidance(one, plain); }
 
-std::string summary(const Case &one) {
+std::string summary(const Diagnosis &one) {
   return fmt::format("Verdict: {}. {}\nAdvice: {}. {}\n{}\n{}.\n", name_of(one.finding.verdict),
                      headline(one, plain), name_of(one.finding.advice), guidance(one, plain),
                      evidence(one, plain), counted(one.finding.builds, "build"));

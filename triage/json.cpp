@@ -73,7 +73,7 @@ std::string text_of(const json::object &object) {
   return valid_utf8(json::serialize(object)) + "\n";
 }
 
-json::object object_of(const Case &one) {
+json::object object_of(const Diagnosis &one) {
   json::object object = keys_of(one.finding);
   object["tests"] = json::value_from(one.tests);
   object["reproducer"] = text_or_null(one.reproducer ? one.reproducer->file.string() : "");
@@ -124,15 +124,15 @@ std::string to_json(const std::vector<bisect::Suspicion> &ranking) {
   return text_of(object);
 }
 
-std::string to_json(const std::vector<Case> &cases, std::string_view comment) {
-  json::object object = object_of(cases.front());
+std::string to_json(const std::vector<Diagnosis> &diagnoses, std::string_view comment) {
+  json::object object = object_of(diagnoses.front());
   unsigned builds = 0;
-  for (const Case &one : cases)
+  for (const Diagnosis &one : diagnoses)
     builds += one.finding.builds;
   object["builds"] = builds;
   object["comment"] = comment;
   object["others"] =
-      list(std::span(cases).subspan(1), [](const Case &one) { return object_of(one); });
+      list(std::span(diagnoses).subspan(1), [](const Diagnosis &one) { return object_of(one); });
   return text_of(object);
 }
 

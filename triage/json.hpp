@@ -13,10 +13,10 @@ std::string to_json(const reports::Report &report);
 std::string to_json(const reducer::Result &result);
 std::string to_json(const bisect::Finding &finding);
 std::string to_json(const std::vector<bisect::Suspicion> &ranking);
-std::string to_json(const std::vector<Case> &cases, std::string_view comment);
+std::string to_json(const std::vector<Diagnosis> &diagnoses, std::string_view comment);
 
 /// The keys that `triage` has for one case, for the API to build on.
-boost::json::object object_of(const Case &one);
+boost::json::object object_of(const Diagnosis &one);
 /// What tools print need not be UTF-8. Bytes that are not are dropped.
 std::string valid_utf8(std::string_view text);
 /// One line of valid UTF-8.

@@ -17,16 +17,16 @@ constexpr std::int64_t days_to_ask_first = 5;
 /// A report of hundreds of failures rarely has more causes than this.
 constexpr size_t max_investigations = 10;
 
-Case case_of(const Group &group) {
-  Case one;
+Diagnosis diagnosis_of(const Group &group) {
+  Diagnosis one;
   for (const reports::ReportedFailure *reported : group)
     one.tests.push_back(name_of(*reported));
   one.finding.failure = group.front()->failure;
   return one;
 }
 
-std::optional<Case> judge_unseen(const Group &group) {
-  Case one = case_of(group);
+std::optional<Diagnosis> judge_unseen(const Group &group) {
+  Diagnosis one = diagnosis_of(group);
   if (group.front()->failure.kind == Kind::infrastructure) {
     one.finding.verdict = Verdict::infrastructure;
     one.finding.advice = bisect::Advice::none;
@@ -46,14 +46,14 @@ public:
         request_(settings.search),
         prober_(repository, settings.build, settings.test, settings.fleet, progress) {}
 
-  Case run(Group group) {
-    if (std::optional<Case> one = judge_unseen(group))
+  Diagnosis run(Group group) {
+    if (std::optional<Diagnosis> one = judge_unseen(group))
       return *one;
     if (auto first =
             std::ranges::find_if(group, [&](const auto *member) { return can_replay(*member); });
         first != group.end())
       std::rotate(group.begin(), first, first + 1);
-    Case one = case_of(group);
+    Diagnosis one = diagnosis_of(group);
     if (++investigations_ > max_investigations) {
       one.finding.reason =
           fmt::format("Only the first {} different failures of a report are "
@@ -126,7 +126,7 @@ private:
       }
   }
 
-  void add_reproducer(Case &one, const fs::path &folder) {
+  void add_reproducer(Diagnosis &one, const fs::path &folder) {
     Finding &finding = one.finding;
     if (!finding.fails_on || !finding.failure || finding.failure->kind == Kind::xpass)
       return;
@@ -162,7 +162,7 @@ private:
     one.reproducer = reproducer;
   }
 
-  void add_revert_patch(Case &one, const fs::path &folder) const {
+  void add_revert_patch(Diagnosis &one, const fs::path &folder) const {
     auto green = std::ranges::find_if(one.finding.reverts, &bisect::RevertTrial::green);
     if (green == one.finding.reverts.end())
       return;
@@ -183,11 +183,11 @@ private:
 
 } // namespace
 
-std::optional<Case> judge_unseen(const reports::Report &report) {
-  std::optional<Case> first;
+std::optional<Diagnosis> judge_unseen(const reports::Report &report) {
+  std::optional<Diagnosis> first;
   bool all_unseen = true;
   for (const Group &group : group_by_signature(report)) {
-    std::optional<Case> one = judge_unseen(group);
+    std::optional<Diagnosis> one = judge_unseen(group);
     // On a builder that has failed, the other failures are probably its symptoms.
     if (one && one->finding.verdict == Verdict::infrastructure)
       return one;
@@ -198,33 +198,33 @@ std::optional<Case> judge_unseen(const reports::Report &report) {
   return all_unseen ? first : std::nullopt;
 }
 
-std::vector<Case> triage(const reports::Report &report, const bisect::Repository &repository,
+std::vector<Diagnosis> triage(const reports::Report &report, const bisect::Repository &repository,
                          const Settings &settings, Progress &progress) {
   Triage triage(report, repository, settings, progress);
-  std::vector<Case> cases;
+  std::vector<Diagnosis> diagnoses;
   for (const Group &group : group_by_signature(report)) {
     try {
-      cases.push_back(triage.run(group));
+      diagnoses.push_back(triage.run(group));
     } catch (const Error &error) {
-      if (cases.empty())
+      if (diagnoses.empty())
         throw;
       // What has been found already is not lost.
-      cases.emplace_back(case_of(group)).finding.reason = error.what();
+      diagnoses.emplace_back(diagnosis_of(group)).finding.reason = error.what();
     }
   }
   triage.finish();
-  std::ranges::stable_partition(cases,
-                                [](const Case &one) { return !one.finding.culprit.empty(); });
-  return cases;
+  std::ranges::stable_partition(diagnoses,
+                                [](const Diagnosis &one) { return !one.finding.culprit.empty(); });
+  return diagnoses;
 }
 
-fs::path folder_of(const Case &one, const bisect::Timeline &timeline, const fs::path &results) {
+fs::path folder_of(const Diagnosis &one, const bisect::Timeline &timeline, const fs::path &results) {
   return results /
          bisect::short_id(bisect::digest(timeline.commits[timeline.good] +
                                          timeline.commits[timeline.bad] + one.tests.front()));
 }
 
-Case describe_commits(Case one, const bisect::Repository &repository) {
+Diagnosis describe_commits(Diagnosis one, const bisect::Repository &repository) {
   Finding &finding = one.finding;
   Strings named = finding.candidates;
   named.insert(named.end(), {finding.culprit, finding.related});

@@ -18,7 +18,7 @@ struct Reproducer {
 };
 
 /// The reported failures that share one signature, and what was found about the first of them.
-struct Case {
+struct Diagnosis {
   Strings tests;
   bisect::Finding finding;
   std::map<bisect::Id, bisect::Commit> commits; ///< those that the finding names
@@ -39,17 +39,17 @@ struct Settings {
 };
 
 /// The case of a report that needs no repository to be judged, such as that of a full disk.
-std::optional<Case> judge_unseen(const reports::Report &report);
+std::optional<Diagnosis> judge_unseen(const reports::Report &report);
 
 /// One case for each signature in the report, which has at least one failure. The first has the
 /// most to act on.
-std::vector<Case> triage(const reports::Report &report, const bisect::Repository &repository,
+std::vector<Diagnosis> triage(const reports::Report &report, const bisect::Repository &repository,
                          const Settings &settings, Progress &progress);
 
 /// Where the reproducer and the revert of a case go.
-fs::path folder_of(const Case &one, const bisect::Timeline &timeline, const fs::path &results);
+fs::path folder_of(const Diagnosis &one, const bisect::Timeline &timeline, const fs::path &results);
 
 /// Adds what git knows about the commits of a finding: their subjects, and the culprit's age.
-Case describe_commits(Case one, const bisect::Repository &repository);
+Diagnosis describe_commits(Diagnosis one, const bisect::Repository &repository);
 
 } // namespace culprit::triage

@@ -2,14 +2,14 @@
 // build graph and follows a ranking; each of these can mislead, so clean builds have the last word.
 #pragma once
 
-#include "search/case.hpp"
+#include "search/investigation.hpp"
 
 #include <variant>
 
 namespace culprit::bisect {
 
 /// The test fails at `top`, and is expected to pass at `floor`.
-struct Span {
+struct Range {
   size_t floor;
   size_t top;
   Id pinned; ///< whose copy of the test is run; empty for each commit's own
@@ -43,13 +43,13 @@ enum class Method : std::uint8_t {
   quick, ///< any, and a revert that passes is the answer
 };
 
-Location locate(const Case &c, Span span, Method method);
+Location locate(const Investigation &inv, Range range, Method method);
 
-/// Looks back from `failing` in growing steps for a span that begins with a pass, or with a commit
+/// Looks back from `failing` in growing steps for a range that begins with a pass, or with a commit
 /// that lacks the test.
-std::optional<Span> look_back(const Case &c, size_t failing, const Id &pinned);
+std::optional<Range> look_back(const Investigation &inv, size_t failing, const Id &pinned);
 
 /// Tries the likeliest commits before `failing` for one without which `failing` passes.
-std::optional<Reverted> revert_earlier(const Case &c, size_t failing, const Id &pinned);
+std::optional<Reverted> revert_earlier(const Investigation &inv, size_t failing, const Id &pinned);
 
 } // namespace culprit::bisect

@@ -128,35 +128,35 @@ const ProbeRecord &Observer::sample(const Probe &probe, unsigned runs) {
   return entry.record;
 }
 
-Sign Observer::sign(const Probe &probe) {
+ProbeResult Observer::result(const Probe &probe) {
   if (rates_)
-    return sign_by_rate(probe, *rates_);
+    return result_by_rate(probe, *rates_);
   const ProbeRecord &record = sample(probe, first_runs(probe));
   if (record.failures > 0 && record.passes > 0) {
     if (passes_over_)
-      return Sign::unknown;
+      return ProbeResult::unknown;
     throw Unsteady(probe);
   }
   if (record.failures > 0)
-    return Sign::fails;
-  return record.passes > 0 && record.other.empty() ? Sign::passes : Sign::unknown;
+    return ProbeResult::fails;
+  return record.passes > 0 && record.other.empty() ? ProbeResult::passes : ProbeResult::unknown;
 }
 
 // Wald's sequential test.
-Sign Observer::sign_by_rate(const Probe &probe, const Rates &rates) {
+ProbeResult Observer::result_by_rate(const Probe &probe, const Rates &rates) {
   const double enough = -std::log(chance_ruled_out);
   for (unsigned runs = first_runs(probe); runs <= 4 * runs_for_a_rate; runs += runs / 2) {
     const ProbeRecord &record = sample(probe, runs);
     double odds = record.failures * std::log(rates.failing / rates.passing) +
                   record.passes * std::log((1 - rates.failing) / (1 - rates.passing));
     if (odds > enough)
-      return Sign::fails;
+      return ProbeResult::fails;
     if (odds < -enough)
-      return record.other.empty() ? Sign::passes : Sign::unknown;
+      return record.other.empty() ? ProbeResult::passes : ProbeResult::unknown;
     if (record.failures + record.passes == 0)
       break;
   }
-  return Sign::unknown;
+  return ProbeResult::unknown;
 }
 
 bool Observer::fails_more(const Probe &failing, const Probe &passing) {

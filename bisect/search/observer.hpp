@@ -1,5 +1,5 @@
-// Turns runs into signs. Runs are cheap beside builds, so each probe is run several times; and once
-// one binary has both passed and failed, signs come from failure rates instead.
+// Turns runs into results. Runs are cheap beside builds, so each probe is run several times; and once
+// one binary has both passed and failed, results come from failure rates instead.
 #pragma once
 
 #include "culprit/bisect/investigate.hpp"
@@ -32,8 +32,8 @@ public:
   /// Runs the probe until it has had `runs` runs in all. The first failure seen that the report
   /// admits becomes the one under investigation.
   const ProbeRecord &sample(const Probe &probe, unsigned runs);
-  Sign sign(const Probe &probe);
-  /// Says which signs will probably be asked for next, the most needed first. A lab with workers to
+  ProbeResult result(const Probe &probe);
+  /// Says which results will probably be asked for next, the most needed first. A lab with workers to
   /// spare makes those probes meanwhile. Nothing counts as seen until it is asked for.
   void expect(std::vector<Probe> probes) { expected_ = std::move(probes); }
   /// Has all of these made at once, and returns the index of the first whose runs have ended.
@@ -64,14 +64,14 @@ private:
   };
 
   bool is_ours(const Failure &failure);
-  /// The runs that a sign begins with.
+  /// The runs that a result begins with.
   unsigned first_runs(const Probe &probe) const;
-  /// What a sign of this probe would ask the lab first; nothing if those runs have been made.
+  /// What a result of this probe would ask the lab first; nothing if those runs have been made.
   std::optional<Question> question_for(const Probe &probe) const;
   /// Observes `question`, with as many of the expected probes beside it as the lab has room for.
   Observation ask(const Question &question);
   void hand_over(const std::vector<Question> &questions);
-  Sign sign_by_rate(const Probe &probe, const Rates &rates);
+  ProbeResult result_by_rate(const Probe &probe, const Rates &rates);
 
   Lab &lab_;
   Progress &progress_;

@@ -127,26 +127,26 @@ private:
   double best_rate_ = 0;
 };
 
-void advance_by_visit(Position &position, size_t commit, Sign sign) {
+void advance_by_visit(Position &position, size_t commit, ProbeResult result) {
   std::erase_if(position.suspects, [&](const Suspect &suspect) {
-    return sign == Sign::passes ? suspect.commit <= commit
-                                : sign == Sign::fails && suspect.commit > commit;
+    return result == ProbeResult::passes ? suspect.commit <= commit
+                                : result == ProbeResult::fails && suspect.commit > commit;
   });
   for (Suspect &suspect : position.suspects)
     if (suspect.commit == commit)
       suspect.can_visit = false;
-  if (sign == Sign::unknown)
+  if (result == ProbeResult::unknown)
     position.dead_ends.push_back(commit);
 }
 
-void advance_by_revert(Position &position, const std::vector<size_t> &group, Sign sign) {
-  if (sign == Sign::unknown && group.size() > 1)
+void advance_by_revert(Position &position, const std::vector<size_t> &group, ProbeResult result) {
+  if (result == ProbeResult::unknown && group.size() > 1)
     position.max_group = group.size() / 2;
   for (Suspect &suspect : position.suspects) {
     bool reverted = has(group, suspect.commit);
-    if (sign == Sign::fails && reverted)
+    if (result == ProbeResult::fails && reverted)
       suspect.weight *= left_when_cleared;
-    if (sign == Sign::passes && !reverted)
+    if (result == ProbeResult::passes && !reverted)
       suspect.weight *= left_when_others_help;
     if (reverted && group.size() == 1)
       suspect.can_revert = false;
@@ -184,14 +184,14 @@ std::optional<Plan> plan(const Position &position, const CostModel &costs) {
   return contest.winner() ? contest.winner() : halve(position, costs);
 }
 
-Position advance(Position position, const Plan &plan, Sign sign) {
+Position advance(Position position, const Plan &plan, ProbeResult result) {
   position.tried.insert(plan.move);
   if (!plan.halves && !plan.spare)
     position.gambled += plan.seconds;
   if (plan.move.kind == Move::Kind::visit)
-    advance_by_visit(position, plan.move.commits.front(), sign);
+    advance_by_visit(position, plan.move.commits.front(), result);
   else
-    advance_by_revert(position, plan.move.commits, sign);
+    advance_by_revert(position, plan.move.commits, result);
   return position;
 }
 

@@ -12,41 +12,41 @@ constexpr double doubt = 0.15;
 
 class Search {
 public:
-  Search(const Case &c, const Span &span, SearchRules rules)
-      : case_(c), span_(span), rules_(rules), first_(span.floor + 1),
-        survey_(c.lab.survey({c.timeline.commits.begin() + static_cast<long>(first_),
-                              c.timeline.commits.begin() + static_cast<long>(span.top) + 1})),
+  Search(const Investigation &inv, const Range &range, SearchRules rules)
+      : inv_(inv), range_(range), rules_(rules), first_(range.floor + 1),
+        survey_(inv.lab.survey({inv.timeline.commits.begin() + static_cast<long>(first_),
+                              inv.timeline.commits.begin() + static_cast<long>(range.top) + 1})),
         costs_(survey_), position_(opening(suspects(), costs_)) {
-    for (const Probe &probe : c.lab.remembered())
+    for (const Probe &probe : inv.lab.remembered())
       if (std::optional<Move> move = move_of(probe))
         position_.free.push_back(*move);
   }
 
-  Lead run() {
-    Lead lead{.floor = span_.floor};
-    while (!lead.reverted) {
+  Narrowing run() {
+    Narrowing narrowed{.floor = range_.floor};
+    while (!narrowed.reverted) {
       std::vector<Plan> round = next_round();
       if (round.empty())
         break;
-      play(std::move(round), lead);
+      play(std::move(round), narrowed);
     }
-    case_.observer.expect({});
+    inv_.observer.expect({});
     for (const Suspect &suspect : position_.suspects)
-      lead.suspects.push_back(first_ + suspect.commit);
-    if (lead.suspects.empty())
-      lead.suspects.push_back(span_.top);
-    return lead;
+      narrowed.suspects.push_back(first_ + suspect.commit);
+    if (narrowed.suspects.empty())
+      narrowed.suspects.push_back(range_.top);
+    return narrowed;
   }
 
 private:
   /// A probe for each worker, with no revert that does not apply.
   std::vector<Plan> next_round() {
-    unsigned workers = case_.lab.width();
+    unsigned workers = inv_.lab.width();
     for (;;) {
       std::vector<Plan> round = plan_round(position_, costs_, workers);
       bool applies = true;
       for (const Plan &next : round)
-        if (std::optional<Id> stuck = case_.lab.conflicting(probe_of(next.move))) {
+        if (std::optional<Id> stuck = inv_.lab.conflicting(probe_of(next.move))) {
           rule_out_revert(next.move, *stuck);
           applies = false;
         }
@@ -56,66 +56,66 @@ private:
   }
 
   /// Takes the answers as they come, and waits for none that they have made useless.
-  void play(std::vector<Plan> round, Lead &lead) {
-    if (case_.request.explain)
+  void play(std::vector<Plan> round, Narrowing &narrowed) {
+    if (inv_.request.explain)
       for (const Plan &next : round)
-        case_.progress.note(fmt::format("next {}, of {}: {}", probe_of(next.move).describe(),
+        inv_.progress.note(fmt::format("next {}, of {}: {}", probe_of(next.move).describe(),
                                         counted(position_.suspects.size(), "suspect"),
                                         next.explain()));
-    while (!round.empty() && !lead.reverted) {
+    while (!round.empty() && !narrowed.reverted) {
       std::vector<Probe> probes;
       probes.reserve(round.size());
       for (const Plan &next : round)
         probes.push_back(probe_of(next.move));
-      size_t first = case_.observer.first_answered(probes);
+      size_t first = inv_.observer.first_answered(probes);
       const Plan answered = round[first];
       const Move &move = answered.move;
-      Sign sign = case_.observer.sign(probes[first]);
+      ProbeResult result = inv_.observer.result(probes[first]);
       costs_.built(tree_of(move, costs_));
-      position_ = advance(std::move(position_), answered, sign);
-      if (sign == Sign::passes && move.kind == Move::Kind::visit)
-        lead.floor = first_ + move.commits.front();
-      else if (sign == Sign::passes && move.commits.size() == 1)
-        lead.reverted = first_ + move.commits.front();
+      position_ = advance(std::move(position_), answered, result);
+      if (result == ProbeResult::passes && move.kind == Move::Kind::visit)
+        narrowed.floor = first_ + move.commits.front();
+      else if (result == ProbeResult::passes && move.commits.size() == 1)
+        narrowed.reverted = first_ + move.commits.front();
       std::erase_if(round, [&](const Plan &other) { return !is_useful(position_, other.move); });
     }
   }
 
   std::vector<Suspect> suspects() const {
-    bool own_tests = span_.pinned.empty();
+    bool own_tests = range_.pinned.empty();
     std::vector<Suspect> result;
     double total = 0;
-    for (size_t commit = first_; commit <= span_.top; ++commit) {
+    for (size_t commit = first_; commit <= range_.top; ++commit) {
       if (!rules_.strict && !survey_.changes_tool[commit - first_] &&
-          !(own_tests && case_.changes_test(commit)))
+          !(own_tests && inv_.changes_test(commit)))
         continue;
       result.push_back(
           {.commit = commit - first_,
-           .weight = case_.history.suspicion(case_.id(commit),
-                                             case_.observer.failure().value_or(Failure{})),
+           .weight = inv_.history.suspicion(inv_.id(commit),
+                                             inv_.observer.failure().value_or(Failure{})),
            // Taking the test away shows nothing about the compiler.
            .can_revert = rules_.reverts &&
-                         (!own_tests || !case_.changes_test(commit) || case_.has_test(commit - 1)),
-           .can_visit = rules_.visits && (!own_tests || case_.has_test(commit))});
+                         (!own_tests || !inv_.changes_test(commit) || inv_.has_test(commit - 1)),
+           .can_visit = rules_.visits && (!own_tests || inv_.has_test(commit))});
       total += result.back().weight;
     }
     for (Suspect &suspect : result)
       suspect.weight =
           (1 - doubt) * suspect.weight / total + doubt / static_cast<double>(result.size());
-    if (case_.request.explain)
-      case_.progress.note(fmt::format("{} of {} can change the result", result.size(),
-                                      counted(span_.top - span_.floor, "commit")));
+    if (inv_.request.explain)
+      inv_.progress.note(fmt::format("{} of {} can change the result", result.size(),
+                                      counted(range_.top - range_.floor, "commit")));
     return result;
   }
 
   Probe probe_of(const Move &move) const {
     bool visit = move.kind == Move::Kind::visit;
-    Probe probe = case_.at(visit ? first_ + move.commits.front() : span_.top, span_.pinned);
+    Probe probe = inv_.at(visit ? first_ + move.commits.front() : range_.top, range_.pinned);
     probe.clean = rules_.strict;
     if (!visit) {
-      probe.test_from = span_.pinned;
+      probe.test_from = range_.pinned;
       for (auto commit = move.commits.rbegin(); commit != move.commits.rend(); ++commit)
-        probe.reverts.push_back(case_.id(first_ + *commit));
+        probe.reverts.push_back(inv_.id(first_ + *commit));
     }
     return probe;
   }
@@ -125,7 +125,7 @@ private:
     bool visit = probe.reverts.empty();
     Move move{visit ? Move::Kind::visit : Move::Kind::revert};
     for (const Suspect &suspect : position_.suspects)
-      if (const Id &id = case_.id(first_ + suspect.commit);
+      if (const Id &id = inv_.id(first_ + suspect.commit);
           visit ? suspect.can_visit && id == probe.commit
                 : suspect.can_revert && has(probe.reverts, id))
         move.commits.push_back(suspect.commit);
@@ -137,14 +137,14 @@ private:
   void rule_out_revert(const Move &move, const Id &stuck) {
     position_.tried.insert(move);
     for (Suspect &suspect : position_.suspects)
-      if (case_.id(first_ + suspect.commit) == stuck)
+      if (inv_.id(first_ + suspect.commit) == stuck)
         suspect.can_revert = false;
-    if (case_.request.explain)
-      case_.progress.note(fmt::format("{} does not revert cleanly", short_id(stuck)));
+    if (inv_.request.explain)
+      inv_.progress.note(fmt::format("{} does not revert cleanly", short_id(stuck)));
   }
 
-  const Case &case_;
-  const Span &span_;
+  const Investigation &inv_;
+  const Range &range_;
   SearchRules rules_;
   size_t first_;
   Survey survey_;
@@ -154,8 +154,8 @@ private:
 
 } // namespace
 
-Lead search(const Case &c, const Span &span, SearchRules rules) {
-  return Search(c, span, rules).run();
+Narrowing search(const Investigation &inv, const Range &range, SearchRules rules) {
+  return Search(inv, range, rules).run();
 }
 
 } // namespace culprit::bisect

@@ -1,15 +1,15 @@
-// One pass of the planner over a span. Its answer is a lead, which `locate` confirms.
+// One pass of the planner over a range. Its answer is tentative, and `locate` confirms it.
 #pragma once
 
 #include "search/locate.hpp"
 
 namespace culprit::bisect {
 
-struct Lead {
+struct Narrowing {
   /// The commits that can still be the culprit, of which the last fails.
   std::vector<size_t> suspects;
-  size_t floor; ///< the latest commit that passed, or the span's floor
-  /// The commit without which the span's top passed.
+  size_t floor; ///< the latest commit that passed, or the range's floor
+  /// The commit without which the range's top passed.
   std::optional<size_t> reverted;
 };
 
@@ -20,6 +20,6 @@ struct SearchRules {
   bool strict = false;
 };
 
-Lead search(const Case &c, const Span &span, SearchRules rules);
+Narrowing search(const Investigation &inv, const Range &range, SearchRules rules);
 
 } // namespace culprit::bisect

@@ -164,7 +164,7 @@ void examine_machine(const Config &config, Examination &examination) {
   examination.check("ninja", [] { return version_of("ninja", "ninja-build"); });
   examination.check("ccache", ccache_version);
   examination.check("compiler", [&] { return compiler_of(config); });
-  for (const config::Builder &builder : config.builders)
+  for (const config::BuilderSettings &builder : config.builders)
     if (!builder.cmake_args.empty())
       examination.check("compiler for " + builder.match.front(), [&] {
         Config own = config;

@@ -75,7 +75,7 @@ void examine_services(const Config &config, Examination &examination) {
     });
   if (!config.buildbot.url.empty())
     examination.check("buildbot", [&] { return buildbot_of(config); });
-  for (const config::Builder &builder : config.builders)
+  for (const config::BuilderSettings &builder : config.builders)
     if (const std::string &name = builder.probe_builder; !name.empty())
       examination.check("probe builder " + name, [&] { return fleet_of(config, name); });
   if (!config.forge.repository.empty())

@@ -194,7 +194,7 @@ std::string_view contradiction_in(const Config &config) {
     return "buildbot.push_token needs buildbot.url, as a push carries no logs";
   if (config.buildbot.user.empty() == static_cast<bool>(config.buildbot.password))
     return "buildbot.user and buildbot.password go together";
-  for (const Builder &builder : config.builders)
+  for (const BuilderSettings &builder : config.builders)
     if (builder.fleet_only && builder.probe_builder.empty())
       return "builder.fleet_only needs builder.probe_builder";
     else if (!builder.probe_builder.empty() && config.buildbot.url.empty())
@@ -235,18 +235,18 @@ bool matches_any(const Strings &shell_patterns, const std::string &name) {
 bool Config::watches(const std::string &builder) const {
   return matches_any(buildbot.builders, builder) &&
          (builder.empty() ||
-          std::ranges::find(builders, builder, &Builder::probe_builder) == builders.end());
+          std::ranges::find(builders, builder, &BuilderSettings::probe_builder) == builders.end());
 }
 
-const Builder *Config::settings_of(const std::string &name) const {
+const BuilderSettings *Config::settings_of(const std::string &name) const {
   auto found = std::ranges::find_if(
-      builders, [&](const Builder &builder) { return matches_any(builder.match, name); });
+      builders, [&](const BuilderSettings &builder) { return matches_any(builder.match, name); });
   return found != builders.end() ? &*found : nullptr;
 }
 
 Config Config::for_builder(const std::string &name) const {
   Config result = *this;
-  if (const Builder *found = settings_of(name)) {
+  if (const BuilderSettings *found = settings_of(name)) {
     std::ranges::copy(found->cmake_args, std::back_inserter(result.build.cmake_args));
     result.test.features.insert(found->features.begin(), found->features.end());
   }
@@ -255,7 +255,7 @@ Config Config::for_builder(const std::string &name) const {
 
 Fleet Config::fleet_for(const std::string &builder, bool premerge,
                         const std::string &chosen) const {
-  const Builder *found = settings_of(builder);
+  const BuilderSettings *found = settings_of(builder);
   if (chosen.empty() && (found == nullptr || found->probe_builder.empty()))
     return {};
   if (buildbot.url.empty())

@@ -53,7 +53,7 @@ struct Forge {
 };
 
 /// How the failures of some builders are reproduced.
-struct Builder {
+struct BuilderSettings {
   Strings match; ///< shell patterns
   Strings cmake_args;
   Strings features;
@@ -71,12 +71,12 @@ struct Config {
   Daemon daemon;
   Buildbot buildbot;
   Forge forge;
-  std::vector<Builder> builders;
+  std::vector<BuilderSettings> builders;
 
   /// Whether the daemon follows the builder.
   bool watches(const std::string &builder) const;
   /// The first `[[builder]]` that matches the name, if any.
-  const Builder *settings_of(const std::string &name) const;
+  const BuilderSettings *settings_of(const std::string &name) const;
   /// This with those settings.
   Config for_builder(const std::string &name) const;
   /// Where that builder's failures may be probed. With `chosen`, they are all probed there. What

@@ -7,7 +7,7 @@
 namespace culprit::job {
 namespace {
 
-std::vector<triage::Case> perform_task(const Triage &task, const Job &job, Listener &listener) {
+std::vector<triage::Diagnosis> perform_task(const Triage &task, const Job &job, Listener &listener) {
   std::string test;
   triage::Settings settings{
       job.build,
@@ -25,7 +25,7 @@ std::vector<triage::Case> perform_task(const Triage &task, const Job &job, Liste
   return triage::triage(task.report, bisect::Repository(task.repo), settings, listener);
 }
 
-std::vector<triage::Case> perform_task(const Reduce &task, const Job &job, Listener &listener) {
+std::vector<triage::Diagnosis> perform_task(const Reduce &task, const Job &job, Listener &listener) {
   TempDir scratch;
   reducer::Request request = reducer_settings(job.test);
   request.input = scratch / "input" / task.name;
@@ -44,7 +44,7 @@ std::vector<triage::Case> perform_task(const Reduce &task, const Job &job, Liste
   return {{.tests = {task.name}, .reproducer = found}};
 }
 
-std::vector<triage::Case> perform_task(const Warm &task, const Job &job, Listener &listener) {
+std::vector<triage::Diagnosis> perform_task(const Warm &task, const Job &job, Listener &listener) {
   bisect::Repository repository(task.repo);
   bisect::Bisector(repository, job.build, job.test, listener).warm(task.commit);
   return {};
@@ -65,7 +65,7 @@ reducer::Request reducer_settings(const bisect::TestSettings &test) {
           .features = test.features};
 }
 
-std::vector<triage::Case> perform(const Job &job, Listener &listener) {
+std::vector<triage::Diagnosis> perform(const Job &job, Listener &listener) {
   return std::visit([&](const auto &task) { return perform_task(task, job, listener); }, job.task);
 }
 

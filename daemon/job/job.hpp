@@ -57,11 +57,11 @@ class Stopped : public std::exception {};
 reducer::Request reducer_settings(const bisect::TestSettings &test);
 
 /// Does the job in this process, with no sandbox.
-std::vector<triage::Case> perform(const Job &job, Listener &listener);
+std::vector<triage::Diagnosis> perform(const Job &job, Listener &listener);
 
 /// Has a worker do the job, in a sandbox if it is untrusted. No file that the findings name
 /// outlives a sandbox. Throws what the worker throws, or NoSandbox.
-std::vector<triage::Case> delegate(const Job &job, const config::Config &config,
+std::vector<triage::Diagnosis> delegate(const Job &job, const config::Config &config,
                                    Listener &listener);
 
 /// The worker's side: reads a job from standard input, and answers on standard output.

@@ -48,7 +48,7 @@ struct Event {
   std::string test;
   std::optional<bisect::ProbeRecord> record;
   reducer::Size size;
-  std::vector<triage::Case> findings;
+  std::vector<triage::Diagnosis> findings;
 };
 BOOST_DESCRIBE_ENUM(Event::Kind, status, note, probe, early_answer, size, end, error, no_result)
 BOOST_DESCRIBE_STRUCT(Event, (), (kind, text, test, record, size, findings))
@@ -80,7 +80,7 @@ public:
 };
 
 /// The findings, if this event is the last.
-std::optional<std::vector<triage::Case>> receive(Event event, Listener &listener) {
+std::optional<std::vector<triage::Diagnosis>> receive(Event event, Listener &listener) {
   switch (event.kind) {
   case Event::Kind::status:
     listener.status(event.text);
@@ -114,7 +114,7 @@ Fd file_in_memory(std::string_view text) {
   return file;
 }
 
-std::vector<triage::Case> run_worker(const Command &command, const Job &job, Listener &listener,
+std::vector<triage::Diagnosis> run_worker(const Command &command, const Job &job, Listener &listener,
                                      const std::function<void()> &check) {
   Channel out = Channel::pipe();
   Channel err = Channel::pipe();
@@ -150,7 +150,7 @@ std::vector<triage::Case> run_worker(const Command &command, const Job &job, Lis
 
 } // namespace
 
-std::vector<triage::Case> delegate(const Job &job, const config::Config &config,
+std::vector<triage::Diagnosis> delegate(const Job &job, const config::Config &config,
                                    Listener &listener) {
   Strings argv{own_program(), "worker"};
   if (!job.is_untrusted()) {
@@ -163,7 +163,7 @@ std::vector<triage::Case> delegate(const Job &job, const config::Config &config,
   }
   Sandbox sandbox(job, config, bisect::digest(codec::encode(job)));
   try {
-    std::vector<triage::Case> findings =
+    std::vector<triage::Diagnosis> findings =
         run_worker(sandbox.command(argv), sandbox.job(), listener, [&] { sandbox.check_size(); });
     sandbox.remove();
     return findings;

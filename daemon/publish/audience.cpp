@@ -8,20 +8,20 @@ namespace {
 
 using bisect::Verdict;
 
-bool is_sure(const triage::Case &one) {
+bool is_sure(const triage::Diagnosis &one) {
   const bisect::Finding &finding = one.finding;
   if (finding.verdict == Verdict::infrastructure) // which no run has shown
     return finding.failure && triage::is_beyond_any_commit(*finding.failure);
   return finding.verdict != Verdict::inconclusive && finding.verdict != Verdict::not_reproduced;
 }
 
-bool blames(const triage::Case &one) {
+bool blames(const triage::Diagnosis &one) {
   return is_sure(one) && !one.finding.culprit.empty() &&
          one.finding.verdict != Verdict::preexisting;
 }
 
 /// Whether the finding shows that the blamed change has no part in the failure.
-bool acquits(const triage::Case &one, const Blamed &blamed, const PullRequestOf &pull_request_of) {
+bool acquits(const triage::Diagnosis &one, const Blamed &blamed, const PullRequestOf &pull_request_of) {
   const bisect::Finding &finding = one.finding;
   // A builder's fault is worth a word only where a comment has laid it on someone.
   if (!is_sure(one) || (finding.verdict == Verdict::infrastructure && !blamed.commit.empty()) ||
@@ -36,22 +36,22 @@ bool acquits(const triage::Case &one, const Blamed &blamed, const PullRequestOf 
 
 } // namespace
 
-std::map<long, Message> messages(const std::vector<triage::Case> &findings,
+std::map<long, Message> messages(const std::vector<triage::Diagnosis> &findings,
                                  const std::vector<Blamed> &blamed,
                                  const PullRequestOf &pull_request_of) {
-  std::map<long, std::vector<triage::Case>> guilty;
-  for (const triage::Case &one : findings)
+  std::map<long, std::vector<triage::Diagnosis>> guilty;
+  for (const triage::Diagnosis &one : findings)
     if (long number = blames(one) ? pull_request_of(one.finding.culprit) : 0; number != 0)
       guilty[number].push_back(one);
   std::map<long, Message> result;
   for (const auto &[number, theirs] : guilty)
-    result[number] = {triage::comment(theirs), std::ranges::any_of(theirs, [](const triage::Case &one) {
+    result[number] = {triage::comment(theirs), std::ranges::any_of(theirs, [](const triage::Diagnosis &one) {
                         return one.finding.verdict != Verdict::fixed;
                       })};
   // "Not your change" has to hold for all that the change has been blamed for.
   std::map<long, bool> cleared;
   for (const Blamed &change : blamed) {
-    auto holds = [&](const triage::Case &one) { return acquits(one, change, pull_request_of); };
+    auto holds = [&](const triage::Diagnosis &one) { return acquits(one, change, pull_request_of); };
     bool &is_cleared = cleared.try_emplace(change.pull_request, true).first->second;
     is_cleared = is_cleared && std::ranges::all_of(findings, holds) &&
                  std::ranges::all_of(change.elsewhere, holds);
@@ -62,13 +62,13 @@ std::map<long, Message> messages(const std::vector<triage::Case> &findings,
   return result;
 }
 
-std::optional<Message> premerge_message(const std::vector<triage::Case> &findings) {
-  std::vector<triage::Case> sure = findings;
-  std::erase_if(sure, [](const triage::Case &one) { return !is_sure(one); });
+std::optional<Message> premerge_message(const std::vector<triage::Diagnosis> &findings) {
+  std::vector<triage::Diagnosis> sure = findings;
+  std::erase_if(sure, [](const triage::Diagnosis &one) { return !is_sure(one); });
   if (sure.empty())
     return std::nullopt;
   std::ranges::stable_partition(
-      sure, [](const triage::Case &one) { return one.finding.verdict == Verdict::own_change; });
+      sure, [](const triage::Diagnosis &one) { return one.finding.verdict == Verdict::own_change; });
   std::string text =
       sure.front().finding.verdict == Verdict::own_change ? triage::comment(sure) : triage::acquittal(sure);
   if (size_t open = findings.size() - sure.size(); open > 0)

@@ -12,7 +12,7 @@ struct Blamed {
   long pull_request = 0;
   bisect::Id commit; ///< empty for a comment
   /// The findings of the other cases that it is blamed for; inconclusive for one without an answer.
-  std::vector<triage::Case> elsewhere;
+  std::vector<triage::Diagnosis> elsewhere;
 };
 
 struct Message {
@@ -24,11 +24,11 @@ struct Message {
 using PullRequestOf = std::function<long(const bisect::Id &)>;
 
 /// For a failure on the branch, by pull request.
-std::map<long, Message> messages(const std::vector<triage::Case> &findings,
+std::map<long, Message> messages(const std::vector<triage::Diagnosis> &findings,
                                  const std::vector<Blamed> &blamed,
                                  const PullRequestOf &pull_request_of);
 
 /// For the pull request whose own checks have failed; nothing if no verdict is sure.
-std::optional<Message> premerge_message(const std::vector<triage::Case> &findings);
+std::optional<Message> premerge_message(const std::vector<triage::Diagnosis> &findings);
 
 } // namespace culprit::publish

@@ -1,5 +1,5 @@
 daemon_library(service
-  casebook.cpp composer.cpp conclusion.cpp mirror.cpp publisher.cpp reader.cpp reading.cpp
+  case_tracker.cpp composer.cpp conclusion.cpp mirror.cpp publisher.cpp reader.cpp reading.cpp
   recorder.cpp remote.cpp runner.cpp service.cpp watchers.cpp)
 target_link_libraries(culprit_service
   PUBLIC culprit::config

@@ -39,7 +39,7 @@ std::map<long, Message> branch_messages(const Context &context, publish::Forge *
              "SELECT DISTINCT case_id FROM sightings WHERE case_id != ?1 AND ((blamed_pull_request "
              "= ?2 AND ?2 != 0) OR (blamed_commit = ?3 AND ?3 != ''))",
              {one.id, blamed.back().pull_request, commit})) {
-      std::vector<triage::Case> theirs =
+      std::vector<triage::Diagnosis> theirs =
           store::findings_of(context.database, std::get<store::Key>(other[0]));
       theirs.resize(std::max<size_t>(theirs.size(), 1));
       std::ranges::move(theirs, std::back_inserter(blamed.back().elsewhere));

@@ -1,5 +1,5 @@
 // What a run's findings do to the cases.
-#include "service/casebook.hpp"
+#include "service/case_tracker.hpp"
 
 #include "triage/subjects.hpp"
 
@@ -10,16 +10,16 @@ using bisect::short_id;
 using bisect::Verdict;
 using store::Case;
 
-bool names(const std::vector<triage::Case> &findings, const bisect::Id &culprit) {
+bool names(const std::vector<triage::Diagnosis> &findings, const bisect::Id &culprit) {
   return std::ranges::any_of(
-      findings, [&](const triage::Case &found) { return found.finding.culprit == culprit; });
+      findings, [&](const triage::Diagnosis &found) { return found.finding.culprit == culprit; });
 }
 
 } // namespace
 
 /// A report that joined while the search ran may have failed before every culprit, or passed after.
 /// Then it is of another breakage, and is read again.
-void Casebook::release_strangers(const Case &one, const std::vector<triage::Case> &findings) {
+void CaseTracker::release_strangers(const Case &one, const std::vector<triage::Diagnosis> &findings) {
   if (names(findings, ""))
     return;
   for (const store::Cells &row :
@@ -40,7 +40,7 @@ void Casebook::release_strangers(const Case &one, const std::vector<triage::Case
 }
 
 /// The search has looked at its own good and before, so a builder's pass there tells nothing more.
-void Casebook::forget_covered_passes(const Case &one) {
+void CaseTracker::forget_covered_passes(const Case &one) {
   for (const store::Cells &row : database_.read(
            "SELECT DISTINCT good FROM sightings WHERE case_id = ? AND good != ''", {one.id}))
     if (!one.good.empty() && repository_.reaches(one.good, std::get<std::string>(row[0])))
@@ -50,7 +50,7 @@ void Casebook::forget_covered_passes(const Case &one) {
 
 /// "Not your change" waits for every case that the change is blamed for. Only the forge knows a
 /// commit's pull request, so a blamed commit may be of any.
-void Casebook::reword_siblings(const Case &one) {
+void CaseTracker::reword_siblings(const Case &one) {
   database_.write(
       "WITH blame AS (SELECT DISTINCT case_id, blamed_pull_request AS pull, blamed_commit AS hash "
       "  FROM sightings WHERE blamed_pull_request != 0 OR blamed_commit != '') "
@@ -61,7 +61,7 @@ void Casebook::reword_siblings(const Case &one) {
       {one.id, one.opened});
 }
 
-void Casebook::merge(Case &one, const std::vector<triage::Case> &findings) {
+void CaseTracker::merge(Case &one, const std::vector<triage::Diagnosis> &findings) {
   // The other case has to be able to stand for all of this one, if it is run again.
   if (one.culprit.empty() || one.closed != 0 ||
       std::ranges::any_of(findings,
@@ -71,14 +71,14 @@ void Casebook::merge(Case &one, const std::vector<triage::Case> &findings) {
                                          "WHERE closed = 0 AND kind = 'post_commit' AND verdict != "
                                          "'' AND culprit != '' AND id != ? ORDER BY id",
                                          {one.id})) {
-    std::vector<triage::Case> theirs = store::findings_of(database_, other.id);
+    std::vector<triage::Diagnosis> theirs = store::findings_of(database_, other.id);
     if (!names(theirs, one.culprit))
       continue;
     Strings tests = context_.store.tests(other.id);
     for (const reports::ReportedFailure &failure : store::failures_of(database_, one.id))
       if (!has(tests, triage::identity_of(failure)))
         store::add_failure(database_, other.id, failure);
-    for (const triage::Case &found : findings)
+    for (const triage::Diagnosis &found : findings)
       if (!has(tests, found.tests.front()))
         theirs.push_back(found);
     store::set_findings(database_, other, theirs);
@@ -98,18 +98,18 @@ void Casebook::merge(Case &one, const std::vector<triage::Case> &findings) {
 
 /// What passes with the settings of one builder may fail with those of another that has reported
 /// it. They take their turns in the order of their first reports, so none is tried twice.
-void Casebook::try_other_settings(Case &one) const {
+void CaseTracker::try_other_settings(Case &one) const {
   if (one.kind != Case::Kind::post_commit || one.state != Case::State::done || one.closed != 0 ||
       one.verdict != name_of(Verdict::not_reproduced))
     return;
   const config::Config &config = context_.config;
-  std::vector<const config::Builder *> tried;
+  std::vector<const config::BuilderSettings *> tried;
   for (const store::Sighting &sighting : store::select<store::Sighting>(
            database_,
            "WHERE rowid IN (SELECT min(rowid) FROM sightings WHERE case_id = ? GROUP BY builder) "
            "ORDER BY rowid",
            {one.id})) {
-    const config::Builder *settings = config.settings_of(sighting.builder);
+    const config::BuilderSettings *settings = config.settings_of(sighting.builder);
     if (has(tried, config.settings_of(one.builder)) && !has(tried, settings)) {
       one.builder = sighting.builder;
       one.url = sighting.url;
@@ -122,7 +122,7 @@ void Casebook::try_other_settings(Case &one) const {
   }
 }
 
-void Casebook::conclude(Case &one, const std::vector<triage::Case> &findings) {
+void CaseTracker::conclude(Case &one, const std::vector<triage::Diagnosis> &findings) {
   const bisect::Finding &first = findings.at(0).finding;
   forget_covered_passes(one);
   // Older than the builder's range: the search is made again over the culprit's own, which gives

@@ -3,7 +3,7 @@
 #include "service/reading.hpp"
 
 #include "buildbot/history.hpp"
-#include "service/casebook.hpp"
+#include "service/case_tracker.hpp"
 #include "triage/subjects.hpp"
 
 namespace culprit::service {
@@ -18,7 +18,7 @@ class Reading {
 public:
   Reading(const Context &context, const bisect::Repository &repository, publish::Forge *forge,
           Report report)
-      : context_(context), repository_(repository), forge_(forge), casebook_(context, repository),
+      : context_(context), repository_(repository), forge_(forge), tracker_(context, repository),
         report_(std::move(report)), seen_{.sighting = {.report = report_.id,
                                                        .builder = report_.builder,
                                                        .url = report_.url,
@@ -54,8 +54,8 @@ private:
 
   void file(const Failures &failures, const Id &good) {
     finish(counted(failures.size() + fault_.size(), "failure"), [&] {
-      casebook_.file(seen_, fault_, {});
-      casebook_.file(seen_, failures, good);
+      tracker_.file(seen_, fault_, {});
+      tracker_.file(seen_, failures, good);
     });
   }
 
@@ -80,7 +80,7 @@ private:
   void read_crash() {
     triage::crash_command(report_.command, context_.config.test.allowed_tools);
     finish("", [&] {
-      casebook_.open({.kind = Case::Kind::crash, .title = report_.name}, seen_.sighting, {});
+      tracker_.open({.kind = Case::Kind::crash, .title = report_.name}, seen_.sighting, {});
     });
   }
 
@@ -89,12 +89,12 @@ private:
     std::optional<publish::PullRequest> known =
         forge_ ? forge_->pull_request(number) : std::nullopt;
     if (known && !known->open) {
-      casebook_.close_premerge(number, "the pull request is closed",
+      tracker_.close_premerge(number, "the pull request is closed",
                                [](const Case &) { return true; });
       return std::nullopt;
     }
     Id head = context_.mirror.fetch_pull_request(number);
-    casebook_.close_premerge(number, "there is a newer push",
+    tracker_.close_premerge(number, "there is a newer push",
                              [&](const Case &one) { return one.bad != head; });
     return head;
   }
@@ -111,7 +111,7 @@ private:
       throw NoResult("a premerge report needs its pull request; send it with pull_request=N");
     if (parsed.failures.empty()) {
       finish("the checks pass", [&] {
-        casebook_.close_premerge(number, "its checks pass now",
+        tracker_.close_premerge(number, "its checks pass now",
                                  [&](const Case &one) { return one.windows == parsed.windows; });
       });
       return;
@@ -205,7 +205,7 @@ private:
     seen_.step_of = outcome.step_of;
     if (!build.revision.empty()) {
       seen_.sighting.bad = context_.mirror.on_branch(repository_, build.revision);
-      casebook_.clear(build.builder, build.revision, [&](const auto &test, const auto &step) {
+      tracker_.clear(build.builder, build.revision, [&](const auto &test, const auto &step) {
         return outcome.clears(test, step);
       });
     }
@@ -225,7 +225,7 @@ private:
     if (green && green->number + 1 == build.number && client.blamelist(build.id).size() == 1)
       seen_.sighting.blamed_commit = build.revision;
     Id good = seen_.sighting.good;
-    if (Failures unknown = casebook_.unknown(seen_, failures); !unknown.empty()) {
+    if (Failures unknown = tracker_.unknown(seen_, failures); !unknown.empty()) {
       auto news = history.news(outcome, unknown);
       if (news && news->failures.size() == unknown.size())
         good = news->good;
@@ -240,7 +240,7 @@ private:
   const Context &context_;
   const bisect::Repository &repository_;
   publish::Forge *forge_;
-  Casebook casebook_;
+  CaseTracker tracker_;
   Report report_;
   Seen seen_;
   Failures fault_; ///< the builder's own, if any

@@ -7,8 +7,8 @@ using store::Case;
 
 constexpr size_t max_log_bytes = 131072;
 
-store::Probe::Sign sign_of(const bisect::ProbeRecord &record) {
-  using enum store::Probe::Sign;
+store::Probe::Result result_of(const bisect::ProbeRecord &record) {
+  using enum store::Probe::Result;
   if (record.failures > 0)
     return record.passes > 0 ? unsteady : fails;
   return record.passes > 0 && record.other.empty() ? passes : unknown;
@@ -43,7 +43,7 @@ void Recorder::probed(const std::string &test, const bisect::ProbeRecord &record
                    .hash = probe.commit,
                    .reverts = join(probe.reverts, " "),
                    .clean = probe.clean,
-                   .sign = sign_of(record),
+                   .sign = result_of(record),
                    .outcome = record.describe(),
                    .time = store::now()};
   database.transaction([&] {

@@ -3,7 +3,7 @@
 #include "buildbot/fleet.hpp"
 #include "job/sandbox.hpp"
 #include "net/http.hpp"
-#include "service/casebook.hpp"
+#include "service/case_tracker.hpp"
 #include "service/recorder.hpp"
 #include "triage/subjects.hpp"
 
@@ -219,23 +219,23 @@ private:
     return true;
   }
 
-  std::vector<triage::Case> findings_of(const Case &one) {
+  std::vector<triage::Diagnosis> findings_of(const Case &one) {
     job::Job job = job_for(one.builder);
     if (one.kind == Case::Kind::crash) {
       job.task = reduction(one);
     } else {
       reports::Report report = report_of(one);
-      if (std::optional<triage::Case> unseen = triage::judge_unseen(report))
+      if (std::optional<triage::Diagnosis> unseen = triage::judge_unseen(report))
         return {*unseen};
       job.task = search(one, std::move(report));
     }
     Recorder recorder(context_, one);
-    std::vector<triage::Case> findings = job::delegate(job, context_.config, recorder);
+    std::vector<triage::Diagnosis> findings = job::delegate(job, context_.config, recorder);
     recorder.flush();
     if (job.is_untrusted())
       context_.complain("sandbox", "");
     // The report's own faults never get this far, so it is this machine's, and no verdict.
-    for (const triage::Case &found : findings)
+    for (const triage::Diagnosis &found : findings)
       if (found.finding.verdict == bisect::Verdict::infrastructure) {
         if (job.is_untrusted()) // it may have printed that itself
           throw Error("{}", found.finding.reason);
@@ -247,12 +247,12 @@ private:
   void run(const Case &one) {
     if (is_outdated(one))
       return;
-    std::vector<triage::Case> findings = findings_of(one);
+    std::vector<triage::Diagnosis> findings = findings_of(one);
     if (is_outdated(one))
       return;
     bisect::Repository repository = context_.mirror.open();
     if_still_running(one.id, [&](Case &current) {
-      Casebook(context_, repository).conclude(current, findings);
+      CaseTracker(context_, repository).conclude(current, findings);
       if (is_quick(one) && current.closed == 0 &&
           current.evidence == name_of(bisect::Evidence::revert))
         store::enqueue(current, "to be confirmed");

@@ -1,6 +1,6 @@
 // The loops that look outside for news: at the branch, and at Buildbot.
 #include "buildbot/client.hpp"
-#include "service/casebook.hpp"
+#include "service/case_tracker.hpp"
 
 #include <set>
 
@@ -31,7 +31,7 @@ public:
           store::enqueue(current, fmt::format("{} may have fixed it", bisect::short_id(*fix)));
       });
     }
-    Casebook casebook(context_, repository);
+    CaseTracker casebook(context_, repository);
     casebook.close_forgotten();
     look_for_push(casebook, repository, tip);
     return false;
@@ -39,7 +39,7 @@ public:
 
 private:
   /// Where no webhook tells of a push, the pull requests are asked in turn, one at each step.
-  void look_for_push(Casebook &casebook, const bisect::Repository &repository,
+  void look_for_push(CaseTracker &casebook, const bisect::Repository &repository,
                      const bisect::Id &tip) {
     asked_ = store::number(context_.database,
                            "SELECT pull_request FROM cases WHERE closed = 0 AND kind = 'premerge' "
@@ -61,7 +61,7 @@ private:
     std::set<std::string> paths;
     Strings names;
     Strings tests = context_.store.tests(one.id);
-    for (const triage::Case &found : store::findings_of(context_.database, one.id))
+    for (const triage::Diagnosis &found : store::findings_of(context_.database, one.id))
       for (const bisect::Id &id : {found.finding.culprit, found.finding.related})
         if (!id.empty()) {
           names.push_back(id.substr(0, 7));

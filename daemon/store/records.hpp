@@ -107,7 +107,7 @@ struct RangeCommit {
 };
 
 struct Probe {
-  enum class Sign : std::uint8_t { passes, fails, unsteady, unknown };
+  enum class Result : std::uint8_t { passes, fails, unsteady, unknown };
 
   Key id = 0;
   Key case_id = 0;
@@ -116,7 +116,7 @@ struct Probe {
   std::string hash;
   std::string reverts; ///< full hashes, with spaces between them
   bool clean = false;
-  Sign sign = Sign::unknown;
+  Result sign = Result::unknown;
   std::string outcome; ///< such as "fails 4 of 4 runs"
   Time time = 0;
 };
@@ -163,7 +163,7 @@ std::string_view name_of(Report::State state);
 /// `post-commit`, `premerge` or `crash`.
 std::string_view name_of(Case::Kind kind);
 std::string_view name_of(Case::State state);
-std::string_view name_of(Probe::Sign sign);
+std::string_view name_of(Probe::Result sign);
 std::string_view name_of(Comment::State state);
 
 } // namespace culprit::store

@@ -83,7 +83,7 @@ std::vector<Sighting> Store::sightings(Key case_id) const {
       {case_id});
 }
 
-std::vector<triage::Case> Store::findings(Key case_id) const {
+std::vector<triage::Diagnosis> Store::findings(Key case_id) const {
   return findings_of(database_, case_id);
 }
 

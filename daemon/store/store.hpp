@@ -53,7 +53,7 @@ public:
   /// The latest one of each builder.
   std::vector<Sighting> sightings(Key case_id) const;
   /// Empty until a run has ended. A crash file has one, with only `tests` and `reproducer` set.
-  std::vector<triage::Case> findings(Key case_id) const;
+  std::vector<triage::Diagnosis> findings(Key case_id) const;
   std::vector<RangeCommit> range(Key case_id) const;
   /// In the order in which they were made.
   std::vector<Probe> probes(Key case_id) const;

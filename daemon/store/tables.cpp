@@ -9,7 +9,7 @@ BOOST_DESCRIBE_ENUM(Report::Source, build, comment, push, api, crash)
 BOOST_DESCRIBE_ENUM(Report::State, waiting, read, dropped)
 BOOST_DESCRIBE_ENUM(Case::Kind, post_commit, premerge, crash)
 BOOST_DESCRIBE_ENUM(Case::State, queued, running, done, failed, cancelled)
-BOOST_DESCRIBE_ENUM(Probe::Sign, passes, fails, unsteady, unknown)
+BOOST_DESCRIBE_ENUM(Probe::Result, passes, fails, unsteady, unknown)
 BOOST_DESCRIBE_ENUM(Comment::State, held, pending, posted)
 BOOST_DESCRIBE_STRUCT(Report, (),
                       (id, source, delivery, build, builder, url, pull_request, good, bad, name,
@@ -130,7 +130,7 @@ std::string_view name_of(Case::Kind kind) {
                                          : boost::describe::enum_to_string(kind, "");
 }
 std::string_view name_of(Case::State state) { return boost::describe::enum_to_string(state, ""); }
-std::string_view name_of(Probe::Sign sign) { return boost::describe::enum_to_string(sign, ""); }
+std::string_view name_of(Probe::Result sign) { return boost::describe::enum_to_string(sign, ""); }
 std::string_view name_of(Comment::State state) {
   return boost::describe::enum_to_string(state, "");
 }
@@ -186,17 +186,17 @@ void add_failure(Database &database, Key case_id, const reports::ReportedFailure
                  {case_id, triage::identity_of(failure), codec::encode(failure)});
 }
 
-std::vector<triage::Case> findings_of(Database &database, Key case_id) {
+std::vector<triage::Diagnosis> findings_of(Database &database, Key case_id) {
   std::string json = text(database, "SELECT json FROM findings WHERE case_id = ?", {case_id});
-  return json.empty() ? std::vector<triage::Case>()
-                      : codec::decode<std::vector<triage::Case>>(json);
+  return json.empty() ? std::vector<triage::Diagnosis>()
+                      : codec::decode<std::vector<triage::Diagnosis>>(json);
 }
 
-void set_findings(Database &database, Case &one, const std::vector<triage::Case> &findings) {
+void set_findings(Database &database, Case &one, const std::vector<triage::Diagnosis> &findings) {
   database.write("REPLACE INTO findings VALUES (?, ?)", {one.id, codec::encode(findings)});
   if (one.kind == Case::Kind::crash)
     return;
-  const triage::Case &first = findings.at(0);
+  const triage::Diagnosis &first = findings.at(0);
   one.title = first.tests.at(0);
   one.verdict = name_of(first.finding.verdict);
   one.advice = name_of(first.finding.advice);

@@ -47,9 +47,9 @@ void enqueue(Case &one, std::string why);
 std::vector<reports::ReportedFailure> failures_of(Database &database, Key case_id);
 void add_failure(Database &database, Key case_id, const reports::ReportedFailure &failure);
 
-std::vector<triage::Case> findings_of(Database &database, Key case_id);
+std::vector<triage::Diagnosis> findings_of(Database &database, Key case_id);
 /// Also copies the first one's verdict into `one`, which the caller saves.
-void set_findings(Database &database, Case &one, const std::vector<triage::Case> &findings);
+void set_findings(Database &database, Case &one, const std::vector<triage::Diagnosis> &findings);
 
 /// A small value that outlives the daemon, such as how far a poll has come.
 std::string mark(Database &database, const std::string &name);

@@ -135,7 +135,7 @@ void metadata_fields(Draft &draft, Selection &selection) {
     auto open = std::ranges::find_if(head, opens_group);
     if (!entity.name().starts_with('!') || open == head.end())
       continue;
-    std::vector<Span> fields =
+    std::vector<TokenRange> fields =
         selection.of(list_at(head, static_cast<size_t>(open - head.begin())));
     for (auto field = fields.rbegin(); field != fields.rend(); ++field)
       remove_from_list(head, *field);

@@ -62,7 +62,7 @@ void keep_incoming(Tokens &phi, std::vector<std::string_view> edges) {
 
 } // namespace
 
-std::string_view parameter_name(const Entity &function, Span parameter, const Types &types) {
+std::string_view parameter_name(const Entity &function, TokenRange parameter, const Types &types) {
   const Token &last = function.head[parameter.end - 1];
   return last.is_local() && types.end_of_type(function.head, parameter.begin) < parameter.end
              ? last.text
@@ -109,7 +109,7 @@ std::vector<Entity *> Draft::definitions() {
 
 std::set<std::string_view> Draft::locals_of(const Entity &function) const {
   std::set<std::string_view> names;
-  for (Span parameter : list_at(function.head, parameters_of(function)))
+  for (TokenRange parameter : list_at(function.head, parameters_of(function)))
     names.insert(parameter_name(function, parameter, types));
   for (const Block &block : function.blocks) {
     names.insert(block.label);
@@ -162,7 +162,7 @@ std::map<std::string_view, std::string> Draft::value_types(const Entity &functio
 void Draft::set_result(Entity &function, const std::string &type) {
   static constexpr std::array result_attributes{"noundef", "zeroext", "signext",
                                                 "nonnull", "noalias", "inreg"};
-  Span old = types.result_type(function);
+  TokenRange old = types.result_type(function);
   if (old.end == 0)
     return;
   while (has(result_attributes, function.head[old.begin - 1].text))
@@ -197,7 +197,7 @@ void Draft::number_implicit_values(Entity &function) {
   auto see = [&](std::string_view name) { next = number_of(name).value_or(next - 1) + 1; };
   size_t open = parameters_of(function);
   size_t added = 0;
-  for (Span parameter : list_at(function.head, open)) {
+  for (TokenRange parameter : list_at(function.head, open)) {
     parameter = {parameter.begin + added, parameter.end + added};
     if (parameter_name(function, parameter, types).empty() &&
         function.head[parameter.begin] != "...") {

@@ -47,7 +47,7 @@ private:
 };
 
 /// The name that a parameter has; empty if none.
-std::string_view parameter_name(const Entity &function, Span parameter, const Types &types);
+std::string_view parameter_name(const Entity &function, TokenRange parameter, const Types &types);
 /// The names of the entities that are needed by those that `is_root` accepts.
 std::set<std::string_view> reachable_from(const Document &document,
                                           const std::function<bool(const Entity &)> &is_root);

@@ -67,8 +67,8 @@ void unused_arguments(Draft &draft, Selection &selection) {
       for (const Tokens &instruction : block.instructions)
         for (const Token &token : instruction)
           used.insert(token.text);
-    std::vector<Span> parameters = list_at(function->head, parameters_of(*function));
-    std::erase_if(parameters, [&](Span parameter) {
+    std::vector<TokenRange> parameters = list_at(function->head, parameters_of(*function));
+    std::erase_if(parameters, [&](TokenRange parameter) {
       return draft.is_referenced(*function) ||
              used.contains(parameter_name(*function, parameter, draft.types));
     });

@@ -24,12 +24,12 @@ bool is_at(const Tokens &tokens, size_t at, std::string_view text) {
 
 } // namespace
 
-Tokens slice(const Tokens &tokens, Span span) {
+Tokens slice(const Tokens &tokens, TokenRange span) {
   return {tokens.begin() + static_cast<long>(span.begin),
           tokens.begin() + static_cast<long>(span.end)};
 }
 
-void replace(Tokens &tokens, Span span, const Tokens &by) {
+void replace(Tokens &tokens, TokenRange span, const Tokens &by) {
   Token::Gap gap = span.begin < span.end ? tokens[span.begin].gap : Token::Gap::space;
   auto at = tokens.erase(tokens.begin() + static_cast<long>(span.begin),
                          tokens.begin() + static_cast<long>(span.end));
@@ -40,8 +40,8 @@ void replace(Tokens &tokens, Span span, const Tokens &by) {
     at->gap = gap;
 }
 
-std::vector<Span> list_at(const Tokens &tokens, size_t open) {
-  std::vector<Span> parts;
+std::vector<TokenRange> list_at(const Tokens &tokens, size_t open) {
+  std::vector<TokenRange> parts;
   size_t close = skip_group(tokens, open) - 1;
   for (size_t begin = open + 1; begin < close;) {
     size_t end = begin;
@@ -54,7 +54,7 @@ std::vector<Span> list_at(const Tokens &tokens, size_t open) {
   return parts;
 }
 
-void remove_from_list(Tokens &tokens, Span part) {
+void remove_from_list(Tokens &tokens, TokenRange part) {
   if (part.begin > 0 && tokens[part.begin - 1] == ",")
     --part.begin;
   else if (is_at(tokens, part.end, ","))
@@ -119,7 +119,7 @@ size_t Types::end_of_type(const Tokens &tokens, size_t at) const {
 
 std::vector<Operand> Types::operands(const Tokens &instruction) const {
   std::vector<Operand> result;
-  Span type;
+  TokenRange type;
   bool is_phi = opcode_of(instruction) == "phi";
   for (size_t at = result_of(instruction).empty() ? 0 : 2; at < instruction.size();) {
     const Token &token = instruction[at];
@@ -135,14 +135,14 @@ std::vector<Operand> Types::operands(const Tokens &instruction) const {
           (is_phi && is_at(instruction, at + 1, "]")) || (at > 0 && instruction[at - 1] == "label");
       if (!is_label && (token.is_local() || token.is_global() || token == "undef" ||
                         token == "poison" || token == "null"))
-        result.push_back({at, is_callee ? Span() : type});
+        result.push_back({at, is_callee ? TokenRange() : type});
       ++at;
     }
   }
   return result;
 }
 
-Span Types::result_type(const Entity &function) const {
+TokenRange Types::result_type(const Entity &function) const {
   size_t parameters = parameters_of(function);
   for (size_t at = 0; at + 1 < parameters; ++at)
     if (end_of_type(function.head, at) + 1 == parameters)

@@ -9,17 +9,17 @@
 namespace culprit::reducer::text {
 
 /// Tokens from `begin` up to `end`.
-struct Span {
+struct TokenRange {
   size_t begin = 0;
   size_t end = 0;
 };
 
-Tokens slice(const Tokens &tokens, Span span);
-void replace(Tokens &tokens, Span span, const Tokens &by);
+Tokens slice(const Tokens &tokens, TokenRange span);
+void replace(Tokens &tokens, TokenRange span, const Tokens &by);
 /// The parts between the commas inside the brackets that open at `open`.
-std::vector<Span> list_at(const Tokens &tokens, size_t open);
+std::vector<TokenRange> list_at(const Tokens &tokens, size_t open);
 /// Removes one such part, and its comma.
-void remove_from_list(Tokens &tokens, Span part);
+void remove_from_list(Tokens &tokens, TokenRange part);
 
 /// The index of the bracket that opens a function's parameters; 0 if there is none.
 size_t parameters_of(const Entity &function);
@@ -31,7 +31,7 @@ std::vector<std::string_view> targets_of(const Tokens &instruction);
 
 struct Operand {
   size_t at = 0;
-  Span type; ///< empty if the text does not show it
+  TokenRange type; ///< empty if the text does not show it
 };
 
 class Types {
@@ -42,7 +42,7 @@ public:
   size_t end_of_type(const Tokens &tokens, size_t at) const;
   /// The operands that are names or placeholders, each with the type that was written last.
   std::vector<Operand> operands(const Tokens &instruction) const;
-  Span result_type(const Entity &function) const;
+  TokenRange result_type(const Entity &function) const;
   /// `ptr`, or `type*` in a dialect with typed pointers.
   std::string pointer_to(const std::string &type) const { return opaque_ ? "ptr" : type + "*"; }
   bool is_named_type(std::string_view name) const { return names_.contains(name); }

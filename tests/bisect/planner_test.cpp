@@ -33,7 +33,7 @@ double seconds_to_find(size_t culprit, Position position, CostModel costs) {
     costs.built(tree);
     if (!tree[culprit] && next->move == Move{Move::Kind::revert, {culprit}})
       return seconds;
-    position = advance(position, *next, tree[culprit] ? Sign::fails : Sign::passes);
+    position = advance(position, *next, tree[culprit] ? ProbeResult::fails : ProbeResult::passes);
   }
   REQUIRE(position.suspects.size() == 1);
   REQUIRE(position.suspects.front().commit == culprit);
@@ -79,7 +79,7 @@ unsigned rounds_to_find(size_t culprit, Position position, const CostModel &cost
     for (const Plan &next : round)
       if (is_useful(position, next.move))
         position = advance(position, next,
-                           tree_of(next.move, costs)[culprit] ? Sign::fails : Sign::passes);
+                           tree_of(next.move, costs)[culprit] ? ProbeResult::fails : ProbeResult::passes);
   }
 }
 
@@ -145,7 +145,7 @@ TEST_CASE("workers that could learn nothing more stay idle") {
 TEST_CASE("an answer makes the probes on its far side useless") {
   Survey facts = equal_costs(16);
   CostModel costs(facts);
-  Position position = advance(opening(suspects(16), costs), {visit(7)}, Sign::fails);
+  Position position = advance(opening(suspects(16), costs), {visit(7)}, ProbeResult::fails);
   CHECK(is_useful(position, visit(3)));
   CHECK(is_useful(position, {Move::Kind::revert, {7, 9}}));
   CHECK_FALSE(is_useful(position, visit(7)));

@@ -16,13 +16,13 @@ namespace {
 /// The commit "7" is that of pull request 7, and "0" was pushed directly.
 long pull_request_of(const bisect::Id &id) { return std::stol(id); }
 
-triage::Case found(Verdict verdict, const std::string &culprit = "",
+triage::Diagnosis found(Verdict verdict, const std::string &culprit = "",
                    const std::string &related = "") {
   return {.tests = {"a.ll"},
           .finding = {.verdict = verdict, .culprit = culprit, .related = related}};
 }
 
-std::vector<long> told(const std::vector<triage::Case> &findings,
+std::vector<long> told(const std::vector<triage::Diagnosis> &findings,
                        const std::vector<Blamed> &blamed) {
   std::vector<long> numbers;
   for (const auto &[number, message] : messages(findings, blamed, pull_request_of))
@@ -59,7 +59,7 @@ TEST_CASE("neither side of a collision is cleared, and the author of a fix is no
 }
 
 TEST_CASE("a builder's own fault is spoken of only where a comment has blamed someone") {
-  triage::Case fault = found(Verdict::infrastructure);
+  triage::Diagnosis fault = found(Verdict::infrastructure);
   fault.finding.failure = {.kind = Kind::infrastructure, .message = "No space left on device"};
   CHECK(told({fault}, {{8, "8"}}).empty());
   CHECK(told({fault}, {{8}}) == std::vector{8L});
@@ -81,7 +81,7 @@ TEST_CASE("a pull request is cleared only of failures that have an answer") {
 }
 
 TEST_CASE("joined comments fit GitHub's limit, and a link is a link alone") {
-  triage::Case one = found(Verdict::regression, "7");
+  triage::Diagnosis one = found(Verdict::regression, "7");
   one.finding.notes.assign(20, std::string(1000, 'n'));
   CHECK(joined(Strings(5, comment(std::vector(9, one)) + std::string(2000, 'f'))).size() <
         max_comment_bytes);

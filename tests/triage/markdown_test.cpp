@@ -13,7 +13,7 @@ TEST_CASE("text closes no fence, starts no markup and mentions nobody") {
 }
 
 TEST_CASE("a comment stays within GitHub's limit, with its fences closed") {
-  triage::Case one{.tests = {std::string(100'000, 't')}};
+  triage::Diagnosis one{.tests = {std::string(100'000, 't')}};
   one.finding.notes.assign(100, std::string(5000, '*'));
   one.finding.candidates.assign(100, std::string(5000, '`'));
   one.reproducer = triage::Reproducer{.text = std::string(1'000'000, '`')};

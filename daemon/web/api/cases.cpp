@@ -8,10 +8,10 @@ constexpr std::int64_t any_key = std::numeric_limits<std::int64_t>::max();
 
 /// The text that `part` takes from the finding asked for, or else from the first that has one.
 Response part_of_finding(const Call &call, std::string_view name,
-                         std::string (*part)(const triage::Case &)) {
+                         std::string (*part)(const triage::Diagnosis &)) {
   std::int64_t wanted = call.number("finding", 0, any_key);
   std::int64_t number = 0;
-  for (const triage::Case &one : call.store.findings(call.the_case().id))
+  for (const triage::Diagnosis &one : call.store.findings(call.the_case().id))
     if (++number == wanted || wanted == 0)
       if (std::string text = part(one); !text.empty())
         return plain_text(std::move(text));
@@ -44,13 +44,13 @@ Response show_case(const Call &call) {
 }
 
 Response show_reproducer(const Call &call) {
-  return part_of_finding(call, "reproducer", [](const triage::Case &one) {
+  return part_of_finding(call, "reproducer", [](const triage::Diagnosis &one) {
     return one.reproducer ? one.reproducer->text : "";
   });
 }
 
 Response show_revert(const Call &call) {
-  return part_of_finding(call, "revert patch", [](const triage::Case &one) { return one.revert; });
+  return part_of_finding(call, "revert patch", [](const triage::Diagnosis &one) { return one.revert; });
 }
 
 Response show_comment(const Call &call) {

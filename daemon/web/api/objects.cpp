@@ -9,7 +9,7 @@ namespace {
 /// With the API's paths in place of the files' own.
 json::array findings_of(const Dossier &dossier) {
   json::array result;
-  for (const triage::Case &one : dossier.findings) {
+  for (const triage::Diagnosis &one : dossier.findings) {
     auto path = [&](bool exists, std::string_view name) {
       return known(exists ? fmt::format("/api/v1/cases/{}/{}?finding={}", dossier.row.id, name,
                                         result.size() + 1)
@@ -35,7 +35,7 @@ Dossier::Dossier(const store::Store &store, store::Case which)
       range(store.range(row.id)), probes(store.probes(row.id)), sizes(store.sizes(row.id)),
       comments(store.comments(row.id)) {}
 
-std::string comment_preview(const store::Case &row, const std::vector<triage::Case> &findings) {
+std::string comment_preview(const store::Case &row, const std::vector<triage::Diagnosis> &findings) {
   return row.kind == store::Case::Kind::crash || findings.empty() ? "" : triage::comment(findings);
 }
 

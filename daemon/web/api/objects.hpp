@@ -17,7 +17,7 @@ struct Dossier {
   Strings builders;
   Strings tests;
   std::vector<store::Sighting> sightings;
-  std::vector<triage::Case> findings;
+  std::vector<triage::Diagnosis> findings;
   std::vector<store::RangeCommit> range;
   std::vector<store::Probe> probes;
   std::vector<store::Size> sizes;
@@ -25,7 +25,7 @@ struct Dossier {
 };
 
 /// The Markdown of the findings; empty while there are none, and for a crash file.
-std::string comment_preview(const store::Case &row, const std::vector<triage::Case> &findings);
+std::string comment_preview(const store::Case &row, const std::vector<triage::Diagnosis> &findings);
 
 json::object object_of(const store::Case &row, const Strings &builders);
 json::object object_of(const Dossier &dossier);

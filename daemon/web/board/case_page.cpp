@@ -20,7 +20,7 @@ json::value excerpt(std::string_view text, const std::string &href) {
                       {"href", href}};
 }
 
-json::object answer_of(const triage::Case &one) {
+json::object answer_of(const triage::Diagnosis &one) {
   const bisect::Finding &finding = one.finding;
   return {{"verdict", name_of(finding.verdict)},
           {"tone", tone_of(name_of(finding.verdict))},
@@ -45,7 +45,7 @@ Strings investigated(const Dossier &dossier) {
     if (!has(tests, test))
       tests.push_back(test);
   };
-  for (const triage::Case &one : dossier.findings)
+  for (const triage::Diagnosis &one : dossier.findings)
     if (!one.tests.empty())
       add(one.tests.front());
   for (const store::Probe &probe : dossier.probes)
@@ -59,7 +59,7 @@ Strings investigated(const Dossier &dossier) {
 
 /// What there is to show about one test.
 json::object work_on(const Dossier &dossier, const std::string &test, size_t index) {
-  auto found = std::ranges::find_if(dossier.findings, [&](const triage::Case &one) {
+  auto found = std::ranges::find_if(dossier.findings, [&](const triage::Diagnosis &one) {
     return !one.tests.empty() && one.tests.front() == test;
   });
   std::string culprit = index == 0 ? dossier.row.culprit : "";

@@ -52,7 +52,7 @@ struct Move {
   auto operator<=>(const Move &) const = default;
 };
 
-enum class Sign : std::uint8_t { passes, fails, unknown };
+enum class ProbeResult : std::uint8_t { passes, fails, unknown };
 
 /// What a search knows. The last suspect's tree fails, and the tree before the first is taken to
 /// pass; the search is over when no suspect in between can be visited.
@@ -86,8 +86,8 @@ std::optional<Plan> plan(const Position &position, const CostModel &costs);
 std::vector<Plan> plan_round(const Position &position, const CostModel &costs, unsigned workers);
 /// Whether a move's answer can still tell suspects apart.
 bool is_useful(const Position &position, const Move &move);
-/// The position after a planned probe has shown `sign`.
-Position advance(Position position, const Plan &plan, Sign sign);
+/// The position after a planned probe has shown `result`.
+Position advance(Position position, const Plan &plan, ProbeResult result);
 Applied tree_of(const Move &move, const CostModel &costs);
 
 } // namespace culprit::bisect

@@ -6,7 +6,7 @@
 namespace culprit::bisect {
 
 /// What every stage of one investigation works with. Commits go by their index in the timeline.
-struct Case {
+struct Investigation {
   const Request &request;
   const Timeline &timeline;
   History &history;

@@ -17,9 +17,9 @@ struct Seen {
   std::map<std::string, std::string> step_of; ///< of a build: each failure's step
 };
 
-class Casebook {
+class CaseTracker {
 public:
-  Casebook(const Context &context, const bisect::Repository &repository)
+  CaseTracker(const Context &context, const bisect::Repository &repository)
       : context_(context), database_(context.database), repository_(repository) {}
 
   /// Those of the failures that belong to no case yet.
@@ -41,7 +41,7 @@ public:
   void close_forgotten();
 
   /// Takes in a run's findings. A case with the culprit of an earlier one becomes part of that.
-  void conclude(store::Case &one, const std::vector<triage::Case> &findings);
+  void conclude(store::Case &one, const std::vector<triage::Diagnosis> &findings);
 
 private:
   std::optional<store::Case> case_for(const Seen &seen,
@@ -51,8 +51,8 @@ private:
   void try_other_settings(store::Case &one) const;
   void forget_covered_passes(const store::Case &one);
   void reword_siblings(const store::Case &one);
-  void release_strangers(const store::Case &one, const std::vector<triage::Case> &findings);
-  void merge(store::Case &one, const std::vector<triage::Case> &findings);
+  void release_strangers(const store::Case &one, const std::vector<triage::Diagnosis> &findings);
+  void merge(store::Case &one, const std::vector<triage::Diagnosis> &findings);
 
   const Context &context_;
   store::Database &database_;

@@ -1,4 +1,4 @@
-#include "service/casebook.hpp"
+#include "service/case_tracker.hpp"
 
 #include "net/http.hpp"
 #include "triage/subjects.hpp"
@@ -13,8 +13,8 @@ using store::Case;
 using store::Sighting;
 
 /// The commit from which on the finding's tests fail; empty if it is not known.
-Id culprit_of(const std::vector<triage::Case> &findings, const std::string &test) {
-  for (const triage::Case &found : findings)
+Id culprit_of(const std::vector<triage::Diagnosis> &findings, const std::string &test) {
+  for (const triage::Diagnosis &found : findings)
     if (has(found.tests, test))
       return found.finding.culprit;
   return {};
@@ -24,7 +24,7 @@ Id culprit_of(const std::vector<triage::Case> &findings, const std::string &test
 
 // Two reports are of one breakage if a test fails in both, and one commit can be the cause of both.
 // Equal messages are not enough, and different ones are what builders without assertions give.
-bool Casebook::is_same_breakage(const Case &one, const Seen &seen, const std::string &test) const {
+bool CaseTracker::is_same_breakage(const Case &one, const Seen &seen, const std::string &test) const {
   const Id &bad = seen.sighting.bad;
   if (seen.kind == Case::Kind::premerge)
     return one.pull_request == seen.pull_request && one.bad == bad && one.closed == 0;
@@ -51,7 +51,7 @@ bool Casebook::is_same_breakage(const Case &one, const Seen &seen, const std::st
          (seen.sighting.good.empty() || !repository_.reaches(seen.sighting.good, one.bad));
 }
 
-std::optional<Case> Casebook::case_for(const Seen &seen,
+std::optional<Case> CaseTracker::case_for(const Seen &seen,
                                        const reports::ReportedFailure &failure) const {
   std::string test = triage::identity_of(failure);
   for (Case &one : store::select<Case>(
@@ -63,14 +63,14 @@ std::optional<Case> Casebook::case_for(const Seen &seen,
   return std::nullopt;
 }
 
-Failures Casebook::unknown(const Seen &seen, const Failures &failures) const {
+Failures CaseTracker::unknown(const Seen &seen, const Failures &failures) const {
   Failures rest = failures;
   std::erase_if(rest, [&](const auto &failure) { return case_for(seen, failure).has_value(); });
   return rest;
 }
 
 /// Until its search begins, a case takes the narrowest range that builders of its kind have shown.
-void Casebook::narrow(Case &one, const Seen &seen) const {
+void CaseTracker::narrow(Case &one, const Seen &seen) const {
   const config::Config &config = context_.config;
   if (one.kind != Case::Kind::post_commit || one.state != Case::State::queued || one.good.empty() ||
       !one.tip.empty() ||
@@ -84,7 +84,7 @@ void Casebook::narrow(Case &one, const Seen &seen) const {
     one.good = seen.sighting.good;
 }
 
-void Casebook::file(const Seen &seen, const Failures &failures, const Id &good) {
+void CaseTracker::file(const Seen &seen, const Failures &failures, const Id &good) {
   auto sighting_of = [&](const reports::ReportedFailure &failure) {
     Sighting sighting = seen.sighting;
     if (auto step = seen.step_of.find(triage::identity_of(failure)); step != seen.step_of.end())
@@ -121,8 +121,8 @@ void Casebook::file(const Seen &seen, const Failures &failures, const Id &good) 
          sighting_of(rest.front()), rest);
 }
 
-store::Key Casebook::open(Case one, Sighting sighting, const Failures &failures) {
-  std::optional<triage::Case> unseen =
+store::Key CaseTracker::open(Case one, Sighting sighting, const Failures &failures) {
+  std::optional<triage::Diagnosis> unseen =
       failures.empty() ? std::nullopt : triage::judge_unseen({.failures = failures});
   // Pull requests cannot fill the queue for the branch.
   if (!unseen &&
@@ -149,7 +149,7 @@ store::Key Casebook::open(Case one, Sighting sighting, const Failures &failures)
   return one.id;
 }
 
-void Casebook::clear(const std::string &builder, const Id &commit,
+void CaseTracker::clear(const std::string &builder, const Id &commit,
                      const std::function<bool(const std::string &, const std::string &)> &passes) {
   for (const Case &found : store::select<Case>(
            database_,
@@ -184,7 +184,7 @@ void Casebook::clear(const std::string &builder, const Id &commit,
   }
 }
 
-void Casebook::close_premerge(long pull_request, const std::string &why,
+void CaseTracker::close_premerge(long pull_request, const std::string &why,
                               const std::function<bool(const Case &)> &is_moot) {
   for (const Case &found :
        store::select<Case>(database_, "WHERE closed = 0 AND kind = 'premerge' AND pull_request = ?",
@@ -195,7 +195,7 @@ void Casebook::close_premerge(long pull_request, const std::string &why,
     }
 }
 
-void Casebook::close_forgotten() {
+void CaseTracker::close_forgotten() {
   unsigned days = context_.config.daemon.keep_days;
   for (const Case &found : store::select<Case>(
            database_,
