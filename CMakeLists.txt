@@ -25,6 +25,7 @@ if(CULPRIT_WERROR)
   add_compile_options(-Werror)
 endif()
 
+include(cmake/Embed.cmake)
 include(cmake/Sanitize.cmake)
 
 # One part of Culprit, as the library culprit::<part>.

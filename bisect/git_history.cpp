@@ -5,11 +5,16 @@
 
 namespace culprit::bisect {
 
-GitHistory::GitHistory(const Repository &repository, const Timeline &timeline, std::string test,
-                       Strings back_ends, Strings excluded)
-    : repository_(repository), timeline_(timeline), test_(std::move(test)),
-      back_ends_(std::move(back_ends)), excluded_(std::move(excluded)),
-      layout_(Layout::of(repository, repository.commit(timeline.commits[timeline.bad]).tree)) {}
+GitHistory::GitHistory(const Repository &repository, const Timeline &timeline, Clues clues,
+                       Strings excluded)
+    : repository_(repository), timeline_(timeline), clues_(std::move(clues)), test_(clues_.test),
+      excluded_(std::move(excluded)),
+      layout_(Layout::of(repository, repository.commit(timeline.commits[timeline.bad]).tree)) {
+  std::optional<UnitTest> unit = UnitTest::of(test_);
+  Id bad_tree = own_tree(timeline.commits[timeline.bad]);
+  if (unit && unit_source_.emplace(repository, *unit).file_in(bad_tree).empty())
+    unit_source_.reset();
+}
 
 const std::vector<Change> &GitHistory::changes(const Id &commit) {
   auto known = changes_.find(commit);
@@ -35,16 +40,26 @@ Id GitHistory::own_tree(const Id &commit) {
   return std::holds_alternative<Id>(tree) ? std::get<Id>(tree) : repository_.commit(commit).tree;
 }
 
-Strings GitHistory::test_files(const Id &tree) const {
+bool GitHistory::has_test(const Id &tree) {
+  if (UnitTest::of(test_))
+    return !unit_source_ || !unit_source_->file_in(tree).empty();
+  return repository_.read(tree, test_).has_value();
+}
+
+Strings GitHistory::test_files(const Id &tree) {
   static const Pattern beside(R"(%/?[Sp]/([^\s'"|<>,]+))");
-  if (test_.empty())
+  if (unit_source_ && has_test(tree))
+    return {unit_source_->file_in(tree)};
+  if (test_.empty() || UnitTest::of(test_))
     return {};
+  const Suite *suite = suite_of(test_, layout_);
+  std::string tests = suite != nullptr ? suite->tests_in(layout_) : layout_.tests;
   Strings paths{test_};
   std::string text = repository_.read(tree, test_).value_or("");
   re2::StringPiece rest(text);
   for (std::string name; RE2::FindAndConsume(&rest, beside, &name);)
     if (std::string path = (fs::path(test_).parent_path() / name).lexically_normal();
-        is_under(path, layout_.tests) && !path.ends_with('/') && !has(paths, path))
+        is_under(path, tests) && !path.ends_with('/') && !has(paths, path))
       paths.push_back(path);
   return paths;
 }
@@ -64,7 +79,7 @@ bool GitHistory::has_xfails_of_bad(const Id &tree) {
 }
 
 TestCopy GitHistory::test_at(const Id &commit) {
-  if (test_.empty())
+  if (test_.empty() || (UnitTest::of(test_) && !unit_source_))
     return {"pinned"};
   auto [known, is_new] = copies_.try_emplace(commit);
   if (!is_new)
@@ -79,8 +94,10 @@ TestCopy GitHistory::test_at(const Id &commit) {
 
 double GitHistory::suspicion(const Id &commit, const Failure &failure) {
   auto [known, is_new] = suspicions_.try_emplace(commit);
-  if (is_new)
-    known->second = suspect(repository_, commit, {back_ends_, test_, failure}).score;
+  if (is_new) {
+    clues_.failure = failure;
+    known->second = suspect(repository_, commit, clues_).score;
+  }
   return known->second;
 }
 
@@ -142,9 +159,19 @@ Survey GitHistory::survey(const BuildGraph &graph, const std::vector<Id> &commit
   all.reserve(commits.size());
   for (const Id &commit : commits)
     all.push_back(changes(commit));
-  return graph.survey(all, [&](const std::string &path) {
+  auto exists = [&](const std::string &path) {
     return !repository_.entry(built_tree, path).id.empty();
-  });
+  };
+  Survey survey = graph.survey(all, exists);
+  if (!unit_source_)
+    return survey;
+  // A unit test is compiled, but a change to it is no change to the code that it tests.
+  for (size_t i = 0; i < commits.size(); ++i)
+    std::erase_if(all[i], [&](const Change &change) {
+      return change.path == unit_source_->file_in(own_tree(commits[i]));
+    });
+  survey.changes_tool = graph.survey(all, exists).changes_tool;
+  return survey;
 }
 
 } // namespace culprit::bisect

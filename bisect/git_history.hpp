@@ -4,6 +4,7 @@
 #include "builds/graph.hpp"
 #include "culprit/bisect/lab.hpp"
 #include "culprit/bisect/ranking.hpp"
+#include "unit_test_source.hpp"
 
 #include <map>
 
@@ -11,9 +12,8 @@ namespace culprit::bisect {
 
 class GitHistory : public History {
 public:
-  /// `test` is the path of a lit test that runs as each commit has it, or else empty.
-  GitHistory(const Repository &repository, const Timeline &timeline, std::string test,
-             Strings back_ends, Strings excluded);
+  /// The test of `clues` is a lit test that runs as each commit has it, or else empty.
+  GitHistory(const Repository &repository, const Timeline &timeline, Clues clues, Strings excluded);
 
   TestCopy test_at(const Id &commit) override;
   double suspicion(const Id &commit, const Failure &failure) override;
@@ -38,18 +38,21 @@ public:
   Id own_tree(const Id &commit);
   /// Whether the test has the same XFAIL lines in `tree` as at bad, so that they are not new.
   bool has_xfails_of_bad(const Id &tree);
-  /// The test and the files beside it that it names.
-  Strings test_files(const Id &tree) const;
+  bool has_test(const Id &tree);
+  /// The test and the files beside it that it names, or the source file of a unit test.
+  Strings test_files(const Id &tree);
 
 private:
   Strings xfails_in(const Id &tree) const;
 
   const Repository &repository_;
   const Timeline &timeline_;
+  Clues clues_;
   std::string test_;
-  Strings back_ends_;
   Strings excluded_;
   Layout layout_;
+  /// For a unit test, unless a macro hides its name. Such a test is taken to be in every tree.
+  std::optional<UnitTestSource> unit_source_;
   std::map<Id, std::vector<Change>> changes_;
   std::map<Id, Merged> merged_;
   std::map<Id, TestCopy> copies_;

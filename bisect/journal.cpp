@@ -1,26 +1,17 @@
 #include "journal.hpp"
 
+#include "culprit/bisect/json_fields.hpp"
 #include "culprit/core/error.hpp"
 
 #include <fcntl.h>
 
-#include <boost/describe.hpp>
 #include <boost/json.hpp>
 
 namespace json = boost::json;
 
-namespace culprit {
-BOOST_DESCRIBE_ENUM(Kind, crash, error, mismatch, timeout, xpass, unresolved, sanitizer, build,
-                    infrastructure, unknown)
-BOOST_DESCRIBE_STRUCT(Failure, (),
-                      (kind, tool, message, pass, function, file, frames, signal, directive,
-                       check_line, run_line))
-} // namespace culprit
-
 namespace culprit::bisect {
 
 BOOST_DESCRIBE_ENUM(Observation::State, ran, conflict, unbuildable, no_test, not_run, broken_host)
-BOOST_DESCRIBE_STRUCT(Probe, (), (commit, onto, reverts, whole_revert, test_from, clean, after))
 BOOST_DESCRIBE_STRUCT(Question, (), (probe, runs, worker))
 BOOST_DESCRIBE_STRUCT(Sighting, (), (failure, count))
 BOOST_DESCRIBE_STRUCT(Observation, (), (state, detail, passes, failures, log, worker))
@@ -41,6 +32,10 @@ Journal::Journal(fs::path file) : file_(std::move(file)) {
       json::value entry = json::parse(line, {}, options);
       if (const json::value *worker = entry.as_object().if_contains("barred")) {
         barred_.push_back(json::value_to<std::string>(*worker));
+        continue;
+      }
+      if (const json::value *targets = entry.as_object().if_contains("targets")) {
+        targets_ = json::value_to<Strings>(*targets);
         continue;
       }
       auto question = json::value_to<Question>(entry.at("question"));
@@ -88,6 +83,10 @@ bool Journal::holds(const Question &question) const {
 void Journal::record_order(const Question &question, const std::string &key) const {
   json::object entry{{"question", json::value_from(question)}, {"order", key}};
   append(json::serialize(entry));
+}
+
+void Journal::record_targets(const Strings &targets) const {
+  append(json::serialize(json::object{{"targets", json::value_from(targets)}}));
 }
 
 void Journal::bar(const std::string &worker) const {

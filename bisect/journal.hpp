@@ -20,7 +20,15 @@ public:
   void record(const Question &question, const Observation &observation) const;
   /// Records an answer that has not been asked for yet, and holds it for `take`.
   void keep(const Question &question, const Observation &observation);
+  /// Has `take` give again what it has just given.
+  void put_back(const Question &question, const Observation &observation) {
+    unused_.push_front({question, observation});
+  }
   bool holds(const Question &question) const;
+
+  /// Notes the targets that the test has turned out to need.
+  void record_targets(const Strings &targets) const;
+  const Strings &targets() const { return targets_; }
 
   /// Notes the key of an order before it goes to a fleet; with no key, that it has been given up.
   void record_order(const Question &question, const std::string &key) const;
@@ -44,6 +52,7 @@ private:
   fs::path file_;
   std::list<Entry> unused_;
   std::vector<Probe> probes_;
+  Strings targets_;
   Strings barred_;
   std::map<Question, std::string> open_orders_;
 };

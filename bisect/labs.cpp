@@ -1,6 +1,6 @@
 #include "labs.hpp"
 
-#include "culprit/core/pattern.hpp"
+#include "culprit/core/machine_fault.hpp"
 
 #include <fmt/core.h>
 
@@ -13,23 +13,23 @@ std::string test_path(const Subject &subject) {
   return test != nullptr ? test->path : "";
 }
 
-Strings back_ends_of(const Repository &repository, const Subject &subject,
-                     const Timeline &timeline) {
+Clues clues_of(const Repository &repository, const Subject &subject, const Timeline &timeline) {
   if (const auto *input = std::get_if<PinnedInput>(&subject))
-    return back_ends_for(input->text, input->command);
+    return {back_ends_for(input->text, input->command)};
+  if (const auto *output = std::get_if<BuildOutput>(&subject))
+    return {.output = output->target};
   Id tree = repository.commit(timeline.commits[timeline.bad]).tree;
-  return back_ends_for(repository.read(tree, test_path(subject)).value_or(""), {});
+  std::string test = test_path(subject);
+  return {back_ends_for(repository.read(tree, test).value_or(""), {}), test};
 }
 
 Observation observation_of(const BuildFailed &failed) {
-  static const Pattern host(
-      R"((?m)(No space left on device|Disk quota exceeded|)"
-      R"(Killed signal terminated program \S+|virtual memory exhausted|)"
-      R"(Cannot allocate memory|unable to execute command: Killed|)"
-      R"(^(?:ninja|cmake) was killed by signal \d+|terminated with signal 9))");
-  if (std::string cause; matches(failed.log, host, &cause))
-    return {broken_host, "the build says: " + cause};
-  return {unbuildable, "does not build: " + first_build_error(failed.log)};
+  using enum MachineFault;
+  if (std::optional<std::string> cause = find_machine_fault(failed.log, {disk, memory}))
+    return {broken_host, "the build says: " + *cause};
+  if (std::string_view last = trim(last_lines(failed.log, 1)); infrastructure_failure_in(last))
+    return {broken_host, fmt::format("the build says: {}", last)};
+  return {unbuildable, "does not build: " + whole_build_error(failed.log)};
 }
 
 std::string end_of_log(std::string_view log) {
@@ -39,7 +39,7 @@ std::string end_of_log(std::string_view log) {
 }
 
 Observation observation_of(const BuildResult &result, const BuildOutput &output, bool is_bad) {
-  if (const auto *built = std::get_if<Built>(&result)) {
+  if (const auto *built = std::get_if<Tools>(&result)) {
     // An older tree without this output has nothing that fails to compile.
     if (built->targets.empty() && is_bad)
       return {not_run, fmt::format("has no output {} with these CMake arguments", output.target)};
@@ -50,17 +50,6 @@ Observation observation_of(const BuildResult &result, const BuildOutput &output,
   if (seen.state == broken_host || !has(failed.outputs, output.target))
     return seen;
   return {.failures = {{{.kind = Kind::build, .message = first_build_error(failed.log)}, 1}}};
-}
-
-void count_failure(Observation &seen, const Failure &failure) {
-  Signature signature(failure);
-  auto known = std::ranges::find_if(seen.failures, [&](const Sighting &sighting) {
-    return Signature(sighting.failure).matches(signature);
-  });
-  if (known != seen.failures.end())
-    ++known->count;
-  else
-    seen.failures.push_back({failure, 1});
 }
 
 } // namespace culprit::bisect

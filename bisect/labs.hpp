@@ -1,21 +1,19 @@
 // What this machine's lab and the fleet's share, so that the same outcome means the same in both.
 #pragma once
 
-#include "builds/builder.hpp"
-#include "culprit/bisect/lab.hpp"
+#include "culprit/bisect/ranking.hpp"
+#include "runners/test_runner.hpp"
 
 namespace culprit::bisect {
 
 /// Of a lit test; empty for any other subject.
 std::string test_path(const Subject &subject);
-Strings back_ends_of(const Repository &repository, const Subject &subject,
-                     const Timeline &timeline);
+Clues clues_of(const Repository &repository, const Subject &subject, const Timeline &timeline);
 
 /// What a failed build says about its tree, or about its machine.
 Observation observation_of(const BuildFailed &failed);
 /// What a build says where the subject is one of its outputs.
 Observation observation_of(const BuildResult &result, const BuildOutput &output, bool is_bad);
-void count_failure(Observation &seen, const Failure &failure);
 std::string end_of_log(std::string_view log);
 
 } // namespace culprit::bisect

@@ -1,170 +1,246 @@
 #include "local_lab.hpp"
 
+#include "builds/needs.hpp"
 #include "culprit/core/error.hpp"
 #include "labs.hpp"
+#include "runners/lit_runner.hpp"
+#include "runners/replay_runner.hpp"
+#include "runners/unit_runner.hpp"
 
 namespace culprit::bisect {
 namespace {
 
 using enum Observation::State;
 
-/// A file name for all that an answer depends on, but the probe.
-std::string case_key(const Subject &subject, const Id &bad_tree, const Builder &builder,
-                     const TestSettings &settings) {
+/// How many times longer a tool may run if it is not optimized.
+constexpr double unoptimized_slowdown = 5;
+
+/// The journal's name covers all that an answer depends on, but the probe.
+Journal open_journal(BuildStore &store, const BuildConfig &config, const Subject &subject,
+                     const Id &bad_tree, const TestSettings &settings) {
+  store.use(config);
   std::string text = std::visit(
       Overloaded{[](const PinnedInput &input) { return shell_line(input.command) + input.text; },
-                 [](const LitTest &test) { return test.path; },
+                 [](const LitTest &test) { return test.suite + "\n" + test.path; },
                  [](const BuildOutput &output) { return output.target; }},
       subject);
-  return digest(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", bad_tree, builder.settings_key(),
-                            settings.installed_llvm.string(), join(settings.allowed_tools, " "),
-                            join({settings.features.begin(), settings.features.end()}, " "),
-                            settings.limits.time.value_or(Seconds(0)).count(), text));
-}
-
-Journal open_journal(Builder &builder, const Strings &back_ends, const Subject &subject,
-                     const Id &bad_tree, const TestSettings &settings) {
-  builder.select_back_ends(back_ends);
-  return Journal(builder.workspace() / "journals" / case_key(subject, bad_tree, builder, settings));
+  return Journal(
+      store.workspace() / "journals" /
+      digest(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", bad_tree, store.settings_key(),
+                         settings.installed_llvm.string(), join(settings.allowed_tools, " "),
+                         join({settings.features.begin(), settings.features.end()}, " "),
+                         settings.limits.time.value_or(Seconds(0)).count(), text)));
 }
 
 } // namespace
 
-LocalLab::LocalLab(const Repository &repository, Builder &builder, const TestSettings &settings,
-                   Subject subject, Timeline timeline, Progress &progress)
-    : repository_(repository), builder_(builder), settings_(settings), progress_(progress),
+LocalLab::LocalLab(const Repository &repository, BuildStore &store, const BuildConfig &config,
+                   TestSettings settings, Subject subject, Timeline timeline, Progress &progress)
+    : repository_(repository), store_(store), settings_(std::move(settings)), progress_(progress),
       subject_(std::move(subject)), timeline_(std::move(timeline)),
-      back_ends_(back_ends_of(repository, subject_, timeline_)),
-      history_(repository, timeline_, test_path(subject_), back_ends_, builder.settings().exclude),
+      history_(repository, timeline_, clues_of(repository, subject_, timeline_),
+               store.settings().exclude),
       bad_tree_(history_.own_tree(timeline_.commits[timeline_.bad])),
-      journal_(open_journal(builder, back_ends_, subject_, bad_tree_, settings)) {
+      journal_(open_journal(store, config, subject_, bad_tree_, settings_)),
+      noticed_(journal_.targets()) {
+  if (settings_.limits.time && store.is_unoptimized())
+    *settings_.limits.time *= unoptimized_slowdown;
   if (const auto *input = std::get_if<PinnedInput>(&subject_))
     write_file(test_file(), input->text);
-  for (const std::string &folder : builder.settings().exclude)
+  for (const std::string &folder : store.settings().exclude)
     if (std::holds_alternative<LitTest>(subject_) && is_under(test_path(subject_), folder))
       throw Error("the test {} is left out of the checkout; take '{}' out of build.exclude",
                   test_path(subject_), folder);
-  if (!journal_.probes().empty())
-    progress.note(fmt::format("resuming after {}", counted(journal_.probes().size(), "probe")));
 }
 
 fs::path LocalLab::test_file() const {
   const auto *input = std::get_if<PinnedInput>(&subject_);
-  return input != nullptr ? scratch_ / input->name : builder_.source() / test_path(subject_);
+  return input != nullptr ? scratch_ / input->name : store_.source() / test_path(subject_);
 }
 
-std::optional<Trial> LocalLab::trial_in(const Id &tree) const {
+std::unique_ptr<TestRunner> LocalLab::runner_for(const Id &tree) {
   if (const auto *input = std::get_if<PinnedInput>(&subject_))
-    return Trial(test_file(), input->text, scratch_.path(), input->command, settings_);
-  std::optional<std::string> text = repository_.read(tree, test_path(subject_));
-  if (!text)
-    return std::nullopt;
-  return Trial(test_file(), *text, builder_.source(), {}, settings_);
+    return std::make_unique<ReplayRunner>(test_file(), input->text, scratch_.path(), input->command,
+                                          settings_);
+  const auto &test = std::get<LitTest>(subject_);
+  if (!history_.has_test(tree))
+    return nullptr;
+  const Suite *suite = suite_of(test.path, history_.layout());
+  if (std::optional<UnitTest> unit = UnitTest::of(test.path); unit && suite != nullptr)
+    return std::make_unique<UnitRunner>(*suite, history_.layout(), *unit, settings_.limits);
+  std::string text = repository_.read(tree, test.path).value_or("");
+  if (suite != nullptr && store_.config().tests)
+    return std::make_unique<LitRunner>(*suite, history_.layout(), test, text, settings_);
+  return std::make_unique<ReplayRunner>(test_file(), text, store_.source(), Strings(), settings_);
 }
 
-Strings LocalLab::targets_at_bad() const {
+Strings LocalLab::targets_of(const TestRunner *runner) {
   if (const auto *output = std::get_if<BuildOutput>(&subject_))
     return {output->target};
-  std::optional<Trial> trial = trial_in(bad_tree_);
-  return trial ? trial->tools() : Strings();
+  // Even without the test the tools are built, to show that a revert which removes it builds.
+  std::unique_ptr<TestRunner> of_bad = runner == nullptr ? runner_for(bad_tree_) : nullptr;
+  if (runner == nullptr)
+    runner = of_bad.get();
+  Strings targets = noticed_;
+  for (const std::string &name : runner != nullptr ? runner->targets() : Strings())
+    add_new(targets, {target_of(name)});
+  return targets;
 }
 
-const Strings &LocalLab::own_tools() {
-  if (!own_tools_) {
-    own_tools_.emplace();
-    Strings targets = targets_at_bad();
-    if (!builder_.folder_of(bad_tree_))
-      builder_.build_clean(bad_tree_, targets, short_id(timeline_.commits[timeline_.bad]));
-    if (std::optional<fs::path> folder = builder_.folder_of(bad_tree_))
-      own_tools_ = builder_.targets_in(*folder, targets);
+std::optional<fs::path> LocalLab::folder_of_bad() {
+  if (!store_.folder_of(bad_tree_)) {
+    latest_.reset();
+    store_.build_clean(bad_tree_, targets_of(nullptr), short_id(timeline_.commits[timeline_.bad]));
   }
-  return *own_tools_;
+  return store_.folder_of(bad_tree_);
 }
 
-std::variant<Id, Observation> LocalLab::tree_of(const Probe &probe) {
-  auto tree = history_.tree_of(probe);
-  if (const auto *stuck = std::get_if<GitHistory::Stuck>(&tree))
-    return Observation{conflict, "has a conflict in " + stuck->path};
-  return std::get<Id>(tree);
+const Strings &LocalLab::programs_of_bad() {
+  if (!programs_of_bad_) {
+    std::optional<fs::path> folder = folder_of_bad();
+    programs_of_bad_ = folder ? programs_among(store_.outputs_of(*folder)) : Strings();
+  }
+  return *programs_of_bad_;
 }
 
 BuildResult LocalLab::build(const Probe &probe, const Id &tree, const Strings &targets) {
+  if (latest_ && latest_->probe == probe && latest_->targets == targets)
+    return latest_->tools;
   latest_.reset();
   BuildResult result;
   if (!probe.after.empty())
     result =
-        builder_.build_step(repository_.commit(probe.after).tree, tree, targets, probe.describe());
+        store_.build_step(repository_.commit(probe.after).tree, tree, targets, probe.describe());
   else if (probe.clean)
-    result = builder_.build_clean(tree, targets, probe.describe());
+    result = store_.build_clean(tree, targets, probe.describe());
   else
-    result = builder_.build_on(bad_tree_, tree, targets, probe.describe());
-  build_log_ = std::visit([](const auto &outcome) { return outcome.log; }, result);
+    result = store_.build_on(bad_tree_, tree, targets, probe.describe());
+  build_log_ += std::visit([](const auto &outcome) { return outcome.log; }, result);
+  if (const auto *tools = std::get_if<Tools>(&result))
+    latest_ = {probe, targets, {tools->folder, tools->targets}};
+  else
+    failed_outputs_ = std::get<BuildFailed>(result).outputs;
   return result;
 }
 
-std::variant<Bench, Observation> LocalLab::prepare(const Probe &probe) {
-  if (latest_ && latest_->first == probe)
-    return latest_->second;
-  auto tree = tree_of(probe);
-  if (const auto *refusal = std::get_if<Observation>(&tree))
-    return *refusal;
-  std::optional<Trial> trial = trial_in(std::get<Id>(tree));
-  // Even without the test the tools are built, to show that a revert which removes it builds.
-  Strings tools = trial ? trial->tools() : targets_at_bad();
-  Bench bench{test_file(), builder_.source()};
-  if (!tools.empty()) {
-    BuildResult result = build(probe, std::get<Id>(tree), tools);
-    if (const auto *failed = std::get_if<BuildFailed>(&result))
-      return observation_of(*failed);
-    const auto &built = std::get<Built>(result);
-    for (const std::string &tool : tools) {
-      if (has(built.targets, tool) && is_program(built.folder / "bin" / tool))
-        bench.tools[tool] = built.folder / "bin" / tool;
-      else if (has(built.targets, tool) ||
-               (std::get<Id>(tree) != bad_tree_ && has(own_tools(), tool)))
-        return Observation{unbuildable, fmt::format("does not build: it makes no bin/{}", tool)};
-      else
-        bench.tools[tool] = installed_tool(tool, settings_);
-    }
-    builder_.check_out(std::get<Id>(tree));
-  }
-  if (!trial)
-    return Observation{no_test, "lacks the test"};
-  latest_ = {probe, bench};
-  return bench;
+Build LocalLab::describe_build(const Tools &tools, const Id &tree) {
+  if (tree == bad_tree_ && !programs_of_bad_)
+    programs_of_bad_ = programs_among(store_.outputs_of(tools.folder));
+  Build build{.tools = tools,
+              .source = store_.source(),
+              .projects = store_.config().projects,
+              .programs_of_bad = programs_of_bad()};
+  build.outputs = &store_.outputs_of(tools.folder);
+  store_.check_out(tree);
+  return build;
 }
 
-Observation LocalLab::observe_output(const Probe &probe, const std::string &target) {
-  auto tree = tree_of(probe);
-  if (const auto *refusal = std::get_if<Observation>(&tree))
-    return *refusal;
-  return observation_of(build(probe, std::get<Id>(tree), {target}), {target},
-                        std::get<Id>(tree) == bad_tree_);
+Observation LocalLab::run_test(const Probe &probe, const Id &tree, unsigned runs) {
+  std::unique_ptr<TestRunner> runner = runner_for(tree);
+  if (tree != bad_tree_ && !targets_of(runner.get()).empty())
+    programs_of_bad(); // first, as it may build
+  for (;;) {
+    Strings targets = targets_of(runner.get());
+    BuildResult result = targets.empty() ? Tools() : build(probe, tree, targets);
+    if (const auto *failed = std::get_if<BuildFailed>(&result)) {
+      Observation seen = observation_of(*failed);
+      if (tree == bad_tree_)
+        seen.detail += fmt::format(" (the log is {})", failed->log_file.string());
+      return seen;
+    }
+    if (!runner)
+      return {no_test, "lacks the test"};
+    progress_.status(
+        fmt::format("{}: running the test {}", probe.describe(), counted(runs, "time")));
+    auto outcome =
+        runner->run(targets.empty() ? Build() : describe_build(std::get<Tools>(result), tree),
+                    {runs, tree != bad_tree_ && history_.has_xfails_of_bad(tree)});
+    const auto *missing = std::get_if<Missing>(&outcome);
+    if (missing == nullptr)
+      return std::get<Observation>(outcome);
+    if (missing->project != nullptr) {
+      missing_project_ = missing->project;
+      return {not_run, fmt::format("cannot be run: it needs the project {}, which is not enabled",
+                                   missing->project->name)};
+    }
+    if (!add_new(noticed_, missing->targets))
+      return {unbuildable, "does not build: it makes no " + join(missing->targets, " and no ")};
+    progress_.note("the test also needs " + join(missing->targets, " and "));
+    journal_.record_targets(noticed_);
+  }
 }
 
 Observation LocalLab::observe_anew(const Probe &probe, unsigned runs) {
+  auto made = history_.tree_of(probe);
+  if (const auto *stuck = std::get_if<GitHistory::Stuck>(&made))
+    return {conflict, "has a conflict in " + stuck->path};
+  const Id &tree = std::get<Id>(made);
+  build_log_.clear();
+  Observation seen;
   if (const auto *output = std::get_if<BuildOutput>(&subject_))
-    return observe_output(probe, output->target);
-  auto bench = prepare(probe);
-  if (const auto *refusal = std::get_if<Observation>(&bench))
-    return *refusal;
-  Id tree = std::get<Id>(tree_of(probe));
-  std::optional<Trial> trial = trial_in(tree);
-  progress_.status(fmt::format("{}: running the test {}", probe.describe(), counted(runs, "time")));
-  return trial ? trial->observe(std::get<Bench>(bench).tools, runs,
-                                tree != bad_tree_ && history_.has_xfails_of_bad(tree))
-               : Observation{no_test};
+    seen = observation_of(build(probe, tree, {output->target}), *output, tree == bad_tree_);
+  else
+    seen = run_test(probe, tree, runs);
+  seen.log = end_of_log(build_log_) + end_of_log(seen.log);
+  return seen;
 }
 
 Observation LocalLab::observe(const Probe &probe, unsigned runs) {
   if (std::optional<Observation> known = journal_.take({probe, runs}))
     return *known;
-  build_log_.clear();
   Observation seen = observe_anew(probe, runs);
-  seen.log = end_of_log(build_log_) + end_of_log(seen.log);
-  if (seen.state != broken_host)
+  // What the test needs is not on record with it, so that observation has to be made again.
+  if (seen.state != broken_host && missing_project_ == nullptr)
     journal_.record({probe, runs}, seen);
   return seen;
+}
+
+Observation LocalLab::peek(const Probe &probe, unsigned runs) {
+  Observation seen = observe(probe, runs);
+  journal_.put_back({probe, runs}, seen);
+  return seen;
+}
+
+std::optional<Bench> LocalLab::bench(const Probe &probe, const Strings &also) {
+  auto made = history_.tree_of(probe);
+  const auto *tree = std::get_if<Id>(&made);
+  std::unique_ptr<TestRunner> runner =
+      tree != nullptr && !std::holds_alternative<BuildOutput>(subject_) ? runner_for(*tree)
+                                                                        : nullptr;
+  if (!runner)
+    return std::nullopt;
+  programs_of_bad();
+  // The reducer replays the test, whichever runner has run it.
+  Strings names = std::holds_alternative<PinnedInput>(subject_)
+                      ? runner->targets()
+                      : ReplayRunner({}, repository_.read(*tree, test_path(subject_)).value_or(""),
+                                     {}, {}, settings_)
+                            .targets();
+  add_new(names, also);
+  Strings targets = targets_of(runner.get());
+  for (const std::string &name : names)
+    if (!has(targets, "bin/" + target_of(name)))
+      add_new(targets, {target_of(name)});
+  Bench bench{test_file(), store_.source(), {}, settings_.limits};
+  if (targets.empty())
+    return bench;
+  BuildResult result = build(probe, *tree, targets);
+  const auto *tools = std::get_if<Tools>(&result);
+  if (tools == nullptr)
+    return std::nullopt;
+  auto toolbox = ReplayRunner::toolbox(describe_build(*tools, *tree), names, settings_);
+  if (!std::holds_alternative<Toolbox>(toolbox))
+    return std::nullopt;
+  bench.tools = std::get<Toolbox>(toolbox);
+  return bench;
+}
+
+std::string LocalLab::test_output(const Probe &probe) {
+  auto made = history_.tree_of(probe);
+  const auto *tree = std::get_if<Id>(&made);
+  return tree != nullptr && !std::holds_alternative<BuildOutput>(subject_)
+             ? run_test(probe, *tree, 1).log
+             : "";
 }
 
 std::optional<Id> LocalLab::conflicting(const Probe &probe) { return history_.conflicting(probe); }
@@ -172,11 +248,11 @@ std::optional<Id> LocalLab::conflicting(const Probe &probe) { return history_.co
 Survey LocalLab::survey(const std::vector<Id> &commits) {
   if (!graph_) {
     // A build that failed has not discovered its headers, so its graph would prune too much.
-    Strings tools = std::holds_alternative<BuildOutput>(subject_) ? Strings() : own_tools();
-    std::optional<fs::path> folder = builder_.folder_of(bad_tree_);
-    graph_ = folder && !tools.empty()
-                 ? BuildGraph(history_.layout(), builder_.source(), *folder, tools)
-                 : BuildGraph(history_.layout());
+    std::optional<fs::path> folder =
+        std::holds_alternative<BuildOutput>(subject_) ? std::nullopt : folder_of_bad();
+    Strings targets = folder ? store_.targets_in(*folder, targets_of(nullptr)) : Strings();
+    graph_ = targets.empty() ? BuildGraph(history_.layout())
+                             : BuildGraph(history_.layout(), store_.source(), *folder, targets);
   }
   return history_.survey(*graph_, commits, bad_tree_);
 }

@@ -1,55 +1,74 @@
-// The lab that builds and tests on this machine.
+// The lab that builds and tests on this machine. It joins the BuildStore with a TestRunner.
 #pragma once
 
-#include "builds/builder.hpp"
 #include "builds/graph.hpp"
+#include "culprit/bisect/bisection.hpp"
 #include "git_history.hpp"
 #include "journal.hpp"
-#include "runners/trial.hpp"
+#include "runners/test_runner.hpp"
 
 namespace culprit::bisect {
 
 class LocalLab : public Lab {
 public:
-  LocalLab(const Repository &repository, Builder &builder, const TestSettings &settings,
-           Subject subject, Timeline timeline, Progress &progress);
+  /// Puts the store into this configuration, in which it has to stay while the lab is used.
+  LocalLab(const Repository &repository, BuildStore &store, const BuildConfig &config,
+           TestSettings settings, Subject subject, Timeline timeline, Progress &progress);
 
   Observation observe(const Probe &probe, unsigned runs) override;
   std::optional<Id> conflicting(const Probe &probe) override;
   std::vector<Probe> remembered() override { return journal_.probes(); }
   Survey survey(const std::vector<Id> &commits) override;
 
+  /// What the next `observe` of this probe will give.
+  Observation peek(const Probe &probe, unsigned runs);
+  /// A project that the test has turned out to need, and the configuration lacks.
+  const Project *missing_project() const { return missing_project_; }
+  /// The outputs that the latest build has failed to make.
+  const Strings &failed_outputs() const { return failed_outputs_; }
+
   History &history() { return history_; }
-  /// The probe's bench, or why there is none.
-  std::variant<Bench, Observation> prepare(const Probe &probe);
+  /// The probe's test and tools, with the programs `also`; nothing if its tree does not build.
+  std::optional<Bench> bench(const Probe &probe, const Strings &also);
+  std::string test_output(const Probe &probe);
   const fs::path &journal() const { return journal_.file(); }
 
 private:
   Observation observe_anew(const Probe &probe, unsigned runs);
-  Observation observe_output(const Probe &probe, const std::string &target);
-  std::variant<Id, Observation> tree_of(const Probe &probe);
+  Observation run_test(const Probe &probe, const Id &tree, unsigned runs);
   BuildResult build(const Probe &probe, const Id &tree, const Strings &targets);
-  std::optional<Trial> trial_in(const Id &tree) const;
+  Build describe_build(const Tools &tools, const Id &tree);
+  /// Null if the tree lacks the test.
+  std::unique_ptr<TestRunner> runner_for(const Id &tree);
+  Strings targets_of(const TestRunner *runner);
   fs::path test_file() const;
-  Strings targets_at_bad() const;
-  /// The tools that bad's tree builds. At no other commit may an installed one stand in for them.
-  const Strings &own_tools();
+  /// A configured folder of bad's tree, if it configures.
+  std::optional<fs::path> folder_of_bad();
+  const Strings &programs_of_bad();
 
   const Repository &repository_;
-  Builder &builder_;
-  const TestSettings &settings_;
+  BuildStore &store_;
+  TestSettings settings_;
   Progress &progress_;
   Subject subject_;
   Timeline timeline_;
-  Strings back_ends_;
   GitHistory history_;
   Id bad_tree_;
   Journal journal_;
   TempDir scratch_;
+  Strings noticed_; ///< the targets that runs of the test have turned out to need
+  const Project *missing_project_ = nullptr;
   std::string build_log_; ///< of the build that the current observation has made
-  std::optional<Strings> own_tools_;
+  Strings failed_outputs_;
+  std::optional<Strings> programs_of_bad_;
   std::optional<BuildGraph> graph_;
-  std::optional<std::pair<Probe, Bench>> latest_;
+  /// More runs of the same probe need no new build.
+  struct Latest {
+    Probe probe;
+    Strings targets;
+    Tools tools;
+  };
+  std::optional<Latest> latest_;
 };
 
 } // namespace culprit::bisect

@@ -12,6 +12,15 @@ Layout Layout::of(const Repository &repository, const Id &tree) {
   return {"", "test"};
 }
 
+std::string cmake_needed_by(const Repository &repository, const Id &tree) {
+  static const Pattern minimum(
+      R"((?mi)^\s*cmake_minimum_required\s*\(\s*VERSION\s+(\d+(?:\.\d+)*))");
+  fs::path lists = fs::path(Layout::of(repository, tree).project) / "CMakeLists.txt";
+  std::string version;
+  matches(repository.read(tree, lists).value_or(""), minimum, &version);
+  return version;
+}
+
 fs::path installed_tool(const std::string &name, const TestSettings &settings) {
   if (!contains(name, "/") && is_program(settings.installed_llvm / name))
     return fs::absolute(settings.installed_llvm / name);

@@ -2,8 +2,8 @@
 #include "culprit/bisect/bisection.hpp"
 
 #include "culprit/core/error.hpp"
+#include "runners/replay_runner.hpp"
 #include "search/observer.hpp"
-#include "runners/trial.hpp"
 
 namespace culprit::bisect {
 namespace {
@@ -12,13 +12,13 @@ namespace {
 class ToolchainLab : public Lab {
 public:
   ToolchainLab(const Strings &folders, const PinnedInput &input, const TestSettings &settings)
-      : trial_(scratch_ / input.name, input.text, scratch_.path(), input.command, settings) {
+      : runner_(scratch_ / input.name, input.text, scratch_.path(), input.command, settings) {
     write_file(scratch_ / input.name, input.text);
     for (const std::string &folder : folders) {
       if (!fs::is_directory(folder))
         throw Error("the toolchain {} is not a folder; list folders such as /usr/lib/llvm-19/bin",
                     folder);
-      for (const std::string &tool : trial_.tools())
+      for (const std::string &tool : runner_.targets())
         if (fs::path own = fs::absolute(folder) / tool; is_program(own) && !contains(tool, "/"))
           tools_[folder][tool] = own;
         else if (tool == "FileCheck" ||
@@ -32,14 +32,14 @@ public:
   }
 
   Observation observe(const Probe &probe, unsigned runs) override {
-    return trial_.observe(tools_[probe.commit], runs, false);
+    return runner_.run(tools_[probe.commit], {runs});
   }
   std::optional<Id> conflicting(const Probe & /*probe*/) override { return std::nullopt; }
   Survey survey(const std::vector<Id> & /*commits*/) override { return {}; }
 
 private:
   TempDir scratch_;
-  Trial trial_;
+  ReplayRunner runner_;
   std::map<std::string, Toolbox> tools_;
 };
 
@@ -47,7 +47,8 @@ Finding walk_back(const Strings &folders, Observer &observer) {
   auto probe = [&](size_t i) { return Probe{.commit = folders[i], .clean = true}; };
   size_t first = folders.size() - 1;
   if (ProbeResult newest = observer.result(probe(first)); newest != ProbeResult::fails)
-    return {.verdict = newest == ProbeResult::passes ? Verdict::not_reproduced : Verdict::inconclusive,
+    return {.verdict =
+                newest == ProbeResult::passes ? Verdict::not_reproduced : Verdict::inconclusive,
             .reason = fmt::format("The newest toolchain, {}, {}.", folders[first],
                                   observer.sample(probe(first), 1).describe())};
   size_t earlier = first;

@@ -20,15 +20,24 @@ bisect::PinnedInput pinned_input(const Arguments &arguments) {
   return input;
 }
 
-triage::Diagnosis bisect_repository(const Arguments &arguments, const Config &config, Console &console) {
+/// A path that the shell has completed into the clone is taken from the clone's root.
+std::string within(const fs::path &clone, const std::string &test) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(test, ignored) || !is_within(fs::absolute(test).parent_path(), clone))
+    return test;
+  return fs::relative(fs::absolute(test).parent_path(), clone) / fs::path(test).filename();
+}
+
+triage::Diagnosis bisect_repository(const Arguments &arguments, const Config &config,
+                                    Console &console) {
   bisect::Repository repository = open_repository(config);
   bisect::Request request = search_request(repository, arguments, config, false, console);
   bisect::Subject subject = bisect::BuildOutput{arguments.build_output};
   if (!arguments.input.empty())
     subject = pinned_input(arguments);
   else if (!arguments.lit_test.empty())
-    subject = bisect::LitTest{triage::test_in_tree(repository, repository.resolve(arguments.bad),
-                                                   arguments.lit_test, false)};
+    subject = triage::test_named(repository, repository.resolve(arguments.bad),
+                                 within(config.repo, arguments.lit_test));
   triage::FleetAccess fleet;
   if (!arguments.probe_builder.empty())
     fleet = buildbot::access_to(config.fleet_for("", false, arguments.probe_builder));
@@ -48,11 +57,11 @@ int bisect_command(const Arguments &arguments, const Config &config, Console &co
         "say what fails, with one of --input FILE, --lit-test PATH and --build-output PATH");
   if (arguments.input.empty() && !arguments.command.empty())
     throw Error("a command after `--` needs --input FILE; a lit test has its own RUN lines");
-  triage::Diagnosis one =
-      arguments.toolchains.empty()
-          ? bisect_repository(arguments, config, console)
-          : triage::Diagnosis{.finding = bisect::bisect_toolchains(
-                             arguments.toolchains, pinned_input(arguments), config.test, console)};
+  triage::Diagnosis one = arguments.toolchains.empty()
+                              ? bisect_repository(arguments, config, console)
+                              : triage::Diagnosis{.finding = bisect::bisect_toolchains(
+                                                      arguments.toolchains, pinned_input(arguments),
+                                                      config.test, console)};
   one.tests = subjects;
   console.clear();
   print(arguments.json ? triage::to_json(one.finding) : triage::summary(one));

@@ -139,8 +139,7 @@ private:
         .add_option("--input", arguments_.input, "Run by the command after --, or by its RUN lines")
         ->type_name("FILE");
     bisect
-        .add_option("--lit-test", arguments_.lit_test,
-                    "A test of the suite LLVM, as each commit has it")
+        .add_option("--lit-test", arguments_.lit_test, "A test of any suite, as each commit has it")
         ->type_name("PATH");
     bisect
         .add_option("--build-output", arguments_.build_output, "A Ninja output that fails to build")

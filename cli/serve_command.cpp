@@ -1,8 +1,8 @@
 #include "cli/commands.hpp"
 
 #include "job/job.hpp"
-#include "triage/json.hpp"
 #include "service/service.hpp"
+#include "triage/json.hpp"
 
 #include <boost/json/object.hpp>
 

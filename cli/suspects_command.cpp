@@ -22,9 +22,10 @@ bisect::Clues clues_of(const Arguments &arguments, const bisect::Repository &rep
     throw NoResult("there is no failure in {} to rank the commits by", arguments.report);
   const reports::ReportedFailure &first = report.failures.front();
   clues.failure = first.failure;
+  clues.output = first.output;
   if (first.test.empty() || triage::obstacle_to_replay(first))
     return clues;
-  clues.test = triage::test_in_tree(repository, bad, first.test, first.lossy_name);
+  clues.test = triage::test_in_tree(repository, bad, first).path;
   if (clues.back_ends.empty())
     clues.back_ends = bisect::back_ends_for(
         repository.read(repository.commit(bad).tree, clues.test).value_or(""), {});

@@ -52,6 +52,7 @@ reports::Report read_build(Arguments &arguments, const Config &config, Console &
   reports::Report report = outcome.report;
   if (report.failures.empty() || triage::judge_unseen(report))
     return report;
+  report.configuration = buildbot::History(client, nullptr).configuration(outcome.build);
   if (arguments.bad.empty())
     arguments.bad = outcome.build.revision;
   if (!arguments.good.empty())
@@ -88,7 +89,7 @@ reports::Report read_build(Arguments &arguments, const Config &config, Console &
 }
 
 std::vector<triage::Diagnosis> investigate(Arguments arguments, const reports::Report &report,
-                                      const Config &config, Console &console) {
+                                           const Config &config, Console &console) {
   if (std::optional<triage::Diagnosis> one = triage::judge_unseen(report))
     return {*one};
   bisect::Repository repository = open_repository(config);

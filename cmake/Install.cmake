@@ -23,7 +23,9 @@ install(FILES ${PROJECT_BINARY_DIR}/culprit.service DESTINATION lib/systemd/syst
 # One file for each library, so that a user of one needs nothing of the other's.
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/culprit)
 install(DIRECTORY include/culprit TYPE INCLUDE
-  REGEX "/(back_end|pattern|planner|sieve)\\.hpp$" EXCLUDE) # which no public header includes
+  # No public header includes these.
+  REGEX "/(back_end|commands|json_fields|machine_fault|pattern|planner|sieve|transcript)\\.hpp$"
+  EXCLUDE)
 foreach(part core bisect reducer)
   set_target_properties(culprit_${part} PROPERTIES EXPORT_NAME ${part} POSITION_INDEPENDENT_CODE ON)
   install(TARGETS culprit_${part} EXPORT culprit-${part} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

@@ -16,7 +16,9 @@ std::string back_end_of(std::string_view architecture) {
        {"bpf", "BPF"},         {"sparc", "Sparc"},     {"loongarch", "LoongArch"},
        {"s390x", "SystemZ"},   {"systemz", "SystemZ"}, {"hexagon", "Hexagon"},
        {"avr", "AVR"},         {"msp430", "MSP430"},   {"lanai", "Lanai"},
-       {"xcore", "XCore"},     {"spirv", "SPIRV"},     {"ve", "VE"}});
+       {"xcore", "XCore"},     {"spirv", "SPIRV"},     {"dxil", "DirectX"}});
+  if (architecture == "ve") // which is the start of many other words
+    return "VE";
   for (const auto &[prefix, back_end] : by_prefix)
     if (architecture.starts_with(prefix))
       return std::string(back_end);

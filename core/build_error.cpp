@@ -36,4 +36,21 @@ std::string first_build_error(std::string_view log) {
   return std::string(last_lines(log, 1));
 }
 
+std::string whole_build_error(std::string_view log) {
+  constexpr size_t most_bytes = 1500;
+  static const Pattern blanks(R"(\s+)");
+  std::vector<std::string_view> lines = lines_of(log);
+  auto line = std::ranges::find_if(
+      lines, [](std::string_view text) { return build_error_in(text).has_value(); });
+  if (line == lines.end())
+    return std::string(last_lines(log, 1));
+  std::string error(*line);
+  // CMake indents its message under the heading, and lld adds lines that begin with `>>>`.
+  bool is_cmakes = error.starts_with("CMake Error");
+  while (++line != lines.end() && error.size() < most_bytes &&
+         (is_cmakes ? line->empty() || line->starts_with(' ') : line->starts_with(">>> ")))
+    error.append(" ").append(*line);
+  return std::string(trim(rewritten(error, blanks, " ")));
+}
+
 } // namespace culprit

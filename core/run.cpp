@@ -1,6 +1,7 @@
 #include "culprit/core/run.hpp"
 
 #include "culprit/core/error.hpp"
+#include "culprit/core/machine_fault.hpp"
 
 #include <csignal>
 
@@ -41,8 +42,8 @@ RunResult interpret(std::string_view tool, Ending ending, std::string_view error
   // A shell or the dynamic loader, which could not start the real tool.
   if (ending.how == exited && (ending.code == 126 || ending.code == 127))
     return CouldNotRun{fmt::format("{} did not start: {}", name, last_lines(errors, 1))};
-  if (contains(errors, "No space left on device"))
-    return CouldNotRun{name + " found the disk full"};
+  if (std::optional<std::string> fault = find_machine_fault(errors, {MachineFault::disk}))
+    return CouldNotRun{fmt::format("{} found the disk full: {}", name, *fault)};
 
   Failure failure = read_failure(errors).value_or(Failure{});
   bool crashed = failure.kind == Kind::crash || failure.kind == Kind::sanitizer;

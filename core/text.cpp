@@ -1,5 +1,6 @@
 #include "culprit/core/text.hpp"
 
+#include <boost/nowide/utf/convert.hpp>
 #include <fmt/format.h>
 
 #include <cctype>
@@ -70,6 +71,27 @@ std::string lower(std::string_view text) {
   for (char &c : result)
     c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return result;
+}
+
+std::string valid_utf8(std::string_view text) {
+  auto is_ascii = [](unsigned char c) { return c < 0x80; };
+  std::string valid;
+  // Piece by piece, because the library drops the byte after a stray lead byte.
+  for (const auto *at = text.begin(); at != text.end();) {
+    const auto *begin = std::find_if_not(at, text.end(), is_ascii);
+    const auto *end = std::find_if(begin, text.end(), is_ascii);
+    valid.append(at, begin).append(boost::nowide::utf::convert_string<char>(begin, end));
+    at = end;
+  }
+  return valid;
+}
+
+Strings words_of(std::string_view list) {
+  Strings words;
+  for (std::string_view word : split(list, ' '))
+    if (!word.empty())
+      words.emplace_back(word);
+  return words;
 }
 
 std::string counted(size_t count, std::string_view noun) {

@@ -110,6 +110,10 @@ void dispatch(Session &session) {
   const Request &request = session.request;
   if (!request.command.empty())
     check_tool_command(request.command);
+  if (!request.clang_arguments.empty()) {
+    reduce_failure(session, task_from_clang_arguments(session));
+    return;
+  }
   std::string data = read_file(request.input);
   if (std::optional<fs::path> script = request.command.empty() && request.script.empty()
                                            ? clang_crash_script(request.input)

@@ -3,8 +3,8 @@ find_package(pugixml REQUIRED)
 find_package(ZLIB REQUIRED)
 
 program_library(reports
-  findings.cpp reading.cpp report.cpp
-  forms/build_log.cpp forms/buildbot.cpp forms/command.cpp forms/infrastructure.cpp
+  findings.cpp reading.cpp report.cpp unit_tests.cpp
+  forms/build_log.cpp forms/buildbot.cpp forms/configuration.cpp forms/infrastructure.cpp
   forms/lit_json.cpp forms/lit_log.cpp forms/premerge.cpp forms/pull_request.cpp
   forms/transcript.cpp forms/xunit.cpp
   transit/encoding.cpp transit/gzip.cpp transit/lines.cpp transit/repair.cpp)

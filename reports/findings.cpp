@@ -1,6 +1,6 @@
 #include "reports/findings.hpp"
 
-#include "reports/forms/command.hpp"
+#include "culprit/core/commands.hpp"
 #include "reports/limits.hpp"
 #include "reports/transit/transit.hpp"
 
@@ -22,8 +22,9 @@ std::string identity(const ReportedFailure &found) {
   if (found.test.empty())
     return fmt::format("\n{}\n{}", found.output, found.output.empty() ? found.failure.message : "");
   size_t name = found.test.rfind('/') + 1;
-  return fmt::format("{}\n{}{}", replace_all(found.suite, ".", "-"),
-                     replace_all(found.test.substr(0, name), ".", "_"), found.test.substr(name));
+  return fmt::format("{}\n{}{}\n{}", replace_all(found.suite, ".", "-"),
+                     replace_all(found.test.substr(0, name), ".", "_"), found.test.substr(name),
+                     found.unit_case);
 }
 
 /// Whether `later` is the same failure as `first`, told more fully.
@@ -40,30 +41,11 @@ bool tells_more(const Failure &later, const Failure &first) {
              extends);
 }
 
-/// A GoogleTest program fails as a shard, `Support/./SupportTests/5/6`, and lit's summary then
-/// lists the shard's cases under other names.
-void drop_cases_of_shards(std::vector<ReportedFailure> &failures) {
-  auto program_of = [](const ReportedFailure &found) {
-    size_t at = found.test.find("/./");
-    return at == std::string::npos ? "" : found.test.substr(0, found.test.find('/', at + 3));
-  };
-  auto is_shard = [&](const ReportedFailure &found) {
-    return found.test.find_first_not_of("/0123456789", program_of(found).size()) ==
-           std::string::npos;
-  };
-  std::set<std::string> programs;
-  for (const ReportedFailure &found : failures)
-    if (!program_of(found).empty() && is_shard(found))
-      programs.insert(program_of(found));
-  std::erase_if(failures, [&](const ReportedFailure &found) {
-    return programs.contains(program_of(found)) && !is_shard(found);
-  });
-}
-
 void clean_text(ReportedFailure &found) {
   Failure &failure = found.failure;
-  for (std::string *fact : {&found.suite, &found.test, &found.output, &failure.tool,
-                            &failure.message, &failure.pass, &failure.function, &failure.file})
+  for (std::string *fact :
+       {&found.suite, &found.test, &found.output, &found.unit_case, &failure.tool, &failure.message,
+        &failure.pass, &failure.function, &failure.file})
     *fact = valid_utf8(*fact);
   if (contains(failure.message, " at "))
     failure.message = with_at_signs(failure.message);
@@ -115,7 +97,7 @@ void Findings::announce(Kind kind) {
 std::vector<ReportedFailure> Findings::take() {
   if (has_summary_)
     std::erase_if(failures_, [&](const auto &found) { return !named_.contains(identity(found)); });
-  drop_cases_of_shards(failures_);
+  merge_shards_with_cases(failures_);
 
   // lit's summary names every failure, so the only one without output owns the headless output.
   auto unexplained = [](const ReportedFailure &found) {

@@ -27,6 +27,7 @@ public:
   /// Something ends that never began, so a loose error may not be the first.
   void note_lost_start() { lost_start_ = true; }
 
+  bool empty() const { return failures_.empty(); }
   std::vector<ReportedFailure> take();
 
 private:
@@ -40,5 +41,8 @@ private:
   bool build_ = false;
   bool lost_start_ = false;
 };
+
+/// Leaves one failure for each case of a unit test, though lit names both its shard and the case.
+void merge_shards_with_cases(std::vector<ReportedFailure> &failures);
 
 } // namespace culprit::reports

@@ -7,7 +7,7 @@ namespace culprit::reports {
 Reading::Reading() {
   // lit's files come first, because they hold text in the other forms.
   for (auto make : {lit_json_form, xunit_form, lit_log_form, build_log_form, buildbot_form,
-                    premerge_form, pull_request_form, infrastructure_form})
+                    configuration_form, premerge_form, pull_request_form, infrastructure_form})
     forms_.push_back(make());
 }
 

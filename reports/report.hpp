@@ -1,6 +1,7 @@
 // What a failure report says. An empty field is one that the text does not give.
 #pragma once
 
+#include "culprit/core/builder_configuration.hpp"
 #include "culprit/core/failure.hpp"
 #include "culprit/core/files.hpp"
 
@@ -20,6 +21,8 @@ struct ReportedFailure {
   bool lossy_name = false;
   std::string output; ///< of a build failure: what Ninja failed to make
   Failure failure;
+  /// Where `test` is a shard of a GoogleTest program: the case that failed, as `Suite/Case`.
+  std::string unit_case;
 };
 
 struct Report {
@@ -30,7 +33,13 @@ struct Report {
   bool premerge = false;
   bool windows = false; ///< the run was on Windows
   std::vector<ReportedFailure> failures;
+  BuilderConfiguration configuration;
 };
+
+/// Whether lit's name for a test is that of a shard, such as `Support/./SupportTests/5/6`.
+bool is_shard(std::string_view test);
+/// A test's path within its suite, which for a unit test has its case in place of the shard.
+std::string stable_name(const ReportedFailure &reported);
 
 /// Throws an Error for a text that is over a limit.
 Report read_report(std::string_view text);

@@ -1,4 +1,4 @@
 program_library(triage
-  comment.cpp json.cpp markdown.cpp prober.cpp revert_patch.cpp subjects.cpp triage.cpp)
+  comment.cpp json.cpp markdown.cpp prober.cpp reproducer.cpp revert_patch.cpp subjects.cpp triage.cpp)
 target_link_libraries(culprit_triage
   PUBLIC culprit::bisect culprit::reports culprit::reducer Boost::json)

@@ -2,25 +2,19 @@
 // format: rename none. A key that is absent keeps its default, so fields may be added.
 #pragma once
 
+#include "culprit/bisect/json_fields.hpp"
 #include "culprit/core/error.hpp"
 #include "triage/triage.hpp"
 
-#include <boost/describe.hpp>
 #include <boost/json.hpp>
 
 namespace culprit {
-BOOST_DESCRIBE_ENUM(Kind, crash, error, mismatch, timeout, xpass, unresolved, sanitizer, build,
-                    infrastructure, unknown)
-BOOST_DESCRIBE_STRUCT(Failure, (),
-                      (kind, tool, message, pass, function, file, frames, signal, directive,
-                       check_line, run_line))
 namespace bisect {
 BOOST_DESCRIBE_ENUM(Verdict, regression, fixed, collision, bad_test, own_change, preexisting,
                     stale_build, not_reproduced, flaky, infrastructure, inconclusive)
 BOOST_DESCRIBE_ENUM(Advice, none, revert, fix_forward, fix_test, clean_builder, investigate)
 BOOST_DESCRIBE_ENUM(Evidence, none, revert, parent)
 BOOST_DESCRIBE_STRUCT(Commit, (), (id, tree, parent, subject, message, author, time))
-BOOST_DESCRIBE_STRUCT(Probe, (), (commit, onto, reverts, whole_revert, test_from, clean, after))
 BOOST_DESCRIBE_STRUCT(ProbeRecord, (), (probe, failures, passes, other, probe_builder))
 BOOST_DESCRIBE_STRUCT(RevertTrial, (), (commit, green, obstacle, dependents))
 BOOST_DESCRIBE_STRUCT(Finding, (),
@@ -35,11 +29,12 @@ BOOST_DESCRIBE_STRUCT(Result, (),
                        checked_on_good, flaky, difference, notes))
 } // namespace reducer
 namespace reports {
-BOOST_DESCRIBE_STRUCT(ReportedFailure, (), (suite, test, lossy_name, output, failure))
+BOOST_DESCRIBE_STRUCT(ReportedFailure, (), (suite, test, lossy_name, output, failure, unit_case))
 } // namespace reports
 namespace triage {
 BOOST_DESCRIBE_STRUCT(Reproducer, (), (file, text, result, fails_on, passes_on))
-BOOST_DESCRIBE_STRUCT(Diagnosis, (), (tests, finding, commits, reproducer, revert, revert_patch))
+BOOST_DESCRIBE_STRUCT(Diagnosis, (),
+                      (tests, finding, commits, reproducer, revert, revert_patch, command))
 } // namespace triage
 } // namespace culprit
 

@@ -1,7 +1,6 @@
 #include "triage/comment.hpp"
 
 #include "culprit/core/signature.hpp"
-#include "triage/json.hpp"
 #include "triage/markdown.hpp"
 
 #include <fmt/core.h>
@@ -167,6 +166,10 @@ std::string reproducer(const triage::Reproducer &found) {
   return text;
 }
 
+std::string command(const Diagnosis &one) {
+  return one.command.empty() ? "" : "\nTo see it:\n\n" + code_block(one.command, "sh", 2000);
+}
+
 std::string section(const Diagnosis &one) {
   // Two spaces keep the advice on a line of its own.
   std::string text =
@@ -174,7 +177,7 @@ std::string section(const Diagnosis &one) {
                   headline(one, markdown), name_of(one.finding.advice), guidance(one, markdown));
   // A part goes in whole or not at all, so that no fence is left open.
   for (const std::string &part : {evidence(one, markdown), probes(one.finding),
-                                  one.reproducer ? reproducer(*one.reproducer) : ""})
+                                  one.reproducer ? reproducer(*one.reproducer) : command(one)})
     text += text.size() + part.size() < max_comment_bytes - room_for_marks
                 ? part
                 : "\n[too long to show]\n";
@@ -205,20 +208,25 @@ std::string join_within(const Strings &parts, size_t most) {
 std::string sections(const std::vector<Diagnosis> &diagnoses,
                      std::string (*write)(const Diagnosis &)) {
   Strings parts;
-  std::ranges::transform(diagnoses, std::back_inserter(parts), write);
+  for (const Diagnosis &one : diagnoses)
+    parts.push_back(valid_utf8(write(one)));
   return join_within(parts, max_comment_bytes - room_for_marks);
 }
 
 } // namespace
 
-std::string comment(const std::vector<Diagnosis> &diagnoses) { return sections(diagnoses, section); }
+std::string comment(const std::vector<Diagnosis> &diagnoses) {
+  return sections(diagnoses, section);
+}
 
 std::string acquittal(const std::vector<Diagnosis> &diagnoses) {
   return sections(diagnoses, acquitting_section);
 }
 
 std::string joined(const Strings &comments) {
-  return valid_utf8(join_within(comments, max_comment_bytes - 200));
+  Strings valid;
+  std::ranges::transform(comments, std::back_inserter(valid), valid_utf8);
+  return join_within(valid, max_comment_bytes - 200);
 }
 
 std::string headline(const Diagnosis &one) { return headline(one, plain); }

@@ -3,7 +3,6 @@
 #include "culprit/core/signature.hpp"
 
 #include <boost/json.hpp>
-#include <boost/locale/encoding_utf.hpp>
 
 namespace culprit::triage {
 namespace {
@@ -56,19 +55,6 @@ json::object keys_of(const bisect::Finding &finding) {
 
 } // namespace
 
-std::string valid_utf8(std::string_view text) {
-  std::string valid;
-  // Piece by piece, so that a stray lead byte cannot take the quotation mark after it along.
-  for (const auto *at = text.begin(); at != text.end();) {
-    auto is_ascii = [](unsigned char c) { return c < 0x7f; };
-    const auto *begin = std::find_if_not(at, text.end(), is_ascii);
-    const auto *end = std::find_if(begin, text.end(), is_ascii);
-    valid.append(at, begin).append(boost::locale::conv::utf_to_utf<char>(std::string(begin, end)));
-    at = end;
-  }
-  return valid;
-}
-
 std::string text_of(const json::object &object) {
   return valid_utf8(json::serialize(object)) + "\n";
 }
@@ -78,6 +64,7 @@ json::object object_of(const Diagnosis &one) {
   object["tests"] = json::value_from(one.tests);
   object["reproducer"] = text_or_null(one.reproducer ? one.reproducer->file.string() : "");
   object["command"] = one.reproducer ? json::value_from(one.reproducer->result.command) : nullptr;
+  object["shown_by"] = text_or_null(one.command);
   object["revert_patch"] = text_or_null(one.revert_patch.string());
   return object;
 }
@@ -85,17 +72,22 @@ json::object object_of(const Diagnosis &one) {
 std::string to_json(const reports::Report &report) {
   auto failure = [](const reports::ReportedFailure &reported) {
     const Failure &facts = reported.failure;
-    return json::object{
-        {"test", text_or_null(reported.test)},   {"kind", name_of(facts.kind)},
-        {"tool", text_or_null(facts.tool)},      {"message", text_or_null(facts.message)},
-        {"pass", text_or_null(facts.pass)},      {"function", text_or_null(facts.function)},
-        {"suite", text_or_null(reported.suite)}, {"output", text_or_null(reported.output)}};
+    return json::object{{"test", text_or_null(reported.test)},
+                        {"kind", name_of(facts.kind)},
+                        {"tool", text_or_null(facts.tool)},
+                        {"message", text_or_null(facts.message)},
+                        {"pass", text_or_null(facts.pass)},
+                        {"function", text_or_null(facts.function)},
+                        {"suite", text_or_null(reported.suite)},
+                        {"output", text_or_null(reported.output)},
+                        {"unit_case", text_or_null(reported.unit_case)}};
   };
   return text_of(
       {{"builder", text_or_null(report.builder)},
        {"pull_request", report.pull_request ? json::value(*report.pull_request) : nullptr},
        {"build_url", text_or_null(report.build_url)},
        {"premerge", report.premerge},
+       {"cmake_options", json::value_from(report.configuration.options)},
        {"failures", list(report.failures, failure)}});
 }
 

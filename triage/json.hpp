@@ -17,8 +17,6 @@ std::string to_json(const std::vector<Diagnosis> &diagnoses, std::string_view co
 
 /// The keys that `triage` has for one case, for the API to build on.
 boost::json::object object_of(const Diagnosis &one);
-/// What tools print need not be UTF-8. Bytes that are not are dropped.
-std::string valid_utf8(std::string_view text);
 /// One line of valid UTF-8.
 std::string text_of(const boost::json::object &object);
 

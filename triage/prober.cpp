@@ -20,6 +20,8 @@ std::string what_to_force(const bisect::Repository &repository, const bisect::Su
   const bisect::Timeline &timeline = request.timeline;
   const auto *test = std::get_if<bisect::LitTest>(&subject);
   bisect::Clues clues{.failure = request.reported.value_or(Failure())};
+  if (const auto *output = std::get_if<bisect::BuildOutput>(&subject))
+    clues.output = output->target;
   if (test != nullptr) {
     clues.test = test->path;
     bisect::Id tree = repository.commit(timeline.commits[timeline.bad]).tree;

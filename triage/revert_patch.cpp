@@ -16,7 +16,8 @@ std::string indented(std::string_view text) {
 } // namespace
 
 std::string revert_patch(const bisect::Repository &repository, const bisect::Id &tip,
-                         const bisect::Id &commit, const Diagnosis &one, const reports::Report &report) {
+                         const bisect::Id &commit, const Diagnosis &one,
+                         const reports::Report &report) {
   bisect::Id before = repository.commit(tip).tree;
   bisect::Merged after = repository.revert(before, commit);
   if (!std::holds_alternative<bisect::Id>(after))

@@ -1,6 +1,8 @@
 #include "triage/subjects.hpp"
 
+#include "culprit/bisect/suite.hpp"
 #include "culprit/core/error.hpp"
+#include "culprit/core/machine_fault.hpp"
 #include "culprit/core/pattern.hpp"
 
 namespace culprit::triage {
@@ -13,6 +15,68 @@ constexpr int max_commits_searched = 5000;
 /// Only a message can show that two reported failures are alike. That of a mismatch is too common.
 bool is_telling(const Failure &failure) {
   return !failure.message.empty() && failure.kind != Kind::mismatch;
+}
+
+void check_part(std::string_view part, const std::string &test) {
+  if (part.empty() || part == "." || part == "..")
+    throw Error("the test path '{}' leaves the suite; give it from the suite's root, as lit does",
+                test);
+}
+
+/// The name of an entry of `folder`, where a lossy name has `_` for each dot.
+std::string true_name(const bisect::Repository &repository, const bisect::Id &tree,
+                      const std::string &folder, std::string_view part) {
+  if (repository.entry(tree, fmt::format("{}/{}", folder, part)).id.empty())
+    for (const std::string &real : repository.list(tree, folder))
+      if (replace_all(real, ".", "_") == part)
+        return real;
+  return std::string(part);
+}
+
+std::string file_in(const bisect::Repository &repository, const bisect::Id &tree, std::string path,
+                    const std::string &test, bool lossy_name) {
+  for (std::string_view part : split(test, '/')) {
+    check_part(part, test);
+    path += "/" + (lossy_name ? true_name(repository, tree, path, part) : std::string(part));
+    if (repository.entry(tree, path).mode == link_mode)
+      throw Error("the test path '{}' goes through the link {}, which could leave the repository; "
+                  "name the file itself",
+                  test, path);
+  }
+  return path;
+}
+
+/// The program is what follows `./`, or else the first part that is no folder of the tree.
+bisect::UnitTest unit_test_in(const bisect::Repository &repository, const bisect::Id &tree,
+                              const std::string &folder, const std::string &test) {
+  static const Pattern word(R"(^[\w.+-]+$)");
+  static const Pattern extension(R"((?i)[._]exe$)");
+  static const Pattern shard(R"(^\d+/\d+$)");
+  bisect::UnitTest unit{folder};
+  Strings names;
+  bool is_program = false;
+  for (std::string_view part : split(test, '/')) {
+    if (unit.program.empty() && (part == "." || part == "_")) {
+      is_program = true;
+      continue;
+    }
+    check_part(part, test);
+    if (!matches(part, word))
+      throw Error("'{}' is not the name of a unit test; give it as lit's summary does", test);
+    std::string below = fmt::format("{}/{}", unit.folder, part);
+    if (!unit.program.empty())
+      names.push_back(replace_all(part, ".", "/"));
+    else if (!is_program && !repository.list(tree, below).empty())
+      unit.folder = below;
+    else
+      unit.program = rewritten(std::string(part), extension, "");
+  }
+  if (unit.program.empty())
+    throw Error("the unit test '{}' names no program; give it as lit's summary does", test);
+  // A shard's number means nothing on another machine, so the whole program is run.
+  if (!matches(join(names, "/"), shard))
+    unit.name = join(names, "/");
+  return unit;
 }
 
 } // namespace
@@ -37,7 +101,7 @@ std::vector<Group> group_by_signature(const reports::Report &report) {
 
 std::string name_of(const reports::ReportedFailure &reported) {
   if (!reported.test.empty())
-    return reported.test;
+    return reports::stable_name(reported);
   return reported.output.empty() ? fmt::format("this {} failure", name_of(reported.failure.kind))
                                  : reported.output;
 }
@@ -55,39 +119,47 @@ std::optional<std::string> obstacle_to_replay(const reports::ReportedFailure &re
   if (reported.test.empty())
     return "The report names no test to replay. If you have the input, use `culprit bisect "
            "--input`.";
-  if (!reported.suite.empty() && reported.suite != "LLVM")
-    return fmt::format("The test belongs to the suite '{}', and only lit tests of the suite 'LLVM' "
-                       "can be replayed.",
+  if (bisect::suite_named(reported.suite) == nullptr)
+    return fmt::format("The test belongs to the suite '{}', which Culprit cannot build.",
                        reported.suite);
   return std::nullopt;
 }
 
-std::string test_in_tree(const bisect::Repository &repository, const bisect::Id &commit,
-                         const std::string &test, bool lossy_name) {
+bisect::LitTest test_in_tree(const bisect::Repository &repository, const bisect::Id &commit,
+                             const reports::ReportedFailure &reported) {
+  const bisect::Suite *suite = bisect::suite_named(reported.suite);
+  if (suite == nullptr)
+    throw Error("the suite '{}' is not known; give the test's path from the repository's root",
+                reported.suite);
   bisect::Id tree = repository.commit(commit).tree;
-  std::string path = bisect::Layout::of(repository, tree).tests;
-  for (std::string_view part : split(test, '/')) {
-    if (part.empty() || part == "." || part == "..")
-      throw Error("the test path '{}' leaves the suite; give it from the suite's root, as lit does",
-                  test);
-    std::string name(part);
-    if (lossy_name && repository.entry(tree, fmt::format("{}/{}", path, name)).id.empty())
-      for (const std::string &real : repository.list(tree, path))
-        if (replace_all(real, ".", "_") == part)
-          name = real;
-    path += "/" + name;
-    if (repository.entry(tree, path).mode == link_mode)
-      throw Error("the test path '{}' goes through the link {}, which could leave the repository; "
-                  "name the file itself",
-                  test, path);
-  }
-  return path;
+  std::string folder = suite->tests_in(bisect::Layout::of(repository, tree));
+  std::string test = reports::stable_name(reported);
+  if (suite->format == bisect::Suite::Format::gtest)
+    return {unit_test_in(repository, tree, folder, test).path()};
+  return {file_in(repository, tree, folder, test, reported.lossy_name),
+          suite->project().name == "compiler-rt" ? reported.suite : ""};
+}
+
+bisect::LitTest test_named(const bisect::Repository &repository, const bisect::Id &commit,
+                           const std::string &name) {
+  if (size_t middle = name.find(" :: "); middle != std::string::npos)
+    return test_in_tree(repository, commit, {name.substr(0, middle), name.substr(middle + 4)});
+  bisect::Id tree = repository.commit(commit).tree;
+  bisect::Layout layout = bisect::Layout::of(repository, tree);
+  const bisect::Suite *suite = bisect::suite_of(name, layout);
+  if (suite == nullptr || !repository.entry(tree, layout.tests + "/" + name).id.empty())
+    return test_in_tree(repository, commit, {.test = name});
+  std::string folder = suite->tests_in(layout);
+  std::string test = name.substr(std::min(folder.size() + 1, name.size()));
+  if (suite->format == bisect::Suite::Format::gtest)
+    return {unit_test_in(repository, tree, folder, test).path()};
+  return {file_in(repository, tree, folder, test, false)};
 }
 
 bool is_beyond_any_commit(const Failure &fault) {
-  static const Pattern cause(R"(No space left|Disk quota|not enough space on the disk|^fatal: |)"
-                             R"(RPC failed|runner|Connection to the other side|lost connection)");
-  return fault.kind == Kind::infrastructure && matches(fault.message, cause);
+  using enum MachineFault;
+  return fault.kind == Kind::infrastructure &&
+         find_machine_fault(fault.message, {disk, network, lost_worker});
 }
 
 long pull_request_in_title(std::string_view subject) {

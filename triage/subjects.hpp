@@ -20,10 +20,14 @@ std::string identity_of(const reports::ReportedFailure &reported);
 /// Why this failure cannot be replayed in any repository; nothing if it may be.
 std::optional<std::string> obstacle_to_replay(const reports::ReportedFailure &reported);
 
-/// The path from the repository's root of a test of the suite `LLVM`. Throws an Error if it leads
-/// out of the suite, as a link may.
-std::string test_in_tree(const bisect::Repository &repository, const bisect::Id &commit,
-                         const std::string &test, bool lossy_name);
+/// A reported test as the tree has it. Throws an Error if its path leads out of the suite, as a
+/// link may.
+bisect::LitTest test_in_tree(const bisect::Repository &repository, const bisect::Id &commit,
+                             const reports::ReportedFailure &reported);
+/// The same for a test as a person names it: `SUITE :: PATH`, a path from the repository's root, or
+/// a path within the suite `LLVM`.
+bisect::LitTest test_named(const bisect::Repository &repository, const bisect::Id &commit,
+                           const std::string &name);
 
 /// Whether a builder's fault is one that no commit can cause: a full disk, the network or a lost
 /// worker. A hang or a lack of memory may well be the compiler's.

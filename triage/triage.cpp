@@ -1,6 +1,8 @@
 #include "triage/triage.hpp"
 
+#include "culprit/core/commands.hpp"
 #include "culprit/core/error.hpp"
+#include "triage/reproducer.hpp"
 #include "triage/revert_patch.hpp"
 #include "triage/subjects.hpp"
 
@@ -44,7 +46,9 @@ public:
          const Settings &settings, Progress &progress)
       : report_(report), repository_(repository), settings_(settings), progress_(progress),
         request_(settings.search),
-        prober_(repository, settings.build, settings.test, settings.fleet, progress) {}
+        prober_(repository, settings.build, settings.test, settings.fleet, progress) {
+    request_.builder = report.configuration;
+  }
 
   Diagnosis run(Group group) {
     if (std::optional<Diagnosis> one = judge_unseen(group))
@@ -66,10 +70,15 @@ public:
     const bisect::Id &bad = timeline.commits[timeline.bad];
     bisect::Subject subject = bisect::BuildOutput{reported.output};
     if (reported.failure.kind != Kind::build)
-      subject = bisect::LitTest{test_in_tree(repository_, bad, reported.test, reported.lossy_name)};
+      subject = test_in_tree(repository_, bad, reported);
     request_.reported = reported.failure;
     if (reported.failure.kind == Kind::build)
       request_.reported->message.clear(); // another compiler words it differently
+    // What lit prints about a unit test's expectations has no signature.
+    if (const auto *test = std::get_if<bisect::LitTest>(&subject);
+        test != nullptr && bisect::UnitTest::of(test->path) && !is_crash(reported.failure) &&
+        reported.failure.kind != Kind::timeout)
+      request_.reported = Failure{};
     progress_.note(fmt::format("investigating {} over {}", one.tests.front(),
                                counted(timeline.bad - timeline.good, "commit")));
     if (settings_.on_test)
@@ -80,8 +89,12 @@ public:
     add_differences(one.finding, reported.failure);
 
     fs::path folder = folder_of(one, timeline, settings_.results);
-    if (reported.failure.kind != Kind::build)
-      add_reproducer(one, folder);
+    if (const auto *test = std::get_if<bisect::LitTest>(&subject))
+      add_reproducer(one, *test, repository_, prober_, settings_.reducer, folder, progress_);
+    if (!one.reproducer && one.finding.failure)
+      one.command =
+          command_that_shows(subject, *one.finding.failure,
+                             bisect::Layout::of(repository_, repository_.commit(bad).tree));
     add_revert_patch(one, folder);
     return describe_commits(std::move(one), repository_);
   }
@@ -93,9 +106,8 @@ private:
     if (reported.test.empty())
       return false;
     const bisect::Id &bad = request_.timeline.commits[request_.timeline.bad];
-    std::optional<std::string> text =
-        repository_.read(repository_.commit(bad).tree,
-                         test_in_tree(repository_, bad, reported.test, reported.lossy_name));
+    std::optional<std::string> text = repository_.read(
+        repository_.commit(bad).tree, test_in_tree(repository_, bad, reported).path);
     return text &&
            std::holds_alternative<lit::Test>(lit::parse(*text, settings_.test.allowed_tools));
   }
@@ -110,10 +122,12 @@ private:
     if (finding.verdict != Verdict::not_reproduced || !is_local)
       return;
     finding.notes.push_back(fmt::format(
-        "What may differ: the host{}, and the flags (here a Release build with assertions{}).",
+        "What may differ: the host{}, and the flags{}{}.",
         report_.builder.empty() ? "" : " of the builder " + report_.builder,
-        settings_.build.cmake_args.empty() ? ""
-                                           : ", and " + shell_line(settings_.build.cmake_args)));
+        report_.configuration.options.empty() ? ", as the report has no CMake command" : "",
+        settings_.build.cmake_args.empty()
+            ? ""
+            : fmt::format(" (here with {})", shell_line(settings_.build.cmake_args))));
     const bisect::Timeline &timeline = request_.timeline;
     for (const bisect::Change &change :
          repository_.changes(repository_.commit(timeline.commits[timeline.good]).tree,
@@ -124,42 +138,6 @@ private:
                                             change.path));
         break;
       }
-  }
-
-  void add_reproducer(Diagnosis &one, const fs::path &folder) {
-    Finding &finding = one.finding;
-    if (!finding.fails_on || !finding.failure || finding.failure->kind == Kind::xpass)
-      return;
-    if (!finding.probe_builder.empty()) {
-      finding.notes.emplace_back("There is no reproducer: the reducer runs only on this machine.");
-      return;
-    }
-    reducer::Request request = settings_.reducer;
-    Reproducer reproducer{.file = folder / "reproducer.ll",
-                          .fails_on = finding.fails_on->describe()};
-    // The failing tree comes last, so that the checkout holds its test.
-    if (std::optional<bisect::Bench> good =
-            finding.passes_on ? prober_.local().bench(*finding.passes_on) : std::nullopt) {
-      request.good_tools = good->tools;
-      reproducer.passes_on = finding.passes_on->describe();
-    }
-    std::optional<bisect::Bench> bad = prober_.local().bench(*finding.fails_on);
-    if (!bad)
-      return;
-    request.input = bad->file;
-    request.output = reproducer.file;
-    request.tools = bad->tools;
-    request.source_root = bad->source_root;
-    try {
-      reproducer.result = reducer::reduce(request, progress_);
-    } catch (const Error &error) {
-      finding.notes.push_back(fmt::format("There is no reproducer: {}.", error.what()));
-      return;
-    }
-    throw_if_interrupted();
-    reproducer.text = read_file(reproducer.file);
-    reproducer.result.command.front() = tool_name(reproducer.result.command.front());
-    one.reproducer = reproducer;
   }
 
   void add_revert_patch(Diagnosis &one, const fs::path &folder) const {
@@ -199,7 +177,7 @@ std::optional<Diagnosis> judge_unseen(const reports::Report &report) {
 }
 
 std::vector<Diagnosis> triage(const reports::Report &report, const bisect::Repository &repository,
-                         const Settings &settings, Progress &progress) {
+                              const Settings &settings, Progress &progress) {
   Triage triage(report, repository, settings, progress);
   std::vector<Diagnosis> diagnoses;
   for (const Group &group : group_by_signature(report)) {
@@ -218,7 +196,8 @@ std::vector<Diagnosis> triage(const reports::Report &report, const bisect::Repos
   return diagnoses;
 }
 
-fs::path folder_of(const Diagnosis &one, const bisect::Timeline &timeline, const fs::path &results) {
+fs::path folder_of(const Diagnosis &one, const bisect::Timeline &timeline,
+                   const fs::path &results) {
   return results /
          bisect::short_id(bisect::digest(timeline.commits[timeline.good] +
                                          timeline.commits[timeline.bad] + one.tests.front()));

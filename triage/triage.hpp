@@ -25,6 +25,7 @@ struct Diagnosis {
   std::optional<Reproducer> reproducer;
   std::string revert;    ///< a mail for `git am`; empty unless a revert makes the tip pass
   fs::path revert_patch; ///< the file that holds it
+  std::string command;   ///< shows the failure in a build folder, where there is no reproducer
 };
 
 struct Settings {
@@ -44,7 +45,7 @@ std::optional<Diagnosis> judge_unseen(const reports::Report &report);
 /// One case for each signature in the report, which has at least one failure. The first has the
 /// most to act on.
 std::vector<Diagnosis> triage(const reports::Report &report, const bisect::Repository &repository,
-                         const Settings &settings, Progress &progress);
+                              const Settings &settings, Progress &progress);
 
 /// Where the reproducer and the revert of a case go.
 fs::path folder_of(const Diagnosis &one, const bisect::Timeline &timeline, const fs::path &results);

@@ -1,5 +1,6 @@
 #include "builds/graph.hpp"
 
+#include "culprit/bisect/suite.hpp"
 #include "culprit/core/pattern.hpp"
 
 namespace culprit::bisect {
@@ -60,7 +61,9 @@ private:
   }
 
   static bool is_link(const std::string &output, const Strings &targets) {
-    return has(targets, fs::path(output).filename().string());
+    return std::ranges::any_of(targets, [&](const fs::path &target) {
+      return target.filename() == fs::path(output).filename();
+    });
   }
 
   void read_log() {
@@ -156,18 +159,28 @@ private:
 bool is_inert(std::string_view path, const Layout &layout) {
   static const Pattern buildable(R"((CMakeLists\.txt|\.cmake|\.in)$)");
   static const Pattern prose(R"(\.(md|rst)$)");
-  return is_under(path, layout.tests) ? !matches(path, buildable) : matches(path, prose);
+  const Suite *suite = suite_of(path, layout);
+  if (suite == nullptr || suite->format == Suite::Format::gtest)
+    return matches(path, prose);
+  return !matches(path, buildable) &&
+         std::ranges::none_of(words_of(suite->compiled), [&](const std::string &part) {
+           return is_under(path, suite->tests_in(layout) + "/" + part);
+         });
 }
 
 BuildGraph::BuildGraph(Layout layout, const fs::path &source, const fs::path &folder,
                        const Strings &targets)
-    : layout_(std::move(layout)) {
+    : layout_(std::move(layout)), has_runtimes_(has(targets, "runtimes")) {
   GraphReader(*this, source, folder).read(targets);
 }
 
 bool BuildGraph::reads(const std::string &path) const {
   if (readers_.contains(path))
     return true;
+  // The runtimes have a build of their own, which this graph does not show.
+  if (const Project *project = project_of(path, layout_);
+      has_runtimes_ && (project == nullptr || project->is_runtime()))
+    return !is_inert(path, layout_);
   // TableGen's includes are not always declared, so its files count wherever sources are read.
   return readers_.empty() ? !is_inert(path, layout_)
                           : path.ends_with(".td") && source_folders_.contains(folder_of(path));

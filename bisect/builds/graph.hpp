@@ -37,6 +37,7 @@ private:
   bool reads(const std::string &path) const;
 
   Layout layout_;
+  bool has_runtimes_ = false;
   std::vector<Output> outputs_;
   /// For each input, the outputs that a change to it makes stale.
   std::unordered_map<std::string, std::vector<size_t>> readers_;

@@ -1,7 +1,8 @@
 // The pool of build folders: which one a build goes to, and which ones are kept.
-#include "builds/builder.hpp"
+#include "builds/build_store.hpp"
 
 #include "builds/graph.hpp"
+#include "builds/stand_ins.hpp"
 
 #include <fmt/core.h>
 
@@ -21,16 +22,29 @@ std::uint64_t size_of(const fs::path &folder) {
   return bytes;
 }
 
-/// Of the tools and of every shared library that they might load.
+/// Of the programs among the targets, and of every shared library that they might load.
 std::string digest_of_tools(const fs::path &folder, const Strings &targets) {
-  Strings digests;
+  std::set<std::string> names;
+  for (const std::string &target : targets)
+    names.insert(fs::path(target).filename());
+  std::set<fs::path> files;
   for (const fs::directory_entry &entry : fs::recursive_directory_iterator(folder)) {
     std::string name = entry.path().filename();
-    if (entry.is_regular_file() && (has(targets, name) || contains(name, ".so")))
-      digests.push_back(digest_of_file(entry.path()));
+    // What tests write is no part of the build.
+    if ((names.contains(name) || name.ends_with(".so") || contains(name, ".so.")) &&
+        entry.is_regular_file() &&
+        !contains(entry.path().lexically_relative(folder).native(), "/Output/"))
+      files.insert(fs::canonical(entry.path()));
   }
+  Strings digests;
+  std::ranges::transform(files, std::back_inserter(digests), digest_of_file);
   std::ranges::sort(digests);
   return digests.empty() ? "" : digest(join(digests, ""));
+}
+
+void discard(const fs::path &folder) {
+  fs::remove(folder / stamp_name); // first, so that a half-removed folder is never used
+  fs::remove_all(folder);
 }
 
 std::vector<fs::path> newest_first(const fs::path &pool) {
@@ -66,7 +80,7 @@ void BuildFolder::save() const {
                            join(built, "\n")));
 }
 
-std::vector<BuildFolder> Builder::pool() const {
+std::vector<BuildFolder> BuildStore::pool() const {
   std::vector<BuildFolder> folders;
   for (const fs::path &path : newest_first(workspace_))
     if (contains(path.filename().string(), key_))
@@ -75,19 +89,32 @@ std::vector<BuildFolder> Builder::pool() const {
   return folders;
 }
 
-void Builder::trim_pool() {
+void BuildStore::trim_pool() {
   std::uint64_t bytes = 0;
   size_t count = 0;
   for (const fs::path &folder : newest_first(workspace_)) {
     bytes += size_of(folder);
-    if (++count > folders_always_kept && bytes > settings_.keep_bytes && folder != working_) {
-      fs::remove(folder / stamp_name); // first, so that a half-removed folder is never used
-      fs::remove_all(folder);
-    }
+    if (++count > folders_always_kept && bytes > settings_.keep_bytes && folder != working_)
+      discard(folder);
   }
 }
 
-BuildFolder Builder::new_folder(const Id &tree) {
+/// Discards a kept folder whose tools are not as they were built.
+bool BuildStore::is_intact(const BuildFolder &folder) {
+  if (verified_.contains(folder.path) || folder.built.empty())
+    return true;
+  remove_stand_ins(folder.path);
+  if (fs::exists(folder.path / "build.ninja") &&
+      folder.digest == digest_of_tools(folder.path, folder.built)) {
+    verified_.insert(folder.path);
+    return true;
+  }
+  progress_.note("a kept build is damaged, so it is made again");
+  discard(folder.path);
+  return false;
+}
+
+BuildFolder BuildStore::new_folder(const Id &tree) {
   trim_pool();
   for (unsigned number = 0;; ++number)
     if (fs::path path = workspace_ / fmt::format("build-{}-{}", key_, number);
@@ -96,7 +123,7 @@ BuildFolder Builder::new_folder(const Id &tree) {
 }
 
 /// The build graph cannot be trusted here: a dependency that it lacks is what makes builds stale.
-bool Builder::builds_alike(const Id &a, const Id &b) const {
+bool BuildStore::builds_alike(const Id &a, const Id &b) const {
   if (!repository_.has_object(a))
     return false;
   Layout layout = Layout::of(repository_, b);
@@ -104,12 +131,13 @@ bool Builder::builds_alike(const Id &a, const Id &b) const {
                              [&](const Change &change) { return is_inert(change.path, layout); });
 }
 
-BuildResult Builder::build_in(BuildFolder &folder, const Id &tree, const Strings &targets,
-                              const std::string &label) {
+BuildResult BuildStore::build_in(BuildFolder &folder, const Id &tree, const Strings &targets,
+                                 const std::string &label) {
   folder.pristine = folder.pristine && tree == folder.origin;
   folder.save();
   BuildResult result = run_build(folder.path, tree, targets, label);
-  const auto *built = std::get_if<Built>(&result);
+  const auto *built = std::get_if<Tools>(&result);
+  verified_.insert(folder.path);
   if (built == nullptr)
     return result;
   if (folder.pristine) {
@@ -119,7 +147,10 @@ BuildResult Builder::build_in(BuildFolder &folder, const Id &tree, const Strings
           !has(folder.built, entry))
         folder.built.push_back(entry);
     folder.digest = digest_of_tools(folder.path, folder.built);
-  } else if (tree == folder.origin && !folder.digest.empty()) {
+  } else if (tree == folder.origin && !folder.digest.empty() && !config_.has_runtimes() &&
+             std::ranges::all_of(built->targets, [&](const std::string &target) {
+               return has(folder.built, target);
+             })) {
     // Back where it began: if the tools are the same to the byte, nothing stale got into them.
     folder.pristine = folder.digest == digest_of_tools(folder.path, folder.built);
   }
@@ -127,12 +158,14 @@ BuildResult Builder::build_in(BuildFolder &folder, const Id &tree, const Strings
   return result;
 }
 
-BuildResult Builder::build_clean(const Id &tree, const Strings &targets, const std::string &label) {
+BuildResult BuildStore::build_clean(const Id &tree, const Strings &targets,
+                                    const std::string &label) {
   std::optional<BuildFolder> unfinished;
   for (BuildFolder &folder : pool()) {
-    if (!folder.pristine || (folder.origin != tree && !builds_alike(folder.origin, tree)))
+    if (!folder.pristine || (folder.origin != tree && !builds_alike(folder.origin, tree)) ||
+        !is_intact(folder))
       continue;
-    Built built{folder.path};
+    Tools built{folder.path};
     bool complete = true;
     for (const std::string &target : targets)
       if (has(folder.built, target))
@@ -144,14 +177,16 @@ BuildResult Builder::build_clean(const Id &tree, const Strings &targets, const s
       check_out(tree);
       return built;
     }
-    if (folder.origin == tree)
+    if (!unfinished)
       unfinished = folder;
   }
   BuildFolder folder = unfinished ? *unfinished : new_folder(tree);
-  return build_in(folder, tree, targets, label);
+  BuildResult result = build_in(folder, folder.origin, targets, label);
+  check_out(tree);
+  return result;
 }
 
-std::optional<fs::path> Builder::folder_of(const Id &origin) const {
+std::optional<fs::path> BuildStore::folder_of(const Id &origin) const {
   std::optional<fs::path> found;
   for (const BuildFolder &folder : pool())
     if (fs::exists(folder.path / "build.ninja") &&
@@ -161,13 +196,18 @@ std::optional<fs::path> Builder::folder_of(const Id &origin) const {
   return found;
 }
 
-BuildResult Builder::build_on(const Id &origin, const Id &tree, const Strings &targets,
-                              const std::string &label) {
+BuildResult BuildStore::build_on(const Id &origin, const Id &tree, const Strings &targets,
+                                 const std::string &label) {
   std::optional<BuildFolder> folder;
   if (std::optional<fs::path> path = folder_of(origin))
     folder = BuildFolder::load(*path);
-  if (!folder)
-    folder = new_folder(tree);
+  // The tools of a folder that has moved on have no digest, and Ninja does not notice damage.
+  if (folder && !folder->pristine && !verified_.contains(folder->path)) {
+    discard(folder->path);
+    return build_on(origin, tree, targets, label);
+  }
+  if (!folder || !is_intact(*folder))
+    folder = new_folder(origin);
   working_ = folder->path;
   // A tree that builds like the folder's first is built as that one, to become pristine again.
   BuildResult result =
@@ -176,12 +216,13 @@ BuildResult Builder::build_on(const Id &origin, const Id &tree, const Strings &t
   return result;
 }
 
-BuildResult Builder::build_step(const Id &before, const Id &tree, const Strings &targets,
-                                const std::string &label) {
+BuildResult BuildStore::build_step(const Id &before, const Id &tree, const Strings &targets,
+                                   const std::string &label) {
   BuildFolder folder = new_folder(before);
   BuildResult first = build_in(folder, before, targets, label);
   if (const auto *failed = std::get_if<BuildFailed>(&first))
-    return BuildFailed{failed->log}; // with no outputs, as they are not those of `tree`
+    return BuildFailed{
+        failed->log, {}, failed->log_file}; // with no outputs, as they are not those of `tree`
   return build_in(folder, tree, targets, label);
 }
 

@@ -1,6 +1,9 @@
 #include "fleet/fleet_lab.hpp"
 
+#include "builds/needs.hpp"
 #include "labs.hpp"
+#include "runners/lit_runner.hpp"
+#include "runners/unit_runner.hpp"
 
 namespace culprit::bisect {
 namespace {
@@ -33,8 +36,7 @@ FleetLab::FleetLab(const Repository &repository, Fleet &fleet, FleetLimits limit
                    Timeline timeline, Progress &progress)
     : repository_(repository), settings_(settings), progress_(progress),
       subject_(std::move(subject)), timeline_(std::move(timeline)),
-      history_(repository, timeline_, test_path(subject_),
-               back_ends_of(repository, subject_, timeline_), {}),
+      history_(repository, timeline_, clues_of(repository, subject_, timeline_), {}),
       bad_tree_(history_.own_tree(timeline_.commits[timeline_.bad])),
       journal_(folder / journal_name(fleet, subject_, bad_tree_)),
       dispatcher_(fleet, limits, *this, journal_, progress) {
@@ -105,13 +107,38 @@ Survey FleetLab::survey(const std::vector<Id> &commits) {
 Strings FleetLab::targets_in(const Id &tree) const {
   if (const auto *output = std::get_if<BuildOutput>(&subject_))
     return {output->target};
-  // Even without the test the tools are built, to show that a revert which removes it builds.
+  const auto &test = std::get<LitTest>(subject_);
+  const Suite *suite = suite_of(test.path, history_.layout());
+  if (std::optional<UnitTest> unit = UnitTest::of(test.path); unit && suite != nullptr)
+    return UnitRunner(*suite, history_.layout(), *unit, {}).targets();
+  auto parsed = lit::parse(test_text(tree), settings_.allowed_tools);
+  const auto *replayable = std::get_if<lit::Test>(&parsed);
+  return replayable != nullptr ? replayable->tools() : Strings();
+}
+
+/// Even without the test the tools are built, to show that a revert which removes it builds.
+std::string FleetLab::test_text(const Id &tree) const {
   std::optional<std::string> text = repository_.read(tree, test_path(subject_));
-  if (!text)
-    text = repository_.read(bad_tree_, test_path(subject_));
-  auto parsed = lit::parse(text.value_or(""), settings_.allowed_tools);
-  const auto *test = std::get_if<lit::Test>(&parsed);
-  return test != nullptr ? test->tools() : Strings();
+  return text ? *text : repository_.read(bad_tree_, test_path(subject_)).value_or("");
+}
+
+void FleetLab::describe_suite(Order &order) const {
+  for (const std::string &name : smallest_config(repository_, bad_tree_, subject_, {}).projects)
+    (project_named(name)->is_runtime() ? order.runtimes : order.projects).push_back(name);
+  const Layout &layout = history_.layout();
+  const Suite *suite = suite_of(order.test, layout);
+  if (suite == nullptr)
+    return;
+  if (std::optional<UnitTest> unit = UnitTest::of(order.test)) {
+    order.test = unit->output(*suite, layout);
+    order.filter = unit->filter();
+    return;
+  }
+  const auto &test = std::get<LitTest>(subject_);
+  order.first_targets = LitRunner(*suite, layout, test, test_text(order.tree), {}).targets();
+  if (suite->project().is_runtime())
+    order.site = {suite->build_folder(), test.suite,
+                  order.test.substr(suite->tests_in(layout).size() + 1)};
 }
 
 std::variant<Order, Observation> FleetLab::order_for(const Question &question) {
@@ -124,6 +151,7 @@ std::variant<Order, Observation> FleetLab::order_for(const Question &question) {
               .tree = std::get<Id>(tree),
               .targets = targets_in(std::get<Id>(tree)),
               .test = test_path(subject_)};
+  describe_suite(order);
   // An early answer is checked by putting the commit back in the same build folder. Here that would
   // be another worker's, so the revert is built clean instead.
   order.probe.clean = probe.clean || probe.reverts.size() == 1;
@@ -161,10 +189,7 @@ Observation FleetLab::judge_runs(const Id &tree, const Delivery &delivery) {
     if (failure.kind == Kind::infrastructure)
       return {broken_host, failure.message.empty() ? "the test was killed"
                                                    : "the test says: " + failure.message};
-    if (failure.kind == Kind::mismatch && failure.check_line != 0)
-      failure.function = lit::function_checked_at(text, failure.check_line);
-    if (failure.kind == Kind::mismatch)
-      failure.run_line = lit::run_line_at(text, run.run_line);
+    locate_failure(failure, text, run.run_line);
     count_failure(seen, failure);
   }
   std::ranges::stable_sort(seen.failures, std::greater(), &Sighting::count);
@@ -174,7 +199,7 @@ Observation FleetLab::judge_runs(const Id &tree, const Delivery &delivery) {
 Observation FleetLab::judge(const Id &tree, const Delivery &delivery) {
   if (delivery.end == Delivery::End::other_tree)
     return {unbuildable, "cannot be run: the worker's git makes another tree of it"};
-  BuildResult build = Built{.targets = delivery.built};
+  BuildResult build = Tools{.targets = delivery.built};
   if (delivery.end == Delivery::End::unbuildable)
     build = failure_in(delivery.build_log);
   if (const auto *output = std::get_if<BuildOutput>(&subject_))

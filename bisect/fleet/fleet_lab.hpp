@@ -40,6 +40,8 @@ private:
   Observation judge(const Id &tree, const Delivery &delivery);
   Observation judge_runs(const Id &tree, const Delivery &delivery);
   Strings targets_in(const Id &tree) const;
+  std::string test_text(const Id &tree) const;
+  void describe_suite(Order &order) const;
   Strings doubtful_workers(const Failure &failure) const;
 
   const Repository &repository_;

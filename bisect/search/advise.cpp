@@ -27,7 +27,8 @@ Id find_fix(const Investigation &inv, const Id &culprit) {
   };
   auto is_fix = [&](size_t commit) {
     bool clean = !inv.request.quick;
-    return result(commit, clean) == ProbeResult::passes && result(commit - 1, clean) == ProbeResult::fails;
+    return result(commit, clean) == ProbeResult::passes &&
+           result(commit - 1, clean) == ProbeResult::fails;
   };
   size_t failing = inv.timeline.bad;
   size_t passing = inv.timeline.tip();
@@ -70,8 +71,9 @@ RevertTrial try_revert(const Investigation &inv, const Id &id) {
   trial.green = result == ProbeResult::passes || test_is_gone;
   if (trial.green)
     return trial;
-  trial.obstacle = result == ProbeResult::fails ? "the test still fails without it"
-                                       : "the result " + inv.observer.sample(probe, 1).other;
+  trial.obstacle = result == ProbeResult::fails
+                       ? "the test still fails without it"
+                       : "the result " + inv.observer.sample(probe, 1).other;
   for (size_t later = commit + 1; later <= inv.timeline.tip(); ++later)
     if (trial.dependents.size() < max_dependents && inv.history.overlaps(inv.id(later), id))
       trial.dependents.push_back(inv.id(later));

@@ -5,7 +5,8 @@
 namespace culprit::bisect {
 namespace {
 
-Finding undecided(const Investigation &inv, const std::vector<size_t> &commits, std::string reason) {
+Finding undecided(const Investigation &inv, const std::vector<size_t> &commits,
+                  std::string reason) {
   Finding finding{.reason = std::move(reason)};
   for (size_t commit : commits)
     finding.candidates.push_back(inv.id(commit));
@@ -16,7 +17,8 @@ Finding regression(const Investigation &inv, size_t commit, std::optional<Probe>
   return {.verdict = Verdict::regression,
           .evidence = Evidence::parent,
           .culprit = inv.id(commit),
-          .reason = fmt::format("{} fails and its parent passes, on clean builds.", inv.name(commit)),
+          .reason =
+              fmt::format("{} fails and its parent passes, on clean builds.", inv.name(commit)),
           .fails_on = inv.clean(commit),
           .passes_on = std::move(passing)};
 }
@@ -45,7 +47,8 @@ std::variant<std::monostate, Breaker, Hidden> find_breaker(const Investigation &
   // compiler can be held to it, and only a revert can show that another commit is in the way.
   bool needs_own_change = inv.changes_tool(culprit);
   std::optional<Range> range;
-  if (!needs_own_change || inv.observer.result(inv.clean(culprit - 1, pinned)) == ProbeResult::fails)
+  if (!needs_own_change ||
+      inv.observer.result(inv.clean(culprit - 1, pinned)) == ProbeResult::fails)
     range = look_back(inv, culprit - 1, pinned);
   if (range) {
     Location found = locate(inv, *range, Method::history);
@@ -177,7 +180,8 @@ Finding blame_earlier(const Investigation &inv, size_t failing) {
 Finding blame_pull_request(const Investigation &inv) {
   size_t base = inv.timeline.good;
   size_t head = inv.timeline.bad;
-  ProbeResult at_base = inv.has_test(base) ? inv.observer.result(inv.clean(base)) : ProbeResult::passes;
+  ProbeResult at_base =
+      inv.has_test(base) ? inv.observer.result(inv.clean(base)) : ProbeResult::passes;
   if (at_base == ProbeResult::fails)
     return blame_earlier(inv, base);
   if (at_base == ProbeResult::unknown)
@@ -196,7 +200,8 @@ Finding blame_pull_request(const Investigation &inv) {
                                   inv.name(base), inv.has_test(base) ? "passes" : "lacks the test"),
                   .fails_on = inv.clean(head)};
   if (changes_tool)
-    if (Probe old_tool = inv.clean(base, inv.id(head)); inv.observer.result(old_tool) == ProbeResult::passes)
+    if (Probe old_tool = inv.clean(base, inv.id(head));
+        inv.observer.result(old_tool) == ProbeResult::passes)
       finding.passes_on = old_tool;
   Location location = locate(inv, {base, head}, Method::history);
   if (const auto *first = std::get_if<Boundary>(&location))

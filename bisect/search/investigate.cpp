@@ -60,8 +60,9 @@ Finding explain_unsteady(const Investigation &inv, const Probe &unsteady) {
     inv.observer.use_rates(after, before);
     Finding finding = explain(inv);
     finding.notes.push_back(fmt::format("The failure is not steady: {} {}, and {} {}.",
-                                        before.describe(), inv.observer.sample(before, 1).describe(),
-                                        after.describe(), inv.observer.sample(after, 1).describe()));
+                                        before.describe(),
+                                        inv.observer.sample(before, 1).describe(), after.describe(),
+                                        inv.observer.sample(after, 1).describe()));
     return finding;
   }
   const ProbeRecord &at_good = inv.observer.sample(before, 1);

@@ -47,7 +47,9 @@ public:
   }
 
 private:
-  ProbeResult clean_result(size_t commit) { return inv_.observer.result(inv_.clean(commit, range_.pinned)); }
+  ProbeResult clean_result(size_t commit) {
+    return inv_.observer.result(inv_.clean(commit, range_.pinned));
+  }
 
   bool lacks_test(size_t commit) const { return range_.pinned.empty() && !inv_.has_test(commit); }
 
@@ -74,7 +76,7 @@ private:
     return clean_result(commit - 1) == ProbeResult::passes &&
            (!inv_.observer.uses_rates() ||
             inv_.observer.fails_more(inv_.clean(commit, range_.pinned),
-                                      inv_.clean(commit - 1, range_.pinned)));
+                                     inv_.clean(commit - 1, range_.pinned)));
   }
 
   /// Whether the top passes without `commit` for that reason. An earlier probe could have left
@@ -110,7 +112,7 @@ private:
     rules_.reverts = false;
     if (is_early_answer(*commit)) {
       inv_.progress.note(fmt::format("early answer: {} passes without {}", inv_.name(whole_.top),
-                                      inv_.name(*commit)));
+                                     inv_.name(*commit)));
       if (inv_.request.on_early_answer)
         inv_.request.on_early_answer(inv_.id(*commit));
       if (method_ == Method::quick)
@@ -202,8 +204,9 @@ Location locate(const Investigation &inv, Range range, Method method) {
     // If that commit was reverted, and is not seen to fail then, today's failure begins later.
     size_t commit = boundary != nullptr ? boundary->commit : reverted->commit;
     size_t later = commit + 1;
-    while (later < range.top && (!inv.history.undoes(inv.id(later), inv.id(commit)) ||
-                                inv.observer.result(inv.clean(later, range.pinned)) == ProbeResult::fails))
+    while (later < range.top &&
+           (!inv.history.undoes(inv.id(later), inv.id(commit)) ||
+            inv.observer.result(inv.clean(later, range.pinned)) == ProbeResult::fails))
       ++later;
     if (later >= range.top)
       return found;

@@ -7,9 +7,6 @@
 namespace culprit::bisect {
 namespace {
 
-// A test that fails at random, at any rate, fails 10 times on one build and passes 10 times on
-// another less than once in a million.
-constexpr unsigned runs_to_confirm = 10;
 constexpr unsigned runs_to_search = 4;
 constexpr unsigned first_runs_for_a_rate = 20;
 constexpr double chance_ruled_out = 1e-5;

@@ -1,5 +1,5 @@
-// Turns runs into results. Runs are cheap beside builds, so each probe is run several times; and once
-// one binary has both passed and failed, results come from failure rates instead.
+// Turns runs into results. Runs are cheap beside builds, so each probe is run several times; and
+// once one binary has both passed and failed, results come from failure rates instead.
 #pragma once
 
 #include "culprit/bisect/investigate.hpp"
@@ -22,6 +22,9 @@ struct BrokenHost : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The runs on a clean build. A test that fails at random, at any rate, fails 10 times on one build
+/// and passes 10 times on another less than once in a million.
+inline constexpr unsigned runs_to_confirm = 10;
 /// The runs that are enough to tell failure rates of 10% and 0% apart, beyond doubt.
 inline constexpr unsigned runs_for_a_rate = 240;
 
@@ -33,8 +36,8 @@ public:
   /// admits becomes the one under investigation.
   const ProbeRecord &sample(const Probe &probe, unsigned runs);
   ProbeResult result(const Probe &probe);
-  /// Says which results will probably be asked for next, the most needed first. A lab with workers to
-  /// spare makes those probes meanwhile. Nothing counts as seen until it is asked for.
+  /// Says which results will probably be asked for next, the most needed first. A lab with workers
+  /// to spare makes those probes meanwhile. Nothing counts as seen until it is asked for.
   void expect(std::vector<Probe> probes) { expected_ = std::move(probes); }
   /// Has all of these made at once, and returns the index of the first whose runs have ended.
   size_t first_answered(const std::vector<Probe> &probes);

@@ -130,7 +130,7 @@ private:
 void advance_by_visit(Position &position, size_t commit, ProbeResult result) {
   std::erase_if(position.suspects, [&](const Suspect &suspect) {
     return result == ProbeResult::passes ? suspect.commit <= commit
-                                : result == ProbeResult::fails && suspect.commit > commit;
+                                         : result == ProbeResult::fails && suspect.commit > commit;
   });
   for (Suspect &suspect : position.suspects)
     if (suspect.commit == commit)

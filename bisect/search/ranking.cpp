@@ -3,9 +3,9 @@
 // numbers from how LLVM is laid out and how its commits are written; none is fitted to data.
 #include "culprit/bisect/ranking.hpp"
 
-#include "builds/graph.hpp"
 #include "culprit/core/interrupt.hpp"
 #include "culprit/core/pattern.hpp"
+#include "search/reach.hpp"
 
 #include <fmt/core.h>
 
@@ -16,47 +16,6 @@ namespace {
 
 /// Diffing is the slow part, and a sweeping commit says as much in its first files.
 constexpr size_t max_files_read = 12;
-
-struct Reach {
-  double odds = 0;
-  std::string reason;
-};
-
-/// How directly a file takes part in what the failing tool does.
-Reach reach_of(const std::string &path, const Clues &clues, const Layout &layout) {
-  static const Pattern back_end(R"((?:^|/)lib/Target/(\w+)/(?:(\w+)/)?)");
-  static const Pattern selection(
-      R"((^|/)(lib/CodeGen/SelectionDAG/|CodeGen/(SelectionDAG|TargetLow)))");
-  static const Pattern code_generator(R"((^|/)(lib|include/llvm)/(CodeGen|Target|MC)/)");
-  static const Pattern off_by_default(R"(/(GlobalISel|MIRParser|MCParser|MCDisassembler)/)");
-  static const Pattern optimizer(R"((^|/)(lib|include/llvm)/(Transforms|Analysis|Passes)/)");
-  static const Pattern common(R"((^|/)(lib|include/llvm)/(IR|Support|ADT|AsmParser)/|TableGen/)");
-  static const Pattern elsewhere(
-      R"((^|/)(lib|include/llvm|unittests|utils|docs|examples|bindings)/|)"
-      R"((^|/)tools/(llvm-|[^lo]|ll[^c]|lto))");
-  if (is_inert(path, layout) || !is_under(path, layout.project))
-    return {0.001, "changes no code of the compiler"};
-  bool is_opt = clues.failure.tool == "opt";
-  if (std::string name, part; matches(path, back_end, &name, &part)) {
-    if (!clues.back_ends.empty() && !has(clues.back_ends, name))
-      return {0.002, "changes only another back end"};
-    bool is_assembler = part == "AsmParser" || part == "Disassembler";
-    double odds = is_opt || (is_assembler && clues.failure.tool != "llvm-mc") ? 0.1 : 1;
-    return {clues.back_ends.empty() ? odds / 4 : odds,
-            fmt::format("changes the {} back end", name)};
-  }
-  if (matches(path, selection))
-    return {is_opt ? 0.02 : 0.7, "changes instruction selection"};
-  if (matches(path, code_generator))
-    return {is_opt || matches(path, off_by_default) ? 0.03 : 0.3, "changes the code generator"};
-  if (matches(path, optimizer))
-    return {is_opt ? 1 : 0.04, "changes the optimizer"};
-  if (matches(path, common))
-    return {0.05, "changes a common library"};
-  if (matches(path, elsewhere))
-    return {0.005, "changes code that the tool hardly uses"};
-  return {0.1, "changes " + path};
-}
 
 /// Names from the failure that a diff might hold: intrinsics, opcodes and frames' functions.
 Strings names_in(const Failure &failure) {
@@ -169,9 +128,15 @@ private:
     bool changes_the_test = false;
     bool changes_output = false;
     bool tests_others = false;
+    bool changes_neighbour = false;
+    bool is_other_suite = !clues_.test.empty() && !is_under(clues_.test, layout_.tests);
     for (const Change &change : changes_) {
       changes_the_test = changes_the_test || change.path == clues_.test;
-      if (!is_under(change.path, layout_.tests + "/CodeGen"))
+      changes_neighbour =
+          changes_neighbour ||
+          (!clues_.test.empty() && !is_under(clues_.test, layout_.tests + "/CodeGen") &&
+           fs::path(change.path).parent_path() == fs::path(clues_.test).parent_path());
+      if (is_other_suite || !is_under(change.path, layout_.tests + "/CodeGen"))
         continue;
       bool ours = std::ranges::any_of(clues_.back_ends, [&](const std::string &name) {
         return contains(change.path, "/" + name + "/");
@@ -183,6 +148,8 @@ private:
       weigh(10, "changes the failing test");
     } else if (changes_output && result_.score >= 0.005) {
       weigh(4, fmt::format("changes {} code generation tests", join(clues_.back_ends, " or ")));
+    } else if (changes_neighbour && result_.score >= 0.005) {
+      weigh(3, "changes tests in the same folder");
     } else if (tests_others && !changes_output && !clues_.back_ends.empty()) {
       weigh(0.4, "is tested only on other back ends");
     }

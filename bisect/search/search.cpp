@@ -15,7 +15,7 @@ public:
   Search(const Investigation &inv, const Range &range, SearchRules rules)
       : inv_(inv), range_(range), rules_(rules), first_(range.floor + 1),
         survey_(inv.lab.survey({inv.timeline.commits.begin() + static_cast<long>(first_),
-                              inv.timeline.commits.begin() + static_cast<long>(range.top) + 1})),
+                                inv.timeline.commits.begin() + static_cast<long>(range.top) + 1})),
         costs_(survey_), position_(opening(suspects(), costs_)) {
     for (const Probe &probe : inv.lab.remembered())
       if (std::optional<Move> move = move_of(probe))
@@ -60,8 +60,8 @@ private:
     if (inv_.request.explain)
       for (const Plan &next : round)
         inv_.progress.note(fmt::format("next {}, of {}: {}", probe_of(next.move).describe(),
-                                        counted(position_.suspects.size(), "suspect"),
-                                        next.explain()));
+                                       counted(position_.suspects.size(), "suspect"),
+                                       next.explain()));
     while (!round.empty() && !narrowed.reverted) {
       std::vector<Probe> probes;
       probes.reserve(round.size());
@@ -89,14 +89,13 @@ private:
       if (!rules_.strict && !survey_.changes_tool[commit - first_] &&
           !(own_tests && inv_.changes_test(commit)))
         continue;
-      result.push_back(
-          {.commit = commit - first_,
-           .weight = inv_.history.suspicion(inv_.id(commit),
-                                             inv_.observer.failure().value_or(Failure{})),
-           // Taking the test away shows nothing about the compiler.
-           .can_revert = rules_.reverts &&
-                         (!own_tests || !inv_.changes_test(commit) || inv_.has_test(commit - 1)),
-           .can_visit = rules_.visits && (!own_tests || inv_.has_test(commit))});
+      result.push_back({.commit = commit - first_,
+                        .weight = inv_.history.suspicion(
+                            inv_.id(commit), inv_.observer.failure().value_or(Failure{})),
+                        // Taking the test away shows nothing about the compiler.
+                        .can_revert = rules_.reverts && (!own_tests || !inv_.changes_test(commit) ||
+                                                         inv_.has_test(commit - 1)),
+                        .can_visit = rules_.visits && (!own_tests || inv_.has_test(commit))});
       total += result.back().weight;
     }
     for (Suspect &suspect : result)
@@ -104,7 +103,7 @@ private:
           (1 - doubt) * suspect.weight / total + doubt / static_cast<double>(result.size());
     if (inv_.request.explain)
       inv_.progress.note(fmt::format("{} of {} can change the result", result.size(),
-                                      counted(range_.top - range_.floor, "commit")));
+                                     counted(range_.top - range_.floor, "commit")));
     return result;
   }
 

@@ -6,6 +6,7 @@
 #include "job/sandbox.hpp"
 
 #include <array>
+#include <charconv>
 
 namespace culprit::doctor {
 namespace {
@@ -59,10 +60,36 @@ std::string version_of(const std::string &tool, std::string_view package) {
   return matches(result.out, number, &version) ? version : "found";
 }
 
-std::string cmake_version() {
-  static const Pattern old(R"(^(2|3\.(\d|1\d|2[0-2]))\.)");
+bool is_older(std::string_view version, std::string_view than) {
+  auto numbers = [](std::string_view text) {
+    std::array<unsigned, 3> parts{};
+    std::vector<std::string_view> words = split(text, '.');
+    for (size_t i = 0; i < std::min(parts.size(), words.size()); ++i)
+      std::from_chars(words[i].begin(), words[i].end(), parts.at(i));
+    return parts;
+  };
+  return numbers(version) < numbers(than);
+}
+
+/// Empty without a repository that can be read, which has a check of its own.
+std::string cmake_needed(const Config &config) {
+  if (config.repo.empty())
+    return "";
+  try {
+    bisect::Repository repository(config.repo);
+    bisect::Id tip = repository.resolve(config.tip.empty() ? "HEAD" : config.tip);
+    return bisect::cmake_needed_by(repository, repository.commit(tip).tree);
+  } catch (const Error &) {
+    return "";
+  }
+}
+
+std::string cmake_version(const Config &config) {
   std::string version = version_of("cmake", "cmake");
-  if (matches(version, old))
+  if (std::string needed = cmake_needed(config); is_older(version, needed))
+    throw Error("this is {}, and the tip of {} needs {}; install that or a later one", version,
+                config.repo.string(), needed);
+  if (is_older(version, "3.23"))
     throw Warning(
         "with {}, TableGen's output can be stale, which costs clean builds; install 3.23 or later",
         version);
@@ -160,7 +187,7 @@ void examine_machine(const Config &config, Examination &examination) {
   examination.check("repository", [&] { return repository_of(config); });
   examination.check("state", [&] { return state_of(config); });
   examination.check("git", [] { return version_of("git", "git"); });
-  examination.check("cmake", cmake_version);
+  examination.check("cmake", [&] { return cmake_version(config); });
   examination.check("ninja", [] { return version_of("ninja", "ninja-build"); });
   examination.check("ccache", ccache_version);
   examination.check("compiler", [&] { return compiler_of(config); });

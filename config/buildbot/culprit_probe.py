@@ -71,7 +71,8 @@ def probe_builder(name: str, workers: Sequence[str], repository: str, *, branch:
 def probe_scheduler(builders: Sequence[str], name: str = "culprit") -> Any:
     """`name` is Culprit's buildbot.force_scheduler."""
     def parameter(field: str, label: str, pattern: str) -> Any:
-        kind = util.TextParameter if pattern == culprit_worker.FILES else util.StringParameter
+        has_lines = pattern in (culprit_worker.FILES, culprit_worker.SITE)
+        kind = util.TextParameter if has_lines else util.StringParameter
         return kind(name=f"culprit_{field}", label=label, regex=rf"^(?:{pattern})$(?!\n)",
                     maxsize=60_000)
 

@@ -10,6 +10,7 @@ import collections
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import stat
@@ -22,6 +23,8 @@ from typing import Any, Callable, NoReturn, Optional, Tuple
 
 HASH = "[0-9a-f]{40}"
 TARGET = r"\w[\w./+@=-]*"
+NAMES = r"|[a-z][a-z-]*( [a-z][a-z-]*)*"
+SITE = r"|(?!(.|\n)*\.\.)runtimes/[\w/-]+\n[\w .+-]*\n\w[^\x00\n\\:]*"
 FILES = r"[^\x00]*"  # only git's index sees these, and it refuses a path that leaves the tree
 # What may be forced: each property's label and form.
 FIELDS = {
@@ -31,6 +34,12 @@ FIELDS = {
     "runs": ("Runs of the test", "|[1-9][0-9]{0,3}"),
     "clean": ("Build clean (yes, or empty)", "|yes"),
     "targets": ("Targets to build", f"|{TARGET}( {TARGET})*"),
+    "first_targets": ("Or these, and whatever the test turns out to need",
+                      f"|{TARGET}( {TARGET})*"),
+    "projects": ("Projects to enable", NAMES),
+    "runtimes": ("Runtimes to enable", NAMES),
+    "filter": ("Case of a unit test, whose program is given as the test", r"[\w./?*+-]*"),
+    "site": ("A runtime's test: its suite's build folder, name and path, a line each", SITE),
     "reverts": ("Commits to revert, newest first", f"|{HASH}( {HASH})*"),
     "undone": ("Revert only in these files", FILES),
     "whole": ("Revert in all files (yes, or empty)", "|yes"),
@@ -47,6 +56,7 @@ PATIENCE_SECONDS = 90  # after which the runs stop, once there have been two
 
 HOME = Path.cwd()
 SOURCE, BUILD, STATISTICS = HOME / "source", HOME / "build", HOME / "ccache-statistics.log"
+BUILT, STAND_INS = BUILD / "culprit-built", BUILD / "culprit-stand-ins"
 
 Entry = Optional[Tuple[str, str]]  # a file's mode and blob
 
@@ -176,38 +186,57 @@ def remove_build() -> None:
         shutil.rmtree(BUILD, onerror=unprotect)
 
 
+def outputs() -> dict[str, str]:
+    """All that Ninja can make, with the rule for each."""
+    listed = subprocess.run(["ninja", "-C", "build", "-t", "targets", "all"], capture_output=True,
+                            text=True, errors="replace").stdout
+    return dict(line.rpartition(": ")[::2] for line in listed.splitlines())
+
+
+def notices_tools(order: dict[str, str]) -> bool:
+    """A stand-in is a shell script, so on Windows all that a test may need is built first."""
+    return bool(order["first_targets"]) and sys.platform != "win32"
+
+
+def run_step(*argv: str) -> None:
+    print("$", *argv, flush=True)
+    status = subprocess.run(argv, stderr=subprocess.STDOUT).returncode
+    if status < 0:
+        sys.exit(f"{argv[0]} was killed by signal {-status}")
+    if status != 0:
+        tell_of_cache()
+        end_early("unbuildable")
+
+
 def build_tree(order: dict[str, str], settings: dict[str, Any]) -> list[str]:
     """Builds those of the targets that the tree has, and returns them."""
-    def run(*argv: str) -> None:
-        print("$", *argv, flush=True)
-        status = subprocess.run(argv, stderr=subprocess.STDOUT).returncode
-        if status < 0:
-            sys.exit(f"{argv[0]} was killed by signal {-status}")
-        if status != 0:
-            tell_of_cache()
-            end_early("unbuildable")
-
-    def known(targets: list[str]) -> list[str]:
-        return [target for target in dict.fromkeys(targets) if subprocess.run(
-            ["ninja", "-C", "build", "-t", "query", target], capture_output=True).returncode == 0]
-
     stamp = BUILD / "culprit-arguments.json"
     arguments = [f"-DCMAKE_{language}_COMPILER_LAUNCHER=ccache" for language in ("C", "CXX")
-                 if shutil.which("ccache")] + settings["cmake_args"]
+                 if shutil.which("ccache")]
+    arguments += [f"-DLLVM_ENABLE_{field.upper()}={order[field].replace(' ', ';')}"
+                  for field in ("projects", "runtimes") if order[field]] + settings["cmake_args"]
     if (BUILD / "build.ninja").exists() and stamp.exists() and \
             stamp.read_text() == json.dumps(arguments):
-        run("ninja", "-C", "build", "build.ninja")
+        remove_stand_ins()
+        run_step("ninja", "-C", "build", "build.ninja")
     else:
         remove_build()
         project = "source/llvm" if (SOURCE / "llvm/CMakeLists.txt").exists() else "source"
-        run("cmake", "-S", project, "-B", "build", "-G", "Ninja", "--no-warn-unused-cli",
-            *arguments)
+        run_step("cmake", "-S", project, "-B", "build", "-G", "Ninja", "--no-warn-unused-cli",
+                 *arguments)
         stamp.write_text(json.dumps(arguments))
-    targets = known(order["targets"].split() + (settings["also_build"] if order["test"] else []))
-    if not order["targets"]:
-        targets += known(["llvm-test-depends"]) or ["all"]
+    known = outputs()
+    wanted = order["first_targets" if notices_tools(order) else "targets"].split()
+    if not wanted:
+        wanted = ["test-depends" if "test-depends" in known else "all"]
+    if order["test"] and not order["filter"]:
+        wanted += settings["also_build"]
+    targets = [name + ".exe" if name + ".exe" in known and name not in known else name
+               for name in dict.fromkeys(wanted)]
+    targets = [name for name in targets if name in known]
     if targets:
-        run("ninja", "-C", "build", "--", *targets)
+        run_step("ninja", "-C", "build", "--", *targets)
+    BUILT.write_text("\n".join(targets))
     return targets
 
 
@@ -218,12 +247,16 @@ def tell_of_cache() -> None:
          count["remote_storage_error"] + count["remote_storage_timeout"], "faults")
 
 
-def build(order: dict[str, str], settings: dict[str, Any]) -> None:
+def use_cache(settings: dict[str, Any]) -> None:
     # Paths relative to this folder let all workers share compiled objects.
     os.environ.update(CCACHE_BASEDIR=str(HOME), CCACHE_NOHASHDIR="1",
                       CCACHE_STATSLOG=str(STATISTICS))
     if settings["remote_cache"]:
         os.environ["CCACHE_REMOTE_STORAGE"] = settings["remote_cache"]
+
+
+def build(order: dict[str, str], settings: dict[str, Any]) -> None:
+    use_cache(settings)
     STATISTICS.unlink(missing_ok=True)
     if order["clean"] or order["after"]:
         remove_build()
@@ -237,38 +270,132 @@ def build(order: dict[str, str], settings: dict[str, Any]) -> None:
     tell_of_cache()
 
 
-def run_lit(test: Path, runs: int, seconds: float) -> Optional[str]:
-    """What lit prints for that many runs; nothing if they hang."""
+def place_stand_ins() -> None:
+    """Holds the place of each program that is not up to date with a script that leaves its name.
+
+    lit would take a missing program for a missing feature, or take the host's in its place.
+    """
+    fresh = {(BUILD / "bin" / Path(name).name).resolve() for name in BUILT.read_text().split()}
+    STAND_INS.mkdir()
+    for name, rule in outputs().items():
+        program = BUILD / name
+        if program.parent != BUILD / "bin" or rule in ("phony", "RERUN_CMAKE") or \
+                program.resolve() in fresh:
+            continue
+        if os.path.lexists(program):
+            program.rename(STAND_INS / program.name)
+        else:
+            (STAND_INS / (program.name + ".absent")).touch()
+        # Only what lit's configuration starts gets the variable.
+        program.write_text(f'#!/bin/sh\necho "${{CULPRIT_LIT_IS_LOADING:-0}}"{shlex.quote(name)} '
+                           f'>>{shlex.quote(str(STAND_INS / ".calls"))}\nexit 127\n')
+        program.chmod(0o755)
+
+
+def remove_stand_ins() -> list[str]:
+    """Returns those that were started, each after a 1 if lit's configuration did that, or a 0."""
+    if not STAND_INS.exists():
+        return []
+    calls = []
+    for file in STAND_INS.iterdir():
+        if file.name == ".calls":
+            calls = file.read_text().splitlines()
+        elif file.suffix == ".absent":
+            (BUILD / "bin" / file.stem).unlink(missing_ok=True)
+        else:
+            file.replace(BUILD / "bin" / file.name)
+    shutil.rmtree(STAND_INS)
+    return calls
+
+
+def lit_command(*arguments: object) -> list[str]:
     script = next(BUILD.glob("bin/llvm-lit.py"), BUILD / "bin/llvm-lit")  # the first is Windows's
-    options = ("LIT_OPTS", "LIT_FILTER", "LIT_FILTER_OUT", "LIT_XFAIL", "LIT_XFAIL_NOT")
-    environment = {name: value for name, value in os.environ.items() if name not in options}
+    return [sys.executable, str(script), *map(str, arguments)]
+
+
+def run_for(seconds: float, argv: list[str]) -> Optional[tuple[int, str]]:
+    """A program's exit status and output; nothing if it hangs."""
+    environment = {name: value for name, value in os.environ.items()
+                   if not re.match("(LIT|GTEST|FILECHECK)_|CLANG$", name)}
+    environment["CULPRIT_LIT_IS_LOADING"] = "1"
     with tempfile.TemporaryFile() as output:
-        lit = subprocess.Popen([sys.executable, str(script), "-v", "-j1", *[str(test)] * runs],
-                               stdin=subprocess.DEVNULL, stdout=output, stderr=output,
-                               env=environment, start_new_session=True)
+        child = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=output, stderr=output,
+                                 env=environment, start_new_session=True)
         try:
-            if lit.wait(seconds) < 0:
-                sys.exit(f"lit was killed by signal {-lit.returncode}")
+            status = child.wait(seconds)
         except subprocess.TimeoutExpired:
             return None
         finally:
-            if lit.poll() is None and sys.platform == "win32":
-                subprocess.run(["taskkill", "/F", "/T", "/PID", str(lit.pid)])
-            elif lit.poll() is None:
-                os.killpg(lit.pid, signal.SIGKILL)
-            lit.wait()
+            if child.poll() is None and sys.platform == "win32":
+                subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)])
+            elif child.poll() is None:
+                os.killpg(child.pid, signal.SIGKILL)
+            child.wait()
         output.seek(0)
-        return output.read().decode(errors="replace")
+        return status, output.read().decode(errors="replace")
 
 
-def test(order: dict[str, str], settings: dict[str, Any]) -> None:
-    if order["test"] and not (SOURCE / order["test"]).is_file():
+def path_for_lit(order: dict[str, str], seconds: float) -> Path:
+    """A runtime's folder may have a site for each way in which its tests are run."""
+    if not order["site"]:
+        return SOURCE / order["test"]
+    folder, name, test = order["site"].split("\n")
+    for site in [BUILD / folder, *sorted((BUILD / folder).glob("*"))]:
+        if any(site.glob("lit.site.cfg*")):
+            shown = run_for(seconds, lit_command("--show-suites", site / test))
+            if not name or (shown and f"  {name} - " in shown[1]):
+                return site / test
+    return BUILD / folder / test
+
+
+def run_lit(order: dict[str, str], test: Path, runs: int, seconds: float) -> Optional[str]:
+    """What lit prints for that many runs, once all that they need is built; nothing for a hang."""
+    while True:
+        if notices_tools(order):
+            place_stand_ins()
+        try:
+            ended = run_for(seconds, lit_command("-v", "-j1", *[test] * runs))
+        finally:
+            calls = remove_stand_ins()
+        if ended and ended[0] < 0:
+            sys.exit(f"lit was killed by signal {-ended[0]}")
+        output = ended[1] if ended else ""
+        has_run = re.search(r"^(X?PASS|X?FAIL|FLAKYPASS): ", output, flags=re.M)
+        needed = {call[1:] for call in calls if call[0] == "0" or not has_run}
+        if notices_tools(order):  # a plug-in is not started, but lit prints its path
+            named = re.findall(re.escape(str(BUILD)) + r"/\.?/?(lib/[\w.+-]+)", output)
+            needed.update(outputs().keys() & named if named else [])
+        built = BUILT.read_text().split()
+        needed.difference_update(built)
+        if not needed:
+            return output if ended else None
+        run_step("ninja", "-C", "build", "--", *sorted(needed))
+        BUILT.write_text("\n".join([*built, *needed]))
+
+
+def run_unit_test(order: dict[str, str], settings: dict[str, Any]) -> None:
+    program = next((BUILD / name for name in BUILT.read_text().split()
+                    if name in (order["test"], order["test"] + ".exe")), None)
+    if not program:
         end_early("no-test")
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit("stopped"))  # so that lit is ended too
-    wanted = int(order["runs"] or 1) if order["test"] else 0
+    start = time.monotonic()
+    for made in range(int(order["runs"] or 1)):
+        if made >= 2 and time.monotonic() - start > PATIENCE_SECONDS:
+            break
+        ended = run_for(settings["test_seconds"],
+                        [str(program), "--gtest_filter=" + order["filter"]])
+        tell("run", f"GTEST {program.stem} {ended[0]}" if ended else "TIMEOUT")
+        print(ended[1] if ended else "", end="")
+
+
+def run_lit_test(order: dict[str, str], settings: dict[str, Any]) -> None:
+    if not (SOURCE / order["test"]).is_file():
+        end_early("no-test")
+    path = path_for_lit(order, settings["test_seconds"])
+    wanted = int(order["runs"] or 1)
     made, hangs, batch, start = 0, 0, 1, time.monotonic()
     while made < wanted and hangs < 2 and batch > 0:
-        output = run_lit(SOURCE / order["test"], batch, settings["test_seconds"])
+        output = run_lit(order, path, batch, settings["test_seconds"])
         if output is None:
             tell("run TIMEOUT")
             made, hangs, batch = made + 1, hangs + 1, 1
@@ -285,6 +412,13 @@ def test(order: dict[str, str], settings: dict[str, Any]) -> None:
         spent = time.monotonic() - start
         left = min(PATIENCE_SECONDS, settings["test_seconds"] / 2) - spent
         batch = min(wanted - made, max(int(left * made / spent), 2 - made))
+
+
+def test(order: dict[str, str], settings: dict[str, Any]) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("stopped"))  # so that the test is ended too
+    use_cache(settings)
+    if order["test"]:
+        (run_unit_test if order["filter"] else run_lit_test)(order, settings)
     tell("end done")
 
 

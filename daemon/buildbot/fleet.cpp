@@ -55,6 +55,11 @@ json::object properties_of(const bisect::Order &order) {
           {"culprit_tree", order.tree},
           {"culprit_targets", join(order.targets, " ")},
           {"culprit_test", order.test},
+          {"culprit_projects", join(order.projects, " ")},
+          {"culprit_runtimes", join(order.runtimes, " ")},
+          {"culprit_first_targets", join(order.first_targets, " ")},
+          {"culprit_filter", order.filter},
+          {"culprit_site", join(order.site, "\n")},
           {"culprit_worker", order.worker},
           {"culprit_avoid", join(order.avoid, "\n")},
           {"culprit_runs", std::to_string(order.runs)}};

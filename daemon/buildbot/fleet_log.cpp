@@ -1,6 +1,7 @@
 #include "buildbot/fleet_log.hpp"
 
 #include "culprit/core/pattern.hpp"
+#include "culprit/core/transcript.hpp"
 #include "reports/report.hpp"
 
 #include <map>
@@ -41,15 +42,14 @@ std::vector<reports::ReportedFailure> failures_in(std::string_view text) {
   }
 }
 
-/// lit names each RUN line as it begins it, and stops at the one that fails.
-size_t last_run_line(std::string_view output) {
-  static const Pattern marker(R"(RUN: at line (\d{1,9}))");
-  size_t number = 0;
-  output.remove_prefix(std::min(output.find("\nCommand Output ("), output.size()));
-  for (std::string_view line : lines_of(output))
-    if (!line.starts_with("# |"))
-      matches(line, marker, &number);
-  return number;
+/// `status` is the exit status of a GoogleTest program, which is negative for a signal.
+TestRun unit_run_of(const std::string &program, int status, std::string_view output) {
+  using enum TestRun::Code;
+  Ending ending{status < 0 ? Ending::How::signalled : Ending::How::exited, std::abs(status)};
+  RunResult result = lit::interpret_gtest(program, ending, output);
+  if (const auto *failed = std::get_if<Failed>(&result))
+    return {fail, failed->failure};
+  return {std::holds_alternative<Passed>(result) ? pass : unsupported};
 }
 
 TestRun run_of(std::string_view code, std::string_view output) {
@@ -64,8 +64,13 @@ TestRun run_of(std::string_view code, std::string_view output) {
     return {fail, {.kind = Kind::timeout}};
   if (code == "FLAKYPASS") // the test allows itself retries, so its builders count this as green
     return {pass};
+  static const Pattern unit(R"(^GTEST (\S+) (-?\d{1,9})$)");
+  int status = 0;
+  if (std::string program; matches(code, unit, &program, &status))
+    return unit_run_of(program, status, output);
   std::vector<reports::ReportedFailure> failures = failures_in(output);
-  return {fail, failures.empty() ? Failure() : failures.front().failure, last_run_line(output)};
+  return {fail, failures.empty() ? Failure() : failures.front().failure,
+          lit::read_transcript(output).run_line};
 }
 
 std::string without_markers(std::string_view log) {

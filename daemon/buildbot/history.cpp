@@ -56,6 +56,26 @@ Outcome History::read(const Build &build) const {
   return outcome;
 }
 
+BuilderConfiguration History::configuration(const Build &build) const {
+  constexpr size_t most_logs = 4;
+  std::vector<Step> steps = client_.steps(build.id);
+  auto failed = std::ranges::find_if(steps, has_failed, &Step::result);
+  steps.erase(failed == steps.end() ? failed : failed + 1, steps.end());
+  // The nearest first, as each stage has its own. An annotated builder may have no such step.
+  std::ranges::reverse(steps);
+  std::ranges::stable_partition(steps, [](const Step &step) {
+    return contains(lower(step.name), "cmake") || contains(lower(step.name), "configure");
+  });
+  steps.resize(std::min(steps.size(), most_logs));
+  for (const Step &step : steps) {
+    reports::Report part = reports::read_report_from(
+        [&](const reports::Sink &sink) { client_.read_logs(step, sink); });
+    if (!part.configuration.options.empty())
+      return part.configuration;
+  }
+  return {};
+}
+
 std::vector<Build> History::builds_of(const Build &build, std::string_view filter) const {
   return client_.builds(fmt::format("builders/{}/builds?complete=true&{}&order=-number&limit={}",
                                     build.builder_id, filter, builds_looked_at));

@@ -30,6 +30,9 @@ public:
   /// Throws NoResult if there is no such build, or it has not finished.
   Outcome read(const std::string &path) const;
 
+  /// From the log of the step that configured what has failed; empty if none shows it.
+  BuilderConfiguration configuration(const Build &build) const;
+
   // These need the repository, and it has to hold the build's revision.
 
   /// The green build whose commit is nearest before the build's. A forced build may be of any

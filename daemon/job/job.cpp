@@ -7,7 +7,8 @@
 namespace culprit::job {
 namespace {
 
-std::vector<triage::Diagnosis> perform_task(const Triage &task, const Job &job, Listener &listener) {
+std::vector<triage::Diagnosis> perform_task(const Triage &task, const Job &job,
+                                            Listener &listener) {
   std::string test;
   triage::Settings settings{
       job.build,
@@ -25,7 +26,8 @@ std::vector<triage::Diagnosis> perform_task(const Triage &task, const Job &job, 
   return triage::triage(task.report, bisect::Repository(task.repo), settings, listener);
 }
 
-std::vector<triage::Diagnosis> perform_task(const Reduce &task, const Job &job, Listener &listener) {
+std::vector<triage::Diagnosis> perform_task(const Reduce &task, const Job &job,
+                                            Listener &listener) {
   TempDir scratch;
   reducer::Request request = reducer_settings(job.test);
   request.input = scratch / "input" / task.name;

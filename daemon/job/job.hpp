@@ -62,7 +62,7 @@ std::vector<triage::Diagnosis> perform(const Job &job, Listener &listener);
 /// Has a worker do the job, in a sandbox if it is untrusted. No file that the findings name
 /// outlives a sandbox. Throws what the worker throws, or NoSandbox.
 std::vector<triage::Diagnosis> delegate(const Job &job, const config::Config &config,
-                                   Listener &listener);
+                                        Listener &listener);
 
 /// The worker's side: reads a job from standard input, and answers on standard output.
 void work();

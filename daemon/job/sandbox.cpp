@@ -139,7 +139,7 @@ void Sandbox::share_ccache(const fs::path &trusted) {
   if (!fs::is_directory(trusted))
     return;
   write_file(folder_ / "through-cache",
-             "#!/bin/sh\nunset CCACHE_DISABLE CCACHE_PREFIX\n"
+             "#!/bin/sh\nunset CCACHE_DISABLE\nexport CCACHE_PREFIX=$CULPRIT_CCACHE_PREFIX\n"
              "export CCACHE_DIR=/culprit/ccache CCACHE_CONFIGPATH=/dev/null CCACHE_READONLY=1\n"
              "export CCACHE_NOSTATS=1 CCACHE_TEMPDIR=/tmp/ccache\nexec ccache \"$@\"\n");
   fs::permissions(folder_ / "through-cache", fs::perms::owner_all);

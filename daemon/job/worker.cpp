@@ -16,6 +16,7 @@
 
 namespace culprit {
 BOOST_DESCRIBE_STRUCT(Limits, (), (time, memory, output))
+BOOST_DESCRIBE_STRUCT(BuilderConfiguration, (), (options, compiler))
 namespace bisect {
 BOOST_DESCRIBE_STRUCT(Timeline, (), (commits, good, bad, premerge))
 BOOST_DESCRIBE_STRUCT(BuildSettings, (),
@@ -28,7 +29,8 @@ BOOST_DESCRIBE_STRUCT(Fleet, (),
 } // namespace config
 namespace reports {
 BOOST_DESCRIBE_STRUCT(Report, (),
-                      (builder, worker, build_url, pull_request, premerge, windows, failures))
+                      (builder, worker, build_url, pull_request, premerge, windows, failures,
+                       configuration))
 } // namespace reports
 } // namespace culprit
 
@@ -114,8 +116,8 @@ Fd file_in_memory(std::string_view text) {
   return file;
 }
 
-std::vector<triage::Diagnosis> run_worker(const Command &command, const Job &job, Listener &listener,
-                                     const std::function<void()> &check) {
+std::vector<triage::Diagnosis> run_worker(const Command &command, const Job &job,
+                                          Listener &listener, const std::function<void()> &check) {
   Channel out = Channel::pipe();
   Channel err = Channel::pipe();
   Child worker(command, {file_in_memory(codec::encode(job)).get(), out.far.get(), err.far.get()},
@@ -151,7 +153,7 @@ std::vector<triage::Diagnosis> run_worker(const Command &command, const Job &job
 } // namespace
 
 std::vector<triage::Diagnosis> delegate(const Job &job, const config::Config &config,
-                                   Listener &listener) {
+                                        Listener &listener) {
   Strings argv{own_program(), "worker"};
   if (!job.is_untrusted()) {
     // A worker that is killed leaves its scratch folders, so each begins with an empty place for

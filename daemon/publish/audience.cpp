@@ -21,7 +21,8 @@ bool blames(const triage::Diagnosis &one) {
 }
 
 /// Whether the finding shows that the blamed change has no part in the failure.
-bool acquits(const triage::Diagnosis &one, const Blamed &blamed, const PullRequestOf &pull_request_of) {
+bool acquits(const triage::Diagnosis &one, const Blamed &blamed,
+             const PullRequestOf &pull_request_of) {
   const bisect::Finding &finding = one.finding;
   // A builder's fault is worth a word only where a comment has laid it on someone.
   if (!is_sure(one) || (finding.verdict == Verdict::infrastructure && !blamed.commit.empty()) ||
@@ -45,13 +46,16 @@ std::map<long, Message> messages(const std::vector<triage::Diagnosis> &findings,
       guilty[number].push_back(one);
   std::map<long, Message> result;
   for (const auto &[number, theirs] : guilty)
-    result[number] = {triage::comment(theirs), std::ranges::any_of(theirs, [](const triage::Diagnosis &one) {
+    result[number] = {triage::comment(theirs),
+                      std::ranges::any_of(theirs, [](const triage::Diagnosis &one) {
                         return one.finding.verdict != Verdict::fixed;
                       })};
   // "Not your change" has to hold for all that the change has been blamed for.
   std::map<long, bool> cleared;
   for (const Blamed &change : blamed) {
-    auto holds = [&](const triage::Diagnosis &one) { return acquits(one, change, pull_request_of); };
+    auto holds = [&](const triage::Diagnosis &one) {
+      return acquits(one, change, pull_request_of);
+    };
     bool &is_cleared = cleared.try_emplace(change.pull_request, true).first->second;
     is_cleared = is_cleared && std::ranges::all_of(findings, holds) &&
                  std::ranges::all_of(change.elsewhere, holds);
@@ -67,10 +71,11 @@ std::optional<Message> premerge_message(const std::vector<triage::Diagnosis> &fi
   std::erase_if(sure, [](const triage::Diagnosis &one) { return !is_sure(one); });
   if (sure.empty())
     return std::nullopt;
-  std::ranges::stable_partition(
-      sure, [](const triage::Diagnosis &one) { return one.finding.verdict == Verdict::own_change; });
-  std::string text =
-      sure.front().finding.verdict == Verdict::own_change ? triage::comment(sure) : triage::acquittal(sure);
+  std::ranges::stable_partition(sure, [](const triage::Diagnosis &one) {
+    return one.finding.verdict == Verdict::own_change;
+  });
+  std::string text = sure.front().finding.verdict == Verdict::own_change ? triage::comment(sure)
+                                                                         : triage::acquittal(sure);
   if (size_t open = findings.size() - sure.size(); open > 0)
     text += "\nCulprit has no answer for " + counted(open, "other failure") + " in the report.\n";
   return Message{text, true};

@@ -24,7 +24,8 @@ Id culprit_of(const std::vector<triage::Diagnosis> &findings, const std::string 
 
 // Two reports are of one breakage if a test fails in both, and one commit can be the cause of both.
 // Equal messages are not enough, and different ones are what builders without assertions give.
-bool CaseTracker::is_same_breakage(const Case &one, const Seen &seen, const std::string &test) const {
+bool CaseTracker::is_same_breakage(const Case &one, const Seen &seen,
+                                   const std::string &test) const {
   const Id &bad = seen.sighting.bad;
   if (seen.kind == Case::Kind::premerge)
     return one.pull_request == seen.pull_request && one.bad == bad && one.closed == 0;
@@ -52,7 +53,7 @@ bool CaseTracker::is_same_breakage(const Case &one, const Seen &seen, const std:
 }
 
 std::optional<Case> CaseTracker::case_for(const Seen &seen,
-                                       const reports::ReportedFailure &failure) const {
+                                          const reports::ReportedFailure &failure) const {
   std::string test = triage::identity_of(failure);
   for (Case &one : store::select<Case>(
            database_,
@@ -149,8 +150,9 @@ store::Key CaseTracker::open(Case one, Sighting sighting, const Failures &failur
   return one.id;
 }
 
-void CaseTracker::clear(const std::string &builder, const Id &commit,
-                     const std::function<bool(const std::string &, const std::string &)> &passes) {
+void CaseTracker::clear(
+    const std::string &builder, const Id &commit,
+    const std::function<bool(const std::string &, const std::string &)> &passes) {
   for (const Case &found : store::select<Case>(
            database_,
            "WHERE closed = 0 AND kind = 'post_commit' AND EXISTS (SELECT 1 FROM sightings "
@@ -185,7 +187,7 @@ void CaseTracker::clear(const std::string &builder, const Id &commit,
 }
 
 void CaseTracker::close_premerge(long pull_request, const std::string &why,
-                              const std::function<bool(const Case &)> &is_moot) {
+                                 const std::function<bool(const Case &)> &is_moot) {
   for (const Case &found :
        store::select<Case>(database_, "WHERE closed = 0 AND kind = 'premerge' AND pull_request = ?",
                            {pull_request}))

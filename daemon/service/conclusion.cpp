@@ -19,7 +19,8 @@ bool names(const std::vector<triage::Diagnosis> &findings, const bisect::Id &cul
 
 /// A report that joined while the search ran may have failed before every culprit, or passed after.
 /// Then it is of another breakage, and is read again.
-void CaseTracker::release_strangers(const Case &one, const std::vector<triage::Diagnosis> &findings) {
+void CaseTracker::release_strangers(const Case &one,
+                                    const std::vector<triage::Diagnosis> &findings) {
   if (names(findings, ""))
     return;
   for (const store::Cells &row :

@@ -90,12 +90,12 @@ private:
         forge_ ? forge_->pull_request(number) : std::nullopt;
     if (known && !known->open) {
       tracker_.close_premerge(number, "the pull request is closed",
-                               [](const Case &) { return true; });
+                              [](const Case &) { return true; });
       return std::nullopt;
     }
     Id head = context_.mirror.fetch_pull_request(number);
     tracker_.close_premerge(number, "there is a newer push",
-                             [&](const Case &one) { return one.bad != head; });
+                            [&](const Case &one) { return one.bad != head; });
     return head;
   }
 
@@ -112,7 +112,7 @@ private:
     if (parsed.failures.empty()) {
       finish("the checks pass", [&] {
         tracker_.close_premerge(number, "its checks pass now",
-                                 [&](const Case &one) { return one.windows == parsed.windows; });
+                                [&](const Case &one) { return one.windows == parsed.windows; });
       });
       return;
     }

@@ -1,6 +1,8 @@
 // One case runs at a time, as a build takes every core. A case of the branch stops one of a pull
 // request, which resumes from its last probe afterwards.
 #include "buildbot/fleet.hpp"
+#include "buildbot/history.hpp"
+#include "culprit/core/machine_fault.hpp"
 #include "job/sandbox.hpp"
 #include "net/http.hpp"
 #include "service/case_tracker.hpp"
@@ -113,8 +115,7 @@ private:
       std::error_code ignored;
       bool passes = dynamic_cast<const net::Unavailable *>(&error) != nullptr ||
                     fs::space(context_.config.build.state_dir, ignored).available < nearly_full ||
-                    (started->kind == Case::Kind::post_commit &&
-                     contains(error.what(), "No space left on device"));
+                    (started->kind == Case::Kind::post_commit && tells_of_full_disk(error.what()));
       if (passes)
         context_.complain("builds", error.what());
       set_back(id, error.what(), passes ? std::numeric_limits<unsigned>::max() : max_attempts);
@@ -185,6 +186,25 @@ private:
             .failures = store::failures_of(database_, one.id)};
   }
 
+  /// It is read only when a case runs, which spares the master most downloads.
+  BuilderConfiguration configuration_of(const Case &one) const {
+    std::optional<buildbot::BuildAddress> address = buildbot::parse_build_url(one.url);
+    try {
+      if (address && address->master == context_.config.buildbot.url) {
+        buildbot::Client client(address->master);
+        for (const buildbot::Build &build : client.builds(address->path))
+          return buildbot::History(client, nullptr).configuration(build);
+      }
+    } catch (const Error &error) { // most failures show without it
+      Context::log(
+          fmt::format("case {}: its configure step cannot be read: {}", one.id, error.what()));
+    }
+    return reports::read_report(store::text(database_,
+                                            "SELECT text FROM report_texts WHERE report = ?",
+                                            {one.report}))
+        .configuration;
+  }
+
   job::Triage search(const Case &one, reports::Report report) {
     bool premerge = report.premerge;
     job::Triage task{
@@ -227,6 +247,7 @@ private:
       reports::Report report = report_of(one);
       if (std::optional<triage::Diagnosis> unseen = triage::judge_unseen(report))
         return {*unseen};
+      report.configuration = configuration_of(one);
       job.task = search(one, std::move(report));
     }
     Recorder recorder(context_, one);

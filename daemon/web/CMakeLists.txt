@@ -9,14 +9,4 @@ target_link_libraries(culprit_web
 find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 target_include_directories(culprit_web SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})
 
-# The board's files go into the program, as pairs of a name and a raw string.
-file(GLOB assets CONFIGURE_DEPENDS board/assets/*)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${assets})
-set(pairs "")
-foreach(asset ${assets})
-  cmake_path(GET asset FILENAME name)
-  file(READ ${asset} text)
-  string(APPEND pairs "{\"${name}\", R\"asset(${text})asset\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT assets.inc CONTENT "@pairs@" @ONLY)
-target_include_directories(culprit_web PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+embed_files(culprit_web board/assets assets.inc)

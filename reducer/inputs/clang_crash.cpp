@@ -12,23 +12,24 @@ struct Cc1 {
   std::string level = "-O0";
   Strings llvm_flags;
   Strings llc_flags;
+  bool stops_at_ir = false; ///< so that its back end need not be built
 };
 
-Strings cc1_words(const fs::path &script) {
-  std::string text = read_file(script);
-  auto parsed = shell::parse(last_lines(text, 1));
+/// Nothing unless the line is one `clang -cc1` command.
+std::optional<Strings> cc1_words(std::string_view text) {
+  auto parsed = shell::parse(text);
   const auto *line = std::get_if<shell::CommandLine>(&parsed);
   if (line == nullptr || line->size() != 1 || line->front().commands.size() != 1 ||
       !has(line->front().commands.front().words, "-cc1"))
-    throw Error(
-        "the last line of {} is not one `clang -cc1` command; give the script as clang wrote it",
-        script.string());
+    return std::nullopt;
   return line->front().commands.front().words;
 }
 
-Cc1 read_script(const fs::path &script) {
+/// `words` begin with the program, and end with the source.
+Cc1 read_cc1(const Strings &words, const fs::path &origin) {
   static const Pattern loads_code(R"(^@|^--?(load|plugin|add-plugin|fplugin|fpass-plugin))");
-  static const Pattern action(R"(^-(S|emit-(obj|llvm|llvm-bc)|disable-free)$)");
+  static const Pattern action(
+      R"(^-(S|emit-(obj|llvm|llvm-bc|llvm-only|codegen-only)|disable-free)$)");
   static const Pattern writes_next(
       R"(^-(o|MT|(dependency|opt-record|serialize-diagnostic|diagnostic-log|)"
       R"(header-include|stack-usage|split-dwarf)-file|split-dwarf-output|)"
@@ -36,20 +37,19 @@ Cc1 read_script(const fs::path &script) {
   static const Pattern writes(
       R"(^-(o.*/|.*(output|-file|-dir|-path|-trace|-bitcode)=|save-temps))");
   static const Pattern level(R"(^-O([0-3szg]|fast)?$)");
-  Strings words = cc1_words(script);
-  Cc1 cc1{.source =
-              script.parent_path() / fs::path(replace_all(words.back(), "\\", "/")).filename()};
+  Cc1 cc1{.source = words.back()};
   for (size_t i = 1; i + 1 < words.size(); ++i) {
     const std::string &word = words[i];
     const std::string &next = words[i + 1];
     if (matches(word, loads_code))
       throw Error(
           "{} has the plug-in flag `{}`, which is refused; remove it if the crash does not need it",
-          script.string(), word);
+          origin.string(), word);
     if (matches(word, writes_next) || (word == "-mllvm" && matches(next, writes))) {
       ++i;
       continue;
     }
+    cc1.stops_at_ir = cc1.stops_at_ir || word.starts_with("-emit-llvm");
     if (matches(word, action) || matches(word, writes))
       continue;
     cc1.flags.push_back(word);
@@ -67,25 +67,8 @@ Cc1 read_script(const fs::path &script) {
   return cc1;
 }
 
-} // namespace
-
-std::optional<fs::path> clang_crash_script(const fs::path &input) {
-  static const Pattern source(R"(\.(sh|c|cc|cpp|cxx|i|ii|m|mm|cl|cu|hip)$)");
-  if (!matches(input.string(), source))
-    return std::nullopt;
-  fs::path script = fs::path(input).replace_extension(".sh");
-  if (!fs::exists(script))
-    throw Error(
-        "{} is source code, and {} is not beside it; give both of the files that clang left, "
-        "or IR from `clang -S -emit-llvm`",
-        input.string(), script.filename().string());
-  return script;
-}
-
-Task task_from_clang_crash(Session &session, const fs::path &script) {
-  Cc1 cc1 = read_script(script);
+Task task_from(Session &session, const Cc1 &cc1) {
   TempDir scratch;
-  write_file(scratch / cc1.source.filename(), read_file(cc1.source));
   auto run = [&](Strings argv, const Strings &more) {
     argv.insert(argv.end(), more.begin(), more.end());
     ++session.result.tool_runs;
@@ -94,12 +77,12 @@ Task task_from_clang_crash(Session &session, const fs::path &script) {
   // The script's own path to clang is another machine's, and nothing to trust.
   Strings clang = cc1.flags;
   clang.insert(clang.begin(), session.find_tool("clang"));
-  clang.push_back(scratch / cc1.source.filename());
-  RunResult whole = run(clang, {"-emit-obj", "-o", "/dev/null"});
+  clang.push_back(cc1.source);
+  RunResult whole = run(clang, {cc1.stops_at_ir ? "-emit-llvm" : "-emit-obj", "-o", "/dev/null"});
   const auto *failed = std::get_if<Failed>(&whole);
   if (failed == nullptr)
     throw NoResult("{} {} on {}; set test.llvm_bin to the folder of the clang that crashed",
-                   clang.front(), describe(whole), cc1.source.string());
+                   clang.front(), describe(whole), cc1.source.filename().string());
 
   Strings tool;
   if (RunResult front = run(clang, {"-emit-llvm", "-disable-llvm-passes", "-o", "ir.ll"});
@@ -130,7 +113,59 @@ Task task_from_clang_crash(Session &session, const fs::path &script) {
         "clang {} behind its front end, but on its IR `{}` {}; the crash needs a setting of "
         "clang's own, so reduce the source with C-Vise or C-Reduce",
         describe(whole), shell_line(tool), describe(alone));
-  return {"input.ll", ir, tool, session.request.good};
+  return {"input.ll", ir, tool, session.good_tool(tool_name(tool.front()))};
+}
+
+} // namespace
+
+std::optional<fs::path> clang_crash_script(const fs::path &input) {
+  static const Pattern source(R"(\.(sh|c|cc|cpp|cxx|i|ii|m|mm|cl|cu|hip)$)");
+  if (!matches(input.string(), source))
+    return std::nullopt;
+  fs::path script = fs::path(input).replace_extension(".sh");
+  if (!fs::exists(script))
+    throw Error(
+        "{} is source code, and {} is not beside it; give both of the files that clang left, "
+        "or IR from `clang -S -emit-llvm`",
+        input.string(), script.filename().string());
+  return script;
+}
+
+Task task_from_clang_crash(Session &session, const fs::path &script) {
+  std::string text = read_file(script);
+  std::optional<Strings> words = cc1_words(last_lines(text, 1));
+  if (!words)
+    throw Error(
+        "the last line of {} is not one `clang -cc1` command; give the script as clang wrote it",
+        script.string());
+  // The script has the path that the source had on another machine.
+  TempDir folder;
+  fs::path name = fs::path(replace_all(words->back(), "\\", "/")).filename();
+  write_file(words->back() = folder / name, read_file(script.parent_path() / name));
+  return task_from(session, read_cc1(*words, script));
+}
+
+Task task_from_clang_arguments(Session &session) {
+  const Request &request = session.request;
+  Strings words{session.find_tool("clang")};
+  words.insert(words.end(), request.clang_arguments.begin(), request.clang_arguments.end());
+  if (request.clang_arguments.front() != "-cc1") {
+    words.emplace_back("-###");
+    std::string jobs = run_process({words}, request.limits).err;
+    std::optional<Strings> first;
+    for (std::string_view line : lines_of(jobs))
+      if (!first)
+        first = cc1_words(line);
+    if (!first)
+      throw NoResult("clang's driver starts no compiler for `{}`", shell_line(words));
+    words = *first;
+  }
+  // A test may read its source from standard input, and may name it anywhere.
+  for (size_t i = words.size() - 1; i > 1; --i)
+    if (words[i] == request.input || (words[i] == "-" && words[i - 1] != "-o"))
+      words.erase(words.begin() + static_cast<long>(i));
+  words.push_back(fs::absolute(request.input));
+  return task_from(session, read_cc1(words, request.input));
 }
 
 } // namespace culprit::reducer

@@ -11,5 +11,7 @@ std::optional<fs::path> clang_crash_script(const fs::path &input);
 /// The IR and the llc or opt command that fail as clang does. Throws NoResult if the crash is in
 /// the front end, where there is no IR yet.
 Task task_from_clang_crash(Session &session, const fs::path &script);
+/// The same for the request's input and `clang_arguments`.
+Task task_from_clang_arguments(Session &session);
 
 } // namespace culprit::reducer

@@ -1,5 +1,5 @@
 // The log of a build with Ninja, Make or CMake.
-#include "reports/forms/command.hpp"
+#include "culprit/core/commands.hpp"
 #include "reports/forms/forms.hpp"
 
 #include "culprit/core/pattern.hpp"

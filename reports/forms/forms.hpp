@@ -2,12 +2,14 @@
 // of a line before it spends a pattern on it.
 #pragma once
 
+#include "culprit/core/machine_fault.hpp"
 #include "reports/reading.hpp"
 
 namespace culprit::reports {
 
 std::unique_ptr<Form> build_log_form();
 std::unique_ptr<Form> buildbot_form();
+std::unique_ptr<Form> configuration_form();
 std::unique_ptr<Form> infrastructure_form();
 std::unique_ptr<Form> lit_json_form();
 std::unique_ptr<Form> lit_log_form();
@@ -29,8 +31,5 @@ std::optional<ReportedFailure> test_named(std::string_view name);
 std::optional<ReportedFailure> test_named_lossily(std::string_view name);
 /// What a result code such as `XPASS` says; nothing unless the code is a failure's.
 std::optional<Kind> kind_of_code(std::string_view code);
-
-/// The failure that the line shows, if it is the machine's fault and not the code's.
-std::optional<Failure> infrastructure_failure_in(std::string_view line);
 
 } // namespace culprit::reports

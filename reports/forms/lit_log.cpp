@@ -1,5 +1,5 @@
 // What lit prints around the output of tests: result lines, banners and the summary.
-#include "reports/forms/command.hpp"
+#include "culprit/core/commands.hpp"
 #include "reports/forms/forms.hpp"
 
 #include "culprit/core/pattern.hpp"

@@ -123,12 +123,4 @@ StagePtr decode(StagePtr next) {
   return sniff(512, choose, std::move(next));
 }
 
-std::string valid_utf8(std::string_view text) {
-  std::string rest(text);
-  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; }))
-    return rest;
-  std::string result = Converter("UTF-8", 1).convert(rest);
-  return rest.empty() ? result : result.append(replacement);
-}
-
 } // namespace culprit::reports

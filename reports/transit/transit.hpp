@@ -41,7 +41,5 @@ StagePtr sniff(size_t count, std::function<StagePtr(std::string_view head, Stage
 std::string_view undecorated(std::string_view line, std::string &scratch);
 /// Puts back each `@` that a mail archive has spelled out, where ` at ` can mean nothing else.
 std::string with_at_signs(std::string_view line);
-/// `text` with U+FFFD for each byte that is not UTF-8.
-std::string valid_utf8(std::string_view text);
 
 } // namespace culprit::reports

@@ -117,7 +117,7 @@ void run(const Strings &arguments) {
     std::vector<std::string_view> cells = split(row, '\t');
     auto commit = [&](size_t column) { return repository.resolve(std::string(cells.at(column))); };
     Timeline timeline = repository.timeline(commit(1), commit(2), std::nullopt, 0);
-    GitHistory history(repository, timeline, "", back_ends, {});
+    GitHistory history(repository, timeline, {back_ends}, {});
     if (!graph)
       graph.emplace(history.layout(), arguments[1], arguments[2], Strings{"llc"});
 

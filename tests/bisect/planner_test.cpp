@@ -78,8 +78,9 @@ unsigned rounds_to_find(size_t culprit, Position position, const CostModel &cost
     REQUIRE(round.size() <= workers);
     for (const Plan &next : round)
       if (is_useful(position, next.move))
-        position = advance(position, next,
-                           tree_of(next.move, costs)[culprit] ? ProbeResult::fails : ProbeResult::passes);
+        position =
+            advance(position, next,
+                    tree_of(next.move, costs)[culprit] ? ProbeResult::fails : ProbeResult::passes);
   }
 }
 

@@ -1,15 +1,15 @@
 #include "publish/audience.hpp"
+#include "support/catch.hpp"
 #include "triage/comment.hpp"
 #include "triage/markdown.hpp"
-#include "support/catch.hpp"
 
 using namespace culprit;
 using namespace culprit::publish;
+using bisect::Verdict;
 using triage::comment;
 using triage::hyperlink;
 using triage::joined;
 using triage::max_comment_bytes;
-using bisect::Verdict;
 
 namespace {
 
@@ -17,7 +17,7 @@ namespace {
 long pull_request_of(const bisect::Id &id) { return std::stol(id); }
 
 triage::Diagnosis found(Verdict verdict, const std::string &culprit = "",
-                   const std::string &related = "") {
+                        const std::string &related = "") {
   return {.tests = {"a.ll"},
           .finding = {.verdict = verdict, .culprit = culprit, .related = related}};
 }
@@ -85,7 +85,7 @@ TEST_CASE("joined comments fit GitHub's limit, and a link is a link alone") {
   one.finding.notes.assign(20, std::string(1000, 'n'));
   CHECK(joined(Strings(5, comment(std::vector(9, one)) + std::string(2000, 'f'))).size() <
         max_comment_bytes);
-  CHECK(joined({"a\xFF"}) == "a");
+  CHECK(joined({"a\xFF"}) == "a\xEF\xBF\xBD");
   CHECK(hyperlink("a", "https://ci.example/#/builders/1/builds/2") ==
         "[a](https://ci.example/#/builders/1/builds/2)");
   for (const char *url :

@@ -29,6 +29,7 @@ inline Facts facts_of(const reports::ReportedFailure &found) {
   return known({{"kind", std::string(failure.kind == Kind::unknown ? "" : name_of(failure.kind))},
                 {"suite", found.suite},
                 {"test", found.test},
+                {"unit case", found.unit_case},
                 {"output", found.output},
                 {"tool", failure.tool},
                 {"message", failure.message},

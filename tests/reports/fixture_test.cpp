@@ -49,7 +49,7 @@ TEST_CASE("only names from xunit and the premerge comment are lossy") {
 
 TEST_CASE("a test's second appearance adds what its first one lacks") {
   reports::Report report = reports::read_report(fixture("buildbot/comment-misses-the-error").text +
-                                              fixture("lit/internal-crash").text);
+                                                fixture("lit/internal-crash").text);
   REQUIRE(report.failures.size() == 1);
   CHECK(report.failures[0].failure.function == "flush_line");
 }

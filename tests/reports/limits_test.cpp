@@ -104,8 +104,8 @@ TEST_CASE("gzip") {
   SECTION("may have several members, and padding") {
     size_t middle = crash.text.find("Cannot select");
     CHECK(describe(reports::read_report(gzipped(crash.text.substr(0, middle)) +
-                                       gzipped(crash.text.substr(middle)) +
-                                       std::string(512, '\0'))) == crash.expected);
+                                        gzipped(crash.text.substr(middle)) +
+                                        std::string(512, '\0'))) == crash.expected);
   }
   SECTION("that stops early is a cut log") {
     CHECK(describe(reports::read_report(packed.substr(0, packed.size() - 20))) == crash.expected);

@@ -1,7 +1,7 @@
+#include "support/catch.hpp"
 #include "triage/comment.hpp"
 #include "triage/json.hpp"
 #include "triage/markdown.hpp"
-#include "support/catch.hpp"
 
 using namespace culprit;
 using namespace culprit::triage;

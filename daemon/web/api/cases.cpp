@@ -50,7 +50,8 @@ Response show_reproducer(const Call &call) {
 }
 
 Response show_revert(const Call &call) {
-  return part_of_finding(call, "revert patch", [](const triage::Diagnosis &one) { return one.revert; });
+  return part_of_finding(call, "revert patch",
+                         [](const triage::Diagnosis &one) { return one.revert; });
 }
 
 Response show_comment(const Call &call) {

@@ -35,7 +35,8 @@ Dossier::Dossier(const store::Store &store, store::Case which)
       range(store.range(row.id)), probes(store.probes(row.id)), sizes(store.sizes(row.id)),
       comments(store.comments(row.id)) {}
 
-std::string comment_preview(const store::Case &row, const std::vector<triage::Diagnosis> &findings) {
+std::string comment_preview(const store::Case &row,
+                            const std::vector<triage::Diagnosis> &findings) {
   return row.kind == store::Case::Kind::crash || findings.empty() ? "" : triage::comment(findings);
 }
 

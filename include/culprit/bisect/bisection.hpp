@@ -14,6 +14,7 @@ struct Bench {
   fs::path file;
   fs::path source_root;
   Toolbox tools;
+  Limits limits = default_tool_limits; ///< which allow for tools that are not optimized
 };
 
 /// Holds a repository's workspace, so that several subjects share its builds.
@@ -26,6 +27,11 @@ public:
   Finding investigate(const Subject &subject, const Request &request);
   /// For a probe of the latest investigation; nothing if its tree does not build.
   std::optional<Bench> bench(const Probe &probe);
+  /// The same, with these programs of the tree beside those that the test runs.
+  std::optional<Bench> bench(const Probe &probe, const Strings &also);
+  /// Runs the test once more for such a probe, and returns all that it printed. The files that it
+  /// has written stay until the next run.
+  std::string test_output(const Probe &probe);
   /// Until this is called, a new Bisector resumes the investigations from their last probe.
   void finish();
   /// Builds a commit's common tools for all back ends, so that ccache has them. Throws an Error if

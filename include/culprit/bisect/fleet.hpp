@@ -20,6 +20,15 @@ struct Order {
   std::string test;   ///< from the repository's root; empty if only the build is asked about
   std::string worker; ///< the only one that may take it; empty for any
   Strings avoid;      ///< workers that may not
+  Strings projects;   ///< to enable beside llvm
+  Strings runtimes;
+  /// What a worker builds in place of `targets`, if it notices any further tool that a test needs.
+  Strings first_targets;
+  /// Of a unit test, whose program `test` then names within the build folder: `--gtest_filter`.
+  std::string filter;
+  /// Of a runtime's test, which lit has to be given in the build folder: the suite's folder there,
+  /// lit's name for the suite if that matters, and the test's path within it.
+  Strings site;
 };
 
 struct TestRun {

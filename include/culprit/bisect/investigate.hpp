@@ -2,6 +2,7 @@
 #pragma once
 
 #include "culprit/bisect/finding.hpp"
+#include "culprit/core/builder_configuration.hpp"
 #include "culprit/core/progress.hpp"
 
 #include <functional>
@@ -21,6 +22,8 @@ struct Request {
   std::function<void(const ProbeRecord &, std::string_view log)> on_probe;
   /// Called with the commit without which bad passes, before that answer is confirmed.
   std::function<void(const Id &)> on_early_answer;
+  /// How the builder that has reported the failure was configured, if that is known.
+  BuilderConfiguration builder;
 };
 
 Finding investigate(const Request &request, History &history, Lab &lab, Progress &progress);

@@ -11,6 +11,7 @@ struct Clues {
   Strings back_ends; ///< such as `X86`
   std::string test;  ///< from the repository's root
   Failure failure;
+  std::string output; ///< of a build failure: what Ninja failed to make
 };
 
 struct Suspicion {

@@ -17,7 +17,12 @@ struct PinnedInput {
 };
 /// A lit test, as each commit has it.
 struct LitTest {
-  std::string path; ///< from the repository's root
+  /// From the repository's root. A unit test's is as lit's summary has it, such as
+  /// `llvm/unittests/Support/./SupportTests/MathExtras/AlignTo`.
+  std::string path;
+  /// lit's name for the suite. It matters only where one folder is run in several ways, as the
+  /// sanitizers' tests are.
+  std::string suite;
 };
 /// An output of Ninja's that fails to compile or link.
 struct BuildOutput {
@@ -50,6 +55,9 @@ struct Layout {
 
   static Layout of(const Repository &repository, const Id &tree);
 };
+
+/// The version of CMake that a tree asks for, such as `3.20.0`; empty if it does not say.
+std::string cmake_needed_by(const Repository &repository, const Id &tree);
 
 /// A tool that the tree does not build: from the installed LLVM, or else from the PATH.
 fs::path installed_tool(const std::string &name, const TestSettings &settings);

@@ -36,7 +36,7 @@ struct Failure {
   int signal = 0;
   std::string directive; ///< of a mismatch, such as `CHECK-NEXT`
   size_t check_line = 0; ///< where that directive is
-  std::string run_line;  ///< of a mismatch, as written in the test
+  std::string run_line;  ///< as written in the test; known at least for a mismatch
 };
 
 /// `C:\bin\filecheck.exe` is `FileCheck`.
@@ -82,5 +82,7 @@ std::optional<std::string> build_error_in(std::string_view line);
 std::optional<std::string> build_only_error_in(std::string_view line);
 /// The first error's message in a build's log, or else its last line.
 std::string first_build_error(std::string_view log);
+/// The first error with its place and with the lines that go on with it, joined into one line.
+std::string whole_build_error(std::string_view log);
 
 } // namespace culprit

@@ -40,6 +40,9 @@ struct Request {
   lit::Features features;
   /// Called each time the output is written.
   std::function<void(Size)> on_best;
+  /// The arguments with which clang has crashed on the source file `input`, in place of the script
+  /// that it leaves. They are for the driver, unless the first is `-cc1`.
+  Strings clang_arguments;
 };
 
 struct Result {

@@ -5,10 +5,14 @@
 
 #include <set>
 
-namespace culprit::reports {
+namespace culprit {
 
 /// As much of a line as facts are read from.
 inline std::string_view head_of(std::string_view line) { return line.substr(0, 32768); }
+
+/// Takes the first word, with its quotes, off a command line. Unlike `shell::parse`, this accepts
+/// any text, and leaves the backslashes of Windows paths alone.
+std::string_view next_word(std::string_view &line);
 
 /// What is known of the command, or the pipeline, that some output comes from.
 struct Commands {
@@ -35,4 +39,4 @@ inline bool is_crash(const Failure &failure) {
 /// Drops a pass that only stands in for the real one, which was on a line that is lost.
 Failure without_doubtful_facts(Failure failure);
 
-} // namespace culprit::reports
+} // namespace culprit

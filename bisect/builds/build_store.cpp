@@ -1,6 +1,7 @@
 // Running CMake and Ninja. pool.cpp chooses the folder.
-#include "builds/builder.hpp"
+#include "builds/build_store.hpp"
 
+#include "builds/stand_ins.hpp"
 #include "culprit/bisect/bisection.hpp"
 #include "culprit/core/error.hpp"
 #include "culprit/core/pattern.hpp"
@@ -28,14 +29,29 @@ Fd lock_workspace(const fs::path &workspace, Progress &progress) {
 }
 
 /// What CMake takes from outside its arguments.
-std::string toolchain_facts() {
+std::string flags_from_environment() {
   std::string facts;
-  for (const char *name : {"CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS"})
+  for (const char *name : {"CC", "CXX", "CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS"})
     if (const char *value = std::getenv(name))
       facts += fmt::format("{}={}\n", name, value);
-  if (std::optional<fs::path> compiler = find_program("c++"))
-    facts += std::to_string(fs::last_write_time(*compiler).time_since_epoch().count());
   return facts;
+}
+
+/// The files of builds/probe/, by their paths there.
+const std::map<std::string_view, std::string_view> &probe_files() {
+  static const std::map<std::string_view, std::string_view> files{
+#include "probe_files.inc"
+  };
+  return files;
+}
+
+/// A file that is the same keeps its time, or else CMake would configure every folder again.
+void install_probe_files(const fs::path &folder) {
+  for (const auto &[name, text] : probe_files())
+    if (fs::path file = folder / name; !fs::exists(file) || read_file(file) != text) {
+      replace_file(file, text);
+      fs::permissions(file, fs::perms::owner_all);
+    }
 }
 
 } // namespace
@@ -58,7 +74,7 @@ fs::path ccache_folder(const BuildSettings &settings) {
   return fs::absolute(given != nullptr && *given != 0 ? given : settings.state_dir / "ccache");
 }
 
-Builder::Builder(const Repository &repository, BuildSettings settings, Progress &progress)
+BuildStore::BuildStore(const Repository &repository, BuildSettings settings, Progress &progress)
     : repository_(repository), settings_(std::move(settings)), progress_(progress) {
   for (const char *tool : {"cmake", "ninja"})
     if (!find_program(tool))
@@ -74,40 +90,34 @@ Builder::Builder(const Repository &repository, BuildSettings settings, Progress 
                 error.message());
   workspace_ = fs::canonical(workspace_);
   lock_ = lock_workspace(workspace_, progress);
-  select_back_ends({});
+  install_probe_files(scripts());
 }
 
-void Builder::select_back_ends(const Strings &back_ends) {
-  // With LLVM_APPEND_VC_REV every checkout would relink, and no two binaries would be equal.
-  cmake_args_ = {"-DCMAKE_BUILD_TYPE=Release",  "-DLLVM_ENABLE_ASSERTIONS=ON",
-                 "-DLLVM_APPEND_VC_REV=OFF",    "-DLLVM_INCLUDE_TESTS=OFF",
-                 "-DLLVM_INCLUDE_EXAMPLES=OFF", "-DLLVM_INCLUDE_BENCHMARKS=OFF",
-                 "-DLLVM_INCLUDE_DOCS=OFF"};
-  if (find_program("ccache"))
-    cmake_args_.insert(cmake_args_.end(), {"-DCMAKE_C_COMPILER_LAUNCHER=ccache",
-                                           "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache"});
-  std::string configured = join(settings_.cmake_args, " ");
-  if (find_program("ld.lld") && !contains(configured, "LLVM_ENABLE_LLD"))
-    cmake_args_.emplace_back("-DLLVM_USE_LINKER=lld");
-  if (!back_ends.empty() && !contains(configured, "LLVM_TARGETS_TO_BUILD"))
-    cmake_args_.push_back("-DLLVM_TARGETS_TO_BUILD=" + join(back_ends, ";"));
-  cmake_args_.insert(cmake_args_.end(), settings_.cmake_args.begin(), settings_.cmake_args.end());
-  std::string key =
-      short_id(digest(join(cmake_args_, "\n") + join(settings_.exclude, "\n") + toolchain_facts()));
+void BuildStore::use(const BuildConfig &config) {
+  config_ = config;
+  compiler_ = choose_compiler(config.compiler, settings_.cmake_args);
+  cmake_args_ = cmake_arguments(config, compiler_, settings_.cmake_args, scripts());
+  std::string key = short_id(digest(
+      fmt::format("{}\n\n{}\n\n{}{}{}", join(cmake_args_, "\n"), join(settings_.exclude, "\n"),
+                  compiler_.identity, flags_from_environment(), probe_files().at("probe.cmake"))));
   if (std::exchange(key_, key) != key)
     working_.clear();
 }
 
-void Builder::share_objects(bool shares) {
+bool BuildStore::is_unoptimized() const {
+  return config_.flags == BuildConfig::Flags::probe && !has_own_optimization(settings_.cmake_args);
+}
+
+void BuildStore::share_objects(bool shares) {
   shares_objects_ = shares && !settings_.remote_cache.empty();
   fs::remove(statistics());
 }
 
-CacheUse Builder::cache_use() const {
+CacheUse BuildStore::cache_use() const {
   return fs::exists(statistics()) ? CacheUse::of(read_file(statistics())) : CacheUse();
 }
 
-void Builder::check_out(const Id &tree) {
+void BuildStore::check_out(const Id &tree) {
   if (tree == checked_out_)
     return;
   std::vector<Change> removals;
@@ -118,7 +128,7 @@ void Builder::check_out(const Id &tree) {
   checked_out_ = tree;
 }
 
-Command Builder::command(Strings argv) const {
+Command BuildStore::command(Strings argv) const {
   // Paths relative to the workspace let all of its build folders share compiled objects.
   Environment environment{{"CCACHE_BASEDIR", workspace_},
                           {"CCACHE_NOHASHDIR", "1"},
@@ -127,6 +137,21 @@ Command Builder::command(Strings argv) const {
   environment["CCACHE_DIR"] = ccache_folder(settings_);
   if (settings_.ccache_dir.empty() && std::getenv("CCACHE_DIR") == nullptr)
     environment["CCACHE_MAXSIZE"] = "20G";
+  // Both may have the same flags, and an object that was compiled with a precompiled header must
+  // not hide a missing include from a build that looks for one.
+  if (config_.flags == BuildConfig::Flags::builder)
+    environment["CCACHE_NAMESPACE"] = "builder-flags";
+  if (config_.flags == BuildConfig::Flags::probe && compiler_.is_clang()) {
+    const char *path = std::getenv("PATH");
+    // ccache splits a prefix at spaces, so it finds the scripts on the PATH.
+    environment["PATH"] = fmt::format("{}:{}", scripts().string(), path != nullptr ? path : "");
+    environment["CULPRIT_PCH_DIR"] = precompiled_headers();
+    environment["CCACHE_NODEPEND"] = "1";
+    environment["CCACHE_PREFIX_CPP"] = "culprit-preprocess";
+    // Another prefix is distcc, or a sandbox's way to the trusted cache, which passes this one on.
+    bool has_prefix = std::getenv("CCACHE_PREFIX") != nullptr;
+    environment[has_prefix ? "CULPRIT_CCACHE_PREFIX" : "CCACHE_PREFIX"] = "culprit-compile";
+  }
   if (shares_objects_) {
     environment["CCACHE_REMOTE_STORAGE"] = settings_.remote_cache;
     environment["CCACHE_STATSLOG"] = statistics();
@@ -134,27 +159,50 @@ Command Builder::command(Strings argv) const {
   return {.argv = std::move(argv), .environment = environment, .merge_stderr = true};
 }
 
-Strings Builder::targets_in(const fs::path &folder, Strings targets) const {
-  std::erase_if(targets, [&](const std::string &target) {
-    // Ninja also knows source files, by their absolute paths.
-    return target.starts_with('/') ||
-           !run_process(command({"ninja", "-C", folder, "-t", "query", target}), {})
-                .ending.succeeded();
-  });
+const NinjaOutputs &BuildStore::outputs_of(const fs::path &folder) {
+  std::error_code ignored;
+  std::string version =
+      fmt::format("{} {}", folder.string(),
+                  fs::last_write_time(folder / "build.ninja", ignored).time_since_epoch().count());
+  if (version == outputs_version_)
+    return outputs_;
+  outputs_.clear();
+  std::string listed =
+      run_process(command({"ninja", "-C", folder, "-t", "targets", "all"}), {}).out;
+  // CMake also lists generated files and missing sources by their absolute paths.
+  for (std::string_view line : lines_of(listed))
+    if (size_t colon = line.rfind(": "); colon != std::string_view::npos && !line.starts_with('/'))
+      outputs_.emplace(line.substr(0, colon), line.substr(colon + 2));
+  outputs_version_ = version;
+  return outputs_;
+}
+
+Strings BuildStore::targets_in(const fs::path &folder, Strings targets) {
+  const auto &outputs = outputs_of(folder);
+  std::erase_if(targets, [&](const std::string &target) { return !outputs.contains(target); });
   return targets;
 }
 
-BuildResult Builder::run_build(const fs::path &folder, const Id &tree, const Strings &targets,
-                               const std::string &label) {
+BuildResult BuildStore::run_build(const fs::path &folder, const Id &tree, const Strings &targets,
+                                  const std::string &label) {
   progress_.status(label + ": checking out");
   check_out(tree);
+  remove_stand_ins(folder);
+  fs::remove_all(precompiled_headers());
+  fs::create_directories(precompiled_headers());
   std::string log;
+  fs::path log_file = folder / "culprit-build.log";
+  auto failure = [&] {
+    BuildFailed failed = failure_in(log);
+    failed.log_file = log_file;
+    return failed;
+  };
   auto run = [&](const Strings &argv, const RunHooks &hooks = {}) {
     ProcessResult result = run_process(command(argv), {}, hooks);
     log += fmt::format("$ {}\n{}", shell_line(argv), result.out);
     if (result.ending.how != Ending::How::exited)
       log += fmt::format("{} {}\n", argv.front(), result.ending.describe());
-    write_file(folder / "culprit-build.log", log);
+    write_file(log_file, log);
     return result.ending.succeeded();
   };
 
@@ -173,10 +221,10 @@ BuildResult Builder::run_build(const fs::path &folder, const Id &tree, const Str
   // Ninja brings its own file up to date first, so that it knows this tree's targets.
   if (!run(is_new ? configure : Strings{"ninja", "-C", folder, "build.ninja"})) {
     ++builds_;
-    return failure_in(log);
+    return failure();
   }
 
-  Built built{folder, targets_in(folder, targets)};
+  Tools built{folder, targets_in(folder, targets)};
   if (built.targets.empty())
     return built;
   Strings ninja{"ninja", "-C", folder};
@@ -192,8 +240,9 @@ BuildResult Builder::run_build(const fs::path &folder, const Id &tree, const Str
   bool succeeded = run(ninja, {.on_output = show});
   if (!succeeded || !log.ends_with("ninja: no work to do.\n"))
     ++builds_;
+  fs::remove_all(precompiled_headers());
   built.log = log;
-  return succeeded ? BuildResult(built) : failure_in(log);
+  return succeeded ? BuildResult(built) : failure();
 }
 
 } // namespace culprit::bisect

@@ -1,11 +1,11 @@
-#include "reports/forms/command.hpp"
+#include "culprit/core/commands.hpp"
 
 #include "culprit/core/pattern.hpp"
 #include "culprit/core/sieve.hpp"
 
 #include <charconv>
 
-namespace culprit::reports {
+namespace culprit {
 namespace {
 
 // As Linux numbers them, whatever system reads the report.
@@ -14,7 +14,8 @@ constexpr int signal_kill = 9;
 constexpr int signal_segv = 11;
 constexpr int signal_term = 15;
 
-/// Unlike `shell::parse`, this takes any text, and leaves the backslashes of Windows paths alone.
+} // namespace
+
 std::string_view next_word(std::string_view &line) {
   line = trim(line);
   size_t end = 0;
@@ -27,8 +28,6 @@ std::string_view next_word(std::string_view &line) {
   line.remove_prefix(end);
   return word;
 }
-
-} // namespace
 
 void Commands::add(std::string_view line) {
   constexpr size_t most_tools = 16;
@@ -103,4 +102,4 @@ Failure without_doubtful_facts(Failure failure) {
   return failure;
 }
 
-} // namespace culprit::reports
+} // namespace culprit

@@ -1,0 +1,34 @@
+// Runs a command on a file, or replays a test's RUN lines, with no lit and no shell.
+#pragma once
+
+#include "runners/test_runner.hpp"
+
+namespace culprit::bisect {
+
+class ReplayRunner : public TestRunner {
+public:
+  /// `file` holds `text`, and is run by `command`, or by its RUN lines if that is empty.
+  ReplayRunner(fs::path file, std::string_view text, fs::path source_root, Strings command,
+               TestSettings settings);
+
+  /// The tools that it runs; none if it cannot be replayed.
+  Strings targets() const override;
+  std::variant<Observation, Missing> run(const Build &build, Runs runs) override;
+  Observation run(const Toolbox &tools, Runs runs) const;
+
+  /// The programs of a build for `names`, and installed ones for those that no tree has. If the
+  /// build lacks one of its own, an observation says so.
+  static std::variant<Toolbox, Observation> toolbox(const Build &build, const Strings &names,
+                                                    const TestSettings &settings);
+
+private:
+  RunResult run_once(const Toolbox &tools, const Environment &environment, bool xfail_passes) const;
+
+  fs::path file_;
+  fs::path source_root_;
+  Strings command_;
+  TestSettings settings_;
+  std::variant<lit::Test, CouldNotRun> test_;
+};
+
+} // namespace culprit::bisect
