@@ -20,7 +20,7 @@ void culprit::fuzz::try_input(std::string_view input) {
     const Failure &failure = found.failure;
     for (const std::string &fact :
          {found.test, failure.tool, failure.message, failure.pass, failure.function})
-      require(reports::valid_utf8(fact) == fact, "a fact is valid UTF-8");
+      require(valid_utf8(fact) == fact, "a fact is valid UTF-8");
     require(Signature(failure).admits(Signature(failure)), "a failure admits itself");
   }
 }
