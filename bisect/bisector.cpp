@@ -45,6 +45,11 @@ Finding Bisector::investigate(const Subject &subject, const Request &request) {
   return finding;
 }
 
+std::vector<bool> Bisector::share_verdict(const Finding &finding,
+                                          const std::vector<Sibling> &siblings) {
+  return state_->latest->share_verdict(finding, siblings);
+}
+
 std::optional<Bench> Bisector::bench(const Probe &probe) { return bench(probe, {}); }
 
 std::optional<Bench> Bisector::bench(const Probe &probe, const Strings &also) {

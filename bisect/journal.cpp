@@ -14,7 +14,7 @@ namespace culprit::bisect {
 BOOST_DESCRIBE_ENUM(Observation::State, ran, conflict, unbuildable, no_test, not_run, broken_host)
 BOOST_DESCRIBE_STRUCT(Question, (), (probe, runs, worker))
 BOOST_DESCRIBE_STRUCT(Sighting, (), (failure, count))
-BOOST_DESCRIBE_STRUCT(Observation, (), (state, detail, passes, failures, log, worker))
+BOOST_DESCRIBE_STRUCT(Observation, (), (state, detail, passes, failures, log, worker, is_disabled))
 
 Journal::Journal(fs::path file) : file_(std::move(file)) {
   // A search that was given up leaves its journal.

@@ -38,18 +38,34 @@ std::string end_of_log(std::string_view log) {
                             : fmt::format("[cut]\n{}", log.substr(log.size() - most));
 }
 
-Observation observation_of(const BuildResult &result, const BuildOutput &output, bool is_bad) {
+Observation observation_of(const BuildResult &result, const Compilation &compilation) {
+  const auto &[output, source, is_bad] = compilation;
   if (const auto *built = std::get_if<Tools>(&result)) {
-    // An older tree without this output has nothing that fails to compile.
-    if (built->targets.empty() && is_bad)
-      return {not_run, fmt::format("has no output {} with these CMake arguments", output.target)};
+    // An older tree without this output, and without its source, has nothing that fails to compile.
+    if (built->targets.empty() && (is_bad || !source.empty()))
+      return {not_run, fmt::format("has no output {} with these CMake arguments", output)};
     return {.passes = 1};
   }
   const auto &failed = std::get<BuildFailed>(result);
   Observation seen = observation_of(failed);
-  if (seen.state == broken_host || !has(failed.outputs, output.target))
+  bool is_ours = std::ranges::any_of(failed.outputs, [&](const fs::path &made) {
+    return made == output || (!source.empty() && made.stem() == fs::path(source).filename());
+  });
+  if (seen.state == broken_host || !is_ours)
     return seen;
-  return {.failures = {{{.kind = Kind::build, .message = first_build_error(failed.log)}, 1}}};
+  // Each error counts, as one that only this host's compiler finds may come before the builder's.
+  constexpr size_t most_errors = 20;
+  seen = {};
+  for (std::string_view line : lines_of(failed.log))
+    if (std::optional<Failure> error = build_failure_in(line);
+        error && seen.failures.size() < most_errors && !line.starts_with("ninja:") &&
+        (seen.failures.empty() || !contains(line, "exit")))
+      count_failure(seen, *error);
+  if (seen.failures.empty())
+    count_failure(seen, {.kind = Kind::build, .message = first_build_error(failed.log)});
+  for (Sighting &error : seen.failures)
+    error.count = 1;
+  return seen;
 }
 
 } // namespace culprit::bisect

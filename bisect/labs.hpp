@@ -12,8 +12,13 @@ Clues clues_of(const Repository &repository, const Subject &subject, const Timel
 
 /// What a failed build says about its tree, or about its machine.
 Observation observation_of(const BuildFailed &failed);
-/// What a build says where the subject is one of its outputs.
-Observation observation_of(const BuildResult &result, const BuildOutput &output, bool is_bad);
+/// A subject that is an output of the build, in one tree.
+struct Compilation {
+  std::string output;
+  std::string source; ///< of an object file, by its name in this tree; empty if that lacks it
+  bool is_bad = false;
+};
+Observation observation_of(const BuildResult &result, const Compilation &compilation);
 std::string end_of_log(std::string_view log);
 
 } // namespace culprit::bisect

@@ -4,6 +4,7 @@
 #include "culprit/core/error.hpp"
 #include "labs.hpp"
 #include "runners/lit_runner.hpp"
+#include "runners/local_config.hpp"
 #include "runners/replay_runner.hpp"
 #include "runners/unit_runner.hpp"
 
@@ -46,39 +47,47 @@ LocalLab::LocalLab(const Repository &repository, BuildStore &store, const BuildC
   if (settings_.limits.time && store.is_unoptimized())
     *settings_.limits.time *= unoptimized_slowdown;
   if (const auto *input = std::get_if<PinnedInput>(&subject_))
-    write_file(test_file(), input->text);
+    write_file(test_file({}), input->text);
   for (const std::string &folder : store.settings().exclude)
     if (std::holds_alternative<LitTest>(subject_) && is_under(test_path(subject_), folder))
       throw Error("the test {} is left out of the checkout; take '{}' out of build.exclude",
                   test_path(subject_), folder);
 }
 
-fs::path LocalLab::test_file() const {
+fs::path LocalLab::test_file(const std::string &path) const {
   const auto *input = std::get_if<PinnedInput>(&subject_);
-  return input != nullptr ? scratch_ / input->name : store_.source() / test_path(subject_);
+  return path.empty() && input != nullptr ? scratch_ / input->name : store_.source() / path;
 }
 
-std::unique_ptr<TestRunner> LocalLab::runner_for(const Id &tree) {
-  if (const auto *input = std::get_if<PinnedInput>(&subject_))
-    return std::make_unique<ReplayRunner>(test_file(), input->text, scratch_.path(), input->command,
-                                          settings_);
-  const auto &test = std::get<LitTest>(subject_);
-  if (!history_.has_test(tree))
+std::unique_ptr<TestRunner> LocalLab::runner_for(const Id &tree, const std::string &path) {
+  if (const auto *input = std::get_if<PinnedInput>(&subject_); input != nullptr && path.empty())
+    return std::make_unique<ReplayRunner>(test_file(path), input->text, scratch_.path(),
+                                          input->command, settings_);
+  const Suite *suite = suite_of(path, history_.layout());
+  std::optional<UnitTest> unit = suite != nullptr ? UnitTest::of(path) : std::nullopt;
+  if ((!unit || path == test_path(subject_)) && !history_.has_test(tree, path))
     return nullptr;
-  const Suite *suite = suite_of(test.path, history_.layout());
-  if (std::optional<UnitTest> unit = UnitTest::of(test.path); unit && suite != nullptr)
+  if (unit)
     return std::make_unique<UnitRunner>(*suite, history_.layout(), *unit, settings_.limits);
-  std::string text = repository_.read(tree, test.path).value_or("");
-  if (suite != nullptr && store_.config().tests)
-    return std::make_unique<LitRunner>(*suite, history_.layout(), test, text, settings_);
-  return std::make_unique<ReplayRunner>(test_file(), text, store_.source(), Strings(), settings_);
+  std::string text = repository_.read(tree, path).value_or("");
+  if (suite != nullptr && store_.config().tests) {
+    const auto *own = std::get_if<LitTest>(&subject_);
+    LitRunner::File file{{path, own != nullptr ? own->suite : ""}, text};
+    return std::make_unique<LitRunner>(*suite, history_.layout(), std::vector{file}, settings_);
+  }
+  auto replay =
+      std::make_unique<ReplayRunner>(test_file(path), text, store_.source(), Strings(), settings_);
+  if (std::optional<CouldNotRun> why = local_obstacle(repository_, tree, path, store_.config()))
+    replay->refuse(*why);
+  return replay;
 }
 
 Strings LocalLab::targets_of(const TestRunner *runner) {
   if (const auto *output = std::get_if<BuildOutput>(&subject_))
     return {output->target};
   // Even without the test the tools are built, to show that a revert which removes it builds.
-  std::unique_ptr<TestRunner> of_bad = runner == nullptr ? runner_for(bad_tree_) : nullptr;
+  std::unique_ptr<TestRunner> of_bad =
+      runner == nullptr ? runner_for(bad_tree_, test_path(subject_)) : nullptr;
   if (runner == nullptr)
     runner = of_bad.get();
   Strings targets = noticed_;
@@ -136,7 +145,8 @@ Build LocalLab::describe_build(const Tools &tools, const Id &tree) {
 }
 
 Observation LocalLab::run_test(const Probe &probe, const Id &tree, unsigned runs) {
-  std::unique_ptr<TestRunner> runner = runner_for(tree);
+  std::string path = history_.path_in(probe, tree);
+  std::unique_ptr<TestRunner> runner = runner_for(tree, path);
   if (tree != bad_tree_ && !targets_of(runner.get()).empty())
     programs_of_bad(); // first, as it may build
   for (;;) {
@@ -154,7 +164,7 @@ Observation LocalLab::run_test(const Probe &probe, const Id &tree, unsigned runs
         fmt::format("{}: running the test {}", probe.describe(), counted(runs, "time")));
     auto outcome =
         runner->run(targets.empty() ? Build() : describe_build(std::get<Tools>(result), tree),
-                    {runs, tree != bad_tree_ && history_.has_xfails_of_bad(tree)});
+                    {runs, tree != bad_tree_ && history_.has_xfails_of_bad(tree, path)});
     const auto *missing = std::get_if<Missing>(&outcome);
     if (missing == nullptr)
       return std::get<Observation>(outcome);
@@ -170,6 +180,19 @@ Observation LocalLab::run_test(const Probe &probe, const Id &tree, unsigned runs
   }
 }
 
+Observation LocalLab::compile(const Probe &probe, const Id &tree, const std::string &output) {
+  Compilation compilation{output, history_.source_in(probe, tree), tree == bad_tree_};
+  BuildResult result = build(probe, tree, {output});
+  // The source or its library has another name in this tree.
+  if (const auto *tools = std::get_if<Tools>(&result);
+      tools != nullptr && tools->targets.empty() && !compilation.source.empty()) {
+    result = build(probe, tree, {(store_.source() / compilation.source).string() + "^"});
+    if (tools = std::get_if<Tools>(&result); tools != nullptr && tree != bad_tree_)
+      compilation.source.clear(); // if this tree does not compile it at all, it does not fail
+  }
+  return observation_of(result, compilation);
+}
+
 Observation LocalLab::observe_anew(const Probe &probe, unsigned runs) {
   auto made = history_.tree_of(probe);
   if (const auto *stuck = std::get_if<GitHistory::Stuck>(&made))
@@ -178,7 +201,7 @@ Observation LocalLab::observe_anew(const Probe &probe, unsigned runs) {
   build_log_.clear();
   Observation seen;
   if (const auto *output = std::get_if<BuildOutput>(&subject_))
-    seen = observation_of(build(probe, tree, {output->target}), *output, tree == bad_tree_);
+    seen = compile(probe, tree, output->target);
   else
     seen = run_test(probe, tree, runs);
   seen.log = end_of_log(build_log_) + end_of_log(seen.log);
@@ -204,24 +227,25 @@ Observation LocalLab::peek(const Probe &probe, unsigned runs) {
 std::optional<Bench> LocalLab::bench(const Probe &probe, const Strings &also) {
   auto made = history_.tree_of(probe);
   const auto *tree = std::get_if<Id>(&made);
-  std::unique_ptr<TestRunner> runner =
-      tree != nullptr && !std::holds_alternative<BuildOutput>(subject_) ? runner_for(*tree)
-                                                                        : nullptr;
+  if (tree == nullptr || std::holds_alternative<BuildOutput>(subject_))
+    return std::nullopt;
+  std::string path = history_.path_in(probe, *tree);
+  std::unique_ptr<TestRunner> runner = runner_for(*tree, path);
   if (!runner)
     return std::nullopt;
   programs_of_bad();
   // The reducer replays the test, whichever runner has run it.
-  Strings names = std::holds_alternative<PinnedInput>(subject_)
-                      ? runner->targets()
-                      : ReplayRunner({}, repository_.read(*tree, test_path(subject_)).value_or(""),
-                                     {}, {}, settings_)
-                            .targets();
+  Strings names =
+      std::holds_alternative<PinnedInput>(subject_)
+          ? runner->targets()
+          : ReplayRunner({}, repository_.read(*tree, path).value_or(""), {}, {}, settings_)
+                .targets();
   add_new(names, also);
   Strings targets = targets_of(runner.get());
   for (const std::string &name : names)
     if (!has(targets, "bin/" + target_of(name)))
       add_new(targets, {target_of(name)});
-  Bench bench{test_file(), store_.source(), {}, settings_.limits};
+  Bench bench{test_file(path), store_.source(), {}, settings_.limits};
   if (targets.empty())
     return bench;
   BuildResult result = build(probe, *tree, targets);

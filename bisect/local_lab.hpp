@@ -19,6 +19,7 @@ public:
   std::optional<Id> conflicting(const Probe &probe) override;
   std::vector<Probe> remembered() override { return journal_.probes(); }
   Survey survey(const std::vector<Id> &commits) override;
+  std::vector<Observation> observe_others(const Probe &probe, const OtherTests &tests) override;
 
   /// What the next `observe` of this probe will give.
   Observation peek(const Probe &probe, unsigned runs);
@@ -34,14 +35,18 @@ public:
   const fs::path &journal() const { return journal_.file(); }
 
 private:
+  class Batch;
+
   Observation observe_anew(const Probe &probe, unsigned runs);
   Observation run_test(const Probe &probe, const Id &tree, unsigned runs);
   BuildResult build(const Probe &probe, const Id &tree, const Strings &targets);
   Build describe_build(const Tools &tools, const Id &tree);
+  Observation compile(const Probe &probe, const Id &tree, const std::string &output);
   /// Null if the tree lacks the test.
-  std::unique_ptr<TestRunner> runner_for(const Id &tree);
+  std::unique_ptr<TestRunner> runner_for(const Id &tree, const std::string &path);
+  /// Null stands for bad's runner.
   Strings targets_of(const TestRunner *runner);
-  fs::path test_file() const;
+  fs::path test_file(const std::string &path) const;
   /// A configured folder of bad's tree, if it configures.
   std::optional<fs::path> folder_of_bad();
   const Strings &programs_of_bad();

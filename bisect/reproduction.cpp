@@ -160,8 +160,10 @@ bool Reproduction::find_builders_config(const BuildConfig &first, bool has_run) 
     add_new(tried_, {describe_config()});
     store_.use(config);
     progress_.note("the failure has not shown, so this is tried: " + describe_config());
-    if (!shows_failure(try_bad(config)))
+    if (!shows_failure(try_bad(config))) {
+      other_configs_.push_back(store_.config());
       continue;
+    }
     if (config.flags == Flags::probe)
       drop_needless_options();
     return true;
@@ -227,6 +229,24 @@ Finding Reproduction::investigate() {
   }
   explain(finding);
   return finding;
+}
+
+std::vector<bool> Reproduction::share_verdict(const Finding &finding,
+                                              const std::vector<Sibling> &siblings) {
+  std::vector<bool> shares = bisect::share_verdict(finding, siblings, *lab_);
+  if (finding.verdict != Verdict::not_reproduced || !has(shares, true) || other_configs_.empty())
+    return shares;
+  // A sibling may fail in a configuration in which this test has passed too.
+  BuildConfig first = store_.config();
+  for (const BuildConfig &config : other_configs_) {
+    try_bad(config);
+    std::vector<bool> here =
+        bisect::share_verdict({.proofs = {finding.proofs.front()}}, siblings, *lab_);
+    for (size_t i = 0; i < shares.size(); ++i)
+      shares[i] = shares[i] && here[i];
+  }
+  try_bad(first);
+  return shares;
 }
 
 } // namespace culprit::bisect

@@ -14,6 +14,7 @@ public:
                Subject subject, Request request, Progress &progress);
 
   Finding investigate();
+  std::vector<bool> share_verdict(const Finding &finding, const std::vector<Sibling> &siblings);
   /// The lab of the configuration that the finding is about.
   LocalLab &lab() { return *lab_; }
   /// The journals of all configurations that were tried.
@@ -41,6 +42,7 @@ private:
   BuilderOptions builder_;
   std::unique_ptr<LocalLab> lab_;
   std::vector<fs::path> journals_;
+  std::vector<BuildConfig> other_configs_; ///< those tried in vain after the first
   Strings tried_; ///< the configurations in which the failure has not shown
 };
 

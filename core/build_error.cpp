@@ -29,6 +29,16 @@ std::optional<std::string> build_error_in(std::string_view line) {
   return build_only_error_in(line);
 }
 
+std::optional<Failure> build_failure_in(std::string_view line) {
+  static const Pattern place(R"(([^\s/\\:(]+)(?::|\()(\d{1,9})(?:[:,]\d+)?\)?: (?:fatal )?error)");
+  std::optional<std::string> message = build_error_in(line);
+  if (!message)
+    return std::nullopt;
+  Failure failure{.kind = Kind::build, .message = *message};
+  matches(line, place, &failure.file, &failure.check_line);
+  return failure;
+}
+
 std::string first_build_error(std::string_view log) {
   for (std::string_view line : lines_of(log))
     if (std::optional<std::string> message = build_error_in(line))

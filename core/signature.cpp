@@ -91,6 +91,16 @@ Signature::Signature(const Failure &failure) : kind_(failure.kind) {
     run_line_ = failure.run_line;
     return;
   }
+  if (kind_ == Kind::build) {
+    static const Pattern quoted(
+        R"((?:(?:^|[\s(])(?:[`'"]|\xE2\x80\x98)|symbol:? )(?:\w+ )?(?:\w+::)*([A-Za-z_]\w*))");
+    static const Pattern path(R"((^|[\s'"(])\.{0,2}/\S*/)");
+    // Unlike in a crash's message, the names are the source's own, and tell errors apart.
+    message_ = rewritten(failure.message, path, R"(\1)");
+    names_ = all_matches(failure.message, quoted);
+    place_ = failure.check_line == 0 ? "" : fmt::format("{}:{}", failure.file, failure.check_line);
+    return;
+  }
   // Where a hang is caught is chance, so its pass says nothing.
   if (kind_ == Kind::timeout)
     return;
@@ -113,9 +123,20 @@ bool Signature::matches(const Signature &other) const {
          agree_where_known(signal_, other.signal_) && agree_where_known(frames_, other.frames_);
 }
 
+/// Each compiler words an error in its own way, but on one tree they agree on where it is, or at
+/// least on a name in it.
+bool Signature::admits_build_error(const Signature &run) const {
+  if (message_.empty() || message_ == run.message_ || (!place_.empty() && place_ == run.place_))
+    return true;
+  return std::ranges::find_first_of(names_, run.names_) != names_.end() ||
+         (names_.empty() && place_.empty() && run.place_.empty());
+}
+
 bool Signature::admits(const Signature &run) const {
   if (kind_ == Kind::unknown)
     return true;
+  if (kind_ == Kind::build && run.kind_ == Kind::build)
+    return admits_build_error(run);
   return kind_ == run.kind_ && (message_.empty() || message_ == run.message_) &&
          agree_where_known(pass_, run.pass_) && agree_where_known(function_, run.function_);
 }

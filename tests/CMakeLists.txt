@@ -35,6 +35,17 @@ target_include_directories(reducer_test PRIVATE ${PROJECT_SOURCE_DIR}/reducer)
 target_compile_definitions(reducer_test PRIVATE
   CULPRIT_FORK_SERVER="$<TARGET_FILE:culprit_fork_server>")
 
+add_library(model STATIC model/history.cpp model/repository.cpp model/simulation.cpp model/truth.cpp)
+target_include_directories(model PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(model PUBLIC culprit::publish)
+target_compile_definitions(model PUBLIC
+  $<TARGET_PROPERTY:test_support,INTERFACE_COMPILE_DEFINITIONS>)
+culprit_test(advice SOURCES bisect/advice_test.cpp LIBRARIES model)
+add_executable(histories bench/histories.cpp)
+target_link_libraries(histories PRIVATE model)
+target_compile_definitions(histories PRIVATE CULPRIT_PROGRAM="$<TARGET_FILE:culprit>")
+add_dependencies(histories culprit)
+
 add_executable(predict bench/predict.cpp)
 target_link_libraries(predict PRIVATE culprit::bisect)
 target_include_directories(predict PRIVATE ${PROJECT_SOURCE_DIR}/bisect)

@@ -16,11 +16,13 @@ BOOST_DESCRIBE_ENUM(Advice, none, revert, fix_forward, fix_test, clean_builder, 
 BOOST_DESCRIBE_ENUM(Evidence, none, revert, parent)
 BOOST_DESCRIBE_STRUCT(Commit, (), (id, tree, parent, subject, message, author, time))
 BOOST_DESCRIBE_STRUCT(ProbeRecord, (), (probe, failures, passes, other, probe_builder))
-BOOST_DESCRIBE_STRUCT(RevertTrial, (), (commit, green, obstacle, dependents))
+BOOST_DESCRIBE_STRUCT(RevertTrial, (),
+                      (commit, green, obstacle, dependents, together_with, other_tests,
+                       newly_failing))
 BOOST_DESCRIBE_STRUCT(Finding, (),
                       (verdict, advice, evidence, culprit, related, candidates, reason, notes,
-                       failure, fails_on, passes_on, reverts, probes, builds, rounds,
-                       probe_builder))
+                       failure, fails_on, passes_on, reverts, probes, builds, rounds, probe_builder,
+                       before_fix, collided_with, broken_again_by, tip_is_clear))
 } // namespace bisect
 namespace reducer {
 BOOST_DESCRIBE_STRUCT(Size, (), (instructions, bytes))

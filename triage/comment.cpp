@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 namespace culprit::triage {
 namespace {
 
@@ -35,30 +37,56 @@ std::string commit_name(const Diagnosis &one, const std::string &id, Style style
              : fmt::format("{} {}", short_id(id), style.code("\"" + known->second.subject + "\""));
 }
 
-std::string headline(const Diagnosis &one, Style style) {
+/// What the culprit did, in words that hold whether or not the failure has ended since.
+std::string deed(const Diagnosis &one, Verdict verdict, const std::string &earlier, Style style) {
+  const Finding &finding = one.finding;
+  std::string what = style.code(one.tests.front());
+  std::string culprit = commit_name(one, finding.culprit, style);
+  if (verdict == Verdict::collision)
+    return fmt::format("{} changed {}, which the earlier {} {} fail", culprit, what,
+                       commit_name(one, earlier, style),
+                       finding.verdict == Verdict::fixed ? "made" : "makes");
+  if (verdict == Verdict::bad_test)
+    return fmt::format("{} {} passed as {} wrote it", what,
+                       finding.verdict == Verdict::fixed ? "never" : "has never", culprit);
+  if (finding.failure && finding.failure->kind == Kind::xpass)
+    return fmt::format("{} made {} pass, which is marked XFAIL", culprit, what);
+  return fmt::format("{} broke {}", culprit, what);
+}
+
+std::string headline_of_fixed(const Diagnosis &one, Style style) {
+  const Finding &finding = one.finding;
+  std::string text = finding.culprit.empty()
+                         ? style.code(one.tests.front()) + " failed"
+                         : deed(one, finding.before_fix, finding.collided_with, style);
+  if (!finding.broken_again_by.empty())
+    return fmt::format("{}. That ended, and {} has made it fail again.", text,
+                       commit_name(one, finding.broken_again_by, style));
+  return text + (finding.tip_is_clear ? ". That is over at the tip." : ". That has ended since.");
+}
+
+/// "Not your change" is said only if it holds for every failure of the report.
+std::string headline(const Diagnosis &one, Style style, bool clears_author = true) {
+  std::string_view not_yours = clears_author ? "not your change: " : "";
   const Finding &finding = one.finding;
   std::string what = style.code(one.tests.front());
   std::string culprit = commit_name(one, finding.culprit, style);
   switch (finding.verdict) {
   case Verdict::regression:
-    return fmt::format("{} broke {}.", culprit, what);
-  case Verdict::fixed:
-    return finding.culprit.empty()
-               ? fmt::format("{} passes again at the tip.", what)
-               : fmt::format("{} broke {}, which passes again at the tip.", culprit, what);
   case Verdict::collision:
-    return fmt::format("{} changed {}, which the earlier {} makes fail.", culprit, what,
-                       commit_name(one, finding.related, style));
   case Verdict::bad_test:
-    return fmt::format("{} has never passed as {} wrote it.", what, culprit);
+    return deed(one, finding.verdict, finding.related, style) + ".";
+  case Verdict::fixed:
+    return headline_of_fixed(one, style);
   case Verdict::own_change:
     return fmt::format("this pull request makes {} fail{}.", what,
                        finding.culprit.empty() ? "" : ", from " + culprit + " on");
   case Verdict::preexisting:
-    return fmt::format("not your change: {} failed before it{}.", what,
+    return fmt::format("{}{} failed before {}{}.", not_yours, what,
+                       clears_author ? "it" : "the blamed changes",
                        finding.culprit.empty() ? "" : ", since " + culprit);
   case Verdict::stale_build:
-    return fmt::format("not your change: {} fails only in an incremental build.", what);
+    return fmt::format("{}{} fails only in an incremental build.", not_yours, what);
   case Verdict::not_reproduced:
     return fmt::format("{} passes here.", what);
   case Verdict::flaky:
@@ -71,27 +99,51 @@ std::string headline(const Diagnosis &one, Style style) {
   return fmt::format("no commit is blamed for {}.", what);
 }
 
-std::string describe(const bisect::RevertTrial &trial, Style style) {
+/// A series names each author, as all of them are going to be told.
+std::string reverted_in(const Diagnosis &one, const bisect::RevertTrial &trial, Style style) {
+  if (trial.together_with.empty())
+    return short_id(trial.commit);
+  Strings commits = trial.together_with;
+  commits.push_back(trial.commit);
+  for (std::string &id : commits)
+    if (auto known = one.commits.find(id); known != one.commits.end())
+      id = fmt::format("{} by {}", commit_name(one, id, style), style.code(known->second.author));
+  return join(commits, ", then ") + ",";
+}
+
+std::string describe(const Diagnosis &one, const bisect::RevertTrial &trial, Style style) {
+  constexpr size_t most_tests = 5;
+  std::string commits = reverted_in(one, trial, style);
   if (trial.green)
-    return fmt::format("Reverting {} applies at the tip, builds, and ends this failure there.",
-                       short_id(trial.commit));
+    return fmt::format(
+        "Reverting {} applies at the tip, builds, and ends this failure there. {}", commits,
+        trial.other_tests == 0 ? "No other test was run on the result."
+                               : fmt::format("Of {} run on the result, none newly fails.",
+                                             counted(trial.other_tests, "other test")));
+  Strings tests;
+  for (const std::string &test : trial.newly_failing)
+    if (tests.size() < most_tests)
+      tests.push_back(style.code(test));
   Strings dependents;
   for (const bisect::Id &id : trial.dependents)
     dependents.push_back(short_id(id));
-  return fmt::format("Reverting {} at the tip does not help: {}.{}", short_id(trial.commit),
-                     style.prose(trial.obstacle),
-                     dependents.empty()
-                         ? ""
-                         : " Later commits change the same files: " + join(dependents, ", ") + ".");
+  bool is_unknown = one.finding.advice == Advice::investigate;
+  return fmt::format(
+      "Reverting {}{} at the tip {}: {}{}.{}", commits, trial.dependents.empty() ? "" : " alone",
+      is_unknown ? "gives no answer" : "does not help", style.prose(trial.obstacle),
+      tests.empty() ? "" : " (" + join(tests, ", ") + ")",
+      dependents.empty() ? "" : " Later commits in its way: " + join(dependents, ", ") + ".");
 }
 
 std::string guidance(const Diagnosis &one, Style style) {
   const Finding &finding = one.finding;
   Strings sentences;
+  if (finding.advice == Advice::fix_test && finding.failure && finding.failure->kind == Kind::xpass)
+    sentences.emplace_back("Remove the XFAIL line, and do not revert.");
   if (finding.verdict == Verdict::collision)
     sentences.emplace_back("Each commit was fine alone.");
   for (const bisect::RevertTrial &trial : finding.reverts)
-    sentences.push_back(describe(trial, style));
+    sentences.push_back(describe(one, trial, style));
   if (!sentences.empty())
     return join(sentences, " ");
   switch (finding.advice) {
@@ -106,7 +158,7 @@ std::string guidance(const Diagnosis &one, Style style) {
   default:
     return finding.verdict == Verdict::own_change
                ? "Nothing has landed, so there is nothing to revert."
-               : "There is no commit to revert.";
+               : "No revert was tried.";
   }
 }
 
@@ -132,8 +184,10 @@ std::string evidence(const Diagnosis &one, Style style) {
             bullets(finding.candidates, max_list_items,
                     [&](const std::string &id) { return commit_name(one, id, style); });
   if (one.tests.size() > 1)
-    text += "\nReported with the same failure, and not replayed:\n" +
-            bullets(std::span(one.tests).subspan(1), max_list_items, style.code);
+    text +=
+        (finding.probes.empty() ? "\nThe same holds for:\n"
+                                : "\nThese gave the same results on the builds that decided:\n") +
+        bullets(std::span(one.tests).subspan(1), max_list_items, style.code);
   return text;
 }
 
@@ -170,11 +224,11 @@ std::string command(const Diagnosis &one) {
   return one.command.empty() ? "" : "\nTo see it:\n\n" + code_block(one.command, "sh", 2000);
 }
 
-std::string section(const Diagnosis &one) {
+std::string section(const Diagnosis &one, bool clears_author) {
   // Two spaces keep the advice on a line of its own.
-  std::string text =
-      fmt::format("**Verdict: {}.** {}  \n**Advice: {}.** {}\n", name_of(one.finding.verdict),
-                  headline(one, markdown), name_of(one.finding.advice), guidance(one, markdown));
+  std::string text = fmt::format(
+      "**Verdict: {}.** {}  \n**Advice: {}.** {}\n", name_of(one.finding.verdict),
+      headline(one, markdown, clears_author), name_of(one.finding.advice), guidance(one, markdown));
   // A part goes in whole or not at all, so that no fence is left open.
   for (const std::string &part : {evidence(one, markdown), probes(one.finding),
                                   one.reproducer ? reproducer(*one.reproducer) : command(one)})
@@ -187,7 +241,7 @@ std::string section(const Diagnosis &one) {
 std::string acquitting_section(const Diagnosis &one) {
   const Finding &finding = one.finding;
   std::string text = fmt::format("**Not your change.** Verdict: {}. {}\n", name_of(finding.verdict),
-                                 replace_all(headline(one, markdown), "not your change: ", ""));
+                                 headline(one, markdown, false));
   if (finding.verdict == Verdict::stale_build || finding.verdict == Verdict::fixed)
     text += guidance(one, markdown) + "\n";
   return text + "\n" + escaped(finding.reason) + "\n" + probes(finding);
@@ -206,7 +260,7 @@ std::string join_within(const Strings &parts, size_t most) {
 }
 
 std::string sections(const std::vector<Diagnosis> &diagnoses,
-                     std::string (*write)(const Diagnosis &)) {
+                     const std::function<std::string(const Diagnosis &)> &write) {
   Strings parts;
   for (const Diagnosis &one : diagnoses)
     parts.push_back(valid_utf8(write(one)));
@@ -216,7 +270,11 @@ std::string sections(const std::vector<Diagnosis> &diagnoses,
 } // namespace
 
 std::string comment(const std::vector<Diagnosis> &diagnoses) {
-  return sections(diagnoses, section);
+  bool clears_author = std::ranges::all_of(diagnoses, [](const Diagnosis &one) {
+    return has(std::array{Verdict::preexisting, Verdict::stale_build, Verdict::flaky},
+               one.finding.verdict);
+  });
+  return sections(diagnoses, [&](const Diagnosis &one) { return section(one, clears_author); });
 }
 
 std::string acquittal(const std::vector<Diagnosis> &diagnoses) {

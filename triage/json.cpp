@@ -35,22 +35,30 @@ json::object keys_of(const bisect::Finding &finding) {
     return json::object{{"commit", trial.commit},
                         {"green", trial.green},
                         {"obstacle", text_or_null(trial.obstacle)},
-                        {"dependents", json::value_from(trial.dependents)}};
+                        {"dependents", json::value_from(trial.dependents)},
+                        {"together_with", json::value_from(trial.together_with)},
+                        {"other_tests", trial.other_tests},
+                        {"newly_failing", json::value_from(trial.newly_failing)}};
   };
-  return {{"verdict", name_of(finding.verdict)},
-          {"advice", name_of(finding.advice)},
-          {"culprit", text_or_null(finding.culprit)},
-          {"related", text_or_null(finding.related)},
-          {"evidence", text_or_null(name_of(finding.evidence))},
-          {"candidates", json::value_from(finding.candidates)},
-          {"builds", finding.builds},
-          {"rounds", finding.rounds},
-          {"probe_builder", text_or_null(finding.probe_builder)},
-          {"signature", text_or_null(finding.failure ? Signature(*finding.failure).text() : "")},
-          {"reason", finding.reason},
-          {"notes", json::value_from(finding.notes)},
-          {"reverts", list(finding.reverts, revert)},
-          {"probes", list(finding.probes, probe)}};
+  return {
+      {"verdict", name_of(finding.verdict)},
+      {"advice", name_of(finding.advice)},
+      {"culprit", text_or_null(finding.culprit)},
+      {"related", text_or_null(finding.related)},
+      {"before_fix",
+       text_or_null(finding.verdict == bisect::Verdict::fixed ? name_of(finding.before_fix) : "")},
+      {"collided_with", text_or_null(finding.collided_with)},
+      {"broken_again_by", text_or_null(finding.broken_again_by)},
+      {"evidence", text_or_null(name_of(finding.evidence))},
+      {"candidates", json::value_from(finding.candidates)},
+      {"builds", finding.builds},
+      {"rounds", finding.rounds},
+      {"probe_builder", text_or_null(finding.probe_builder)},
+      {"signature", text_or_null(finding.failure ? Signature(*finding.failure).text() : "")},
+      {"reason", finding.reason},
+      {"notes", json::value_from(finding.notes)},
+      {"reverts", list(finding.reverts, revert)},
+      {"probes", list(finding.probes, probe)}};
 }
 
 } // namespace

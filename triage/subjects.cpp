@@ -12,11 +12,6 @@ constexpr unsigned link_mode = 0120000;
 /// How far back from the tip a pull request's commit is looked for: about a month of LLVM.
 constexpr int max_commits_searched = 5000;
 
-/// Only a message can show that two reported failures are alike. That of a mismatch is too common.
-bool is_telling(const Failure &failure) {
-  return !failure.message.empty() && failure.kind != Kind::mismatch;
-}
-
 void check_part(std::string_view part, const std::string &test) {
   if (part.empty() || part == "." || part == "..")
     throw Error("the test path '{}' leaves the suite; give it from the suite's root, as lit does",
@@ -80,24 +75,6 @@ bisect::UnitTest unit_test_in(const bisect::Repository &repository, const bisect
 }
 
 } // namespace
-
-std::vector<Group> group_by_signature(const reports::Report &report) {
-  std::vector<Group> groups;
-  std::vector<Signature> signatures;
-  for (const reports::ReportedFailure &reported : report.failures) {
-    Signature signature(reported.failure);
-    size_t i = is_telling(reported.failure) ? 0 : groups.size();
-    while (i < groups.size() &&
-           !(groups[i].front()->suite == reported.suite && signatures[i].matches(signature)))
-      ++i;
-    if (i == groups.size()) {
-      groups.emplace_back();
-      signatures.push_back(signature);
-    }
-    groups[i].push_back(&reported);
-  }
-  return groups;
-}
 
 std::string name_of(const reports::ReportedFailure &reported) {
   if (!reported.test.empty())

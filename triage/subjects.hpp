@@ -6,11 +6,6 @@
 
 namespace culprit::triage {
 
-using Group = std::vector<const reports::ReportedFailure *>;
-
-/// The failures by signature, in the report's order.
-std::vector<Group> group_by_signature(const reports::Report &report);
-
 /// A test's path, a build's output, or failing both the kind of failure.
 std::string name_of(const reports::ReportedFailure &reported);
 

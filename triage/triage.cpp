@@ -4,6 +4,7 @@
 #include "culprit/core/error.hpp"
 #include "triage/reproducer.hpp"
 #include "triage/revert_patch.hpp"
+#include "triage/share.hpp"
 #include "triage/subjects.hpp"
 
 #include <ctime>
@@ -16,28 +17,41 @@ using bisect::Verdict;
 
 /// LLVM's policy allows a revert at once for a change hours old, and not after a handful of days.
 constexpr std::int64_t days_to_ask_first = 5;
-/// A report of hundreds of failures rarely has more causes than this.
-constexpr size_t max_investigations = 10;
 
-Diagnosis diagnosis_of(const Group &group) {
-  Diagnosis one;
-  for (const reports::ReportedFailure *reported : group)
-    one.tests.push_back(name_of(*reported));
-  one.finding.failure = group.front()->failure;
-  return one;
+Diagnosis diagnosis_of(const reports::ReportedFailure &reported) {
+  return {.tests = {name_of(reported)}, .finding = {.failure = reported.failure}};
 }
 
-std::optional<Diagnosis> judge_unseen(const Group &group) {
-  Diagnosis one = diagnosis_of(group);
-  if (group.front()->failure.kind == Kind::infrastructure) {
+std::optional<Diagnosis> judge_unseen(const reports::ReportedFailure &reported) {
+  Diagnosis one = diagnosis_of(reported);
+  if (reported.failure.kind == Kind::infrastructure) {
     one.finding.verdict = Verdict::infrastructure;
     one.finding.advice = bisect::Advice::none;
     one.finding.reason = "The report shows a fault of the builder, so no commit was tested.";
     return one;
   }
-  std::optional<std::string> obstacle = obstacle_to_replay(*group.front());
+  std::optional<std::string> obstacle = obstacle_to_replay(reported);
   one.finding.reason = obstacle.value_or("");
   return obstacle ? std::optional(one) : std::nullopt;
+}
+
+/// What a run here is held to. lit's account of a unit test's expectations has no signature.
+Failure expected_of(const reports::ReportedFailure &reported) {
+  const bisect::Suite *suite = bisect::suite_named(reported.suite);
+  bool is_unit = suite != nullptr && suite->format == bisect::Suite::Format::gtest;
+  return is_unit && !is_crash(reported.failure) && reported.failure.kind != Kind::timeout
+             ? Failure()
+             : reported.failure;
+}
+
+/// The less, the more there is to act on.
+int urgency_of(const Diagnosis &one) {
+  const Finding &finding = one.finding;
+  if (finding.verdict == Verdict::own_change)
+    return 0;
+  if (finding.culprit.empty())
+    return 3;
+  return finding.advice == bisect::Advice::none ? 2 : 1;
 }
 
 class Triage {
@@ -45,47 +59,71 @@ public:
   Triage(const reports::Report &report, const bisect::Repository &repository,
          const Settings &settings, Progress &progress)
       : report_(report), repository_(repository), settings_(settings), progress_(progress),
-        request_(settings.search),
+        request_(settings.search), bad_(request_.timeline.commits[request_.timeline.bad]),
         prober_(repository, settings.build, settings.test, settings.fleet, progress) {
     request_.builder = report.configuration;
   }
 
-  Diagnosis run(Group group) {
-    if (std::optional<Diagnosis> one = judge_unseen(group))
-      return *one;
-    if (auto first =
-            std::ranges::find_if(group, [&](const auto *member) { return can_replay(*member); });
-        first != group.end())
-      std::rotate(group.begin(), first, first + 1);
-    Diagnosis one = diagnosis_of(group);
-    if (++investigations_ > max_investigations) {
-      one.finding.reason =
-          fmt::format("Only the first {} different failures of a report are "
-                      "investigated; use `culprit bisect --lit-test` for this one.",
-                      max_investigations);
-      return one;
+  std::vector<Diagnosis> run() {
+    std::vector<Kind> kinds;
+    for (const reports::ReportedFailure &reported : report_.failures)
+      kinds.push_back(reported.failure.kind);
+    take_in_turn(kinds, [&](size_t first, const Members &others) {
+      const reports::ReportedFailure &reported = report_.failures[first];
+      try {
+        return diagnose(reported, others);
+      } catch (const Error &error) {
+        if (report_.failures.size() == 1)
+          throw;
+        // One failure that cannot be tried costs the others nothing.
+        if (!first_error_)
+          first_error_ = std::current_exception();
+        diagnoses_.emplace_back(diagnosis_of(reported)).finding.reason = error.what();
+        return std::vector<bool>();
+      }
+    });
+    if (first_error_ && !has_investigated_)
+      std::rethrow_exception(first_error_);
+    prober_.finish();
+    std::ranges::stable_sort(diagnoses_, {}, urgency_of);
+    return std::move(diagnoses_);
+  }
+
+private:
+  std::vector<bool> diagnose(const reports::ReportedFailure &reported, const Members &others) {
+    std::optional<Diagnosis> unseen = judge_unseen(reported);
+    Diagnosis one = unseen.value_or(diagnosis_of(reported));
+    std::vector<bool> shares;
+    if (unseen) {
+      for (size_t other : others) {
+        std::optional<Diagnosis> theirs = judge_unseen(report_.failures[other]);
+        shares.push_back(theirs && theirs->finding.reason == one.finding.reason);
+      }
+    } else {
+      investigate(one, reported);
+      shares = share_verdict(one.finding, reported, others);
     }
-    const reports::ReportedFailure &reported = *group.front();
+    for (size_t i = 0; i < shares.size(); ++i)
+      if (shares[i])
+        one.tests.push_back(name_of(report_.failures[others[i]]));
+    diagnoses_.push_back(describe_commits(std::move(one), repository_));
+    return shares;
+  }
+
+  void investigate(Diagnosis &one, const reports::ReportedFailure &reported) {
     const bisect::Timeline &timeline = request_.timeline;
-    const bisect::Id &bad = timeline.commits[timeline.bad];
     bisect::Subject subject = bisect::BuildOutput{reported.output};
     if (reported.failure.kind != Kind::build)
-      subject = test_in_tree(repository_, bad, reported);
-    request_.reported = reported.failure;
-    if (reported.failure.kind == Kind::build)
-      request_.reported->message.clear(); // another compiler words it differently
-    // What lit prints about a unit test's expectations has no signature.
-    if (const auto *test = std::get_if<bisect::LitTest>(&subject);
-        test != nullptr && bisect::UnitTest::of(test->path) && !is_crash(reported.failure) &&
-        reported.failure.kind != Kind::timeout)
-      request_.reported = Failure{};
+      subject = test_in_tree(repository_, bad_, reported);
+    request_.reported = expected_of(reported);
     progress_.note(fmt::format("investigating {} over {}", one.tests.front(),
                                counted(timeline.bad - timeline.good, "commit")));
     if (settings_.on_test)
       settings_.on_test(one.tests.front());
     one.finding = prober_.investigate(subject, request_, report_.builder);
+    has_investigated_ = true;
     if (!one.finding.culprit.empty())
-      request_.leads.push_back(one.finding.culprit);
+      add_new(request_.leads, {one.finding.culprit});
     add_differences(one.finding, reported.failure);
 
     fs::path folder = folder_of(one, timeline, settings_.results);
@@ -94,22 +132,35 @@ public:
     if (!one.reproducer && one.finding.failure)
       one.command =
           command_that_shows(subject, *one.finding.failure,
-                             bisect::Layout::of(repository_, repository_.commit(bad).tree));
+                             bisect::Layout::of(repository_, repository_.commit(bad_).tree));
     add_revert_patch(one, folder);
-    return describe_commits(std::move(one), repository_);
   }
 
-  void finish() { prober_.finish(); }
-
-private:
-  bool can_replay(const reports::ReportedFailure &reported) const {
-    if (reported.test.empty())
-      return false;
-    const bisect::Id &bad = request_.timeline.commits[request_.timeline.bad];
-    std::optional<std::string> text = repository_.read(
-        repository_.commit(bad).tree, test_in_tree(repository_, bad, reported).path);
-    return text &&
-           std::holds_alternative<lit::Test>(lit::parse(*text, settings_.test.allowed_tools));
+  std::vector<bool> share_verdict(const Finding &finding, const reports::ReportedFailure &first,
+                                  const Members &others) {
+    if (finding.proofs.empty() || !finding.probe_builder.empty() || first.test.empty())
+      return {};
+    std::vector<bisect::Sibling> siblings;
+    Members offered;
+    for (size_t i = 0; i < others.size(); ++i) {
+      const reports::ReportedFailure &other = report_.failures[others[i]];
+      if (other.test.empty() || other.suite != first.suite)
+        continue;
+      try {
+        siblings.push_back({test_in_tree(repository_, bad_, other).path, expected_of(other)});
+        offered.push_back(i);
+      } catch (const Error &) { // NOLINT(bugprone-empty-catch): its own turn says what is wrong
+      }
+    }
+    std::vector<bool> shares(others.size());
+    if (siblings.empty())
+      return shares;
+    progress_.note(fmt::format("running {} on the builds that decided",
+                               counted(siblings.size(), "other failing test")));
+    std::vector<bool> agreeing = prober_.local().share_verdict(finding, siblings);
+    for (size_t i = 0; i < offered.size(); ++i)
+      shares[offered[i]] = agreeing[i];
+    return shares;
   }
 
   /// What is not here as it was on the builder.
@@ -144,8 +195,7 @@ private:
     auto green = std::ranges::find_if(one.finding.reverts, &bisect::RevertTrial::green);
     if (green == one.finding.reverts.end())
       return;
-    one.revert =
-        revert_patch(repository_, request_.timeline.commits.back(), green->commit, one, report_);
+    one.revert = revert_patch(repository_, request_.timeline.commits.back(), *green, one, report_);
     if (!one.revert.empty())
       replace_file(one.revert_patch = folder / "revert.patch", one.revert);
   }
@@ -155,8 +205,11 @@ private:
   const Settings &settings_;
   Progress &progress_;
   bisect::Request request_;
+  bisect::Id bad_;
   Prober prober_;
-  size_t investigations_ = 0;
+  std::vector<Diagnosis> diagnoses_;
+  bool has_investigated_ = false;
+  std::exception_ptr first_error_;
 };
 
 } // namespace
@@ -164,36 +217,23 @@ private:
 std::optional<Diagnosis> judge_unseen(const reports::Report &report) {
   std::optional<Diagnosis> first;
   bool all_unseen = true;
-  for (const Group &group : group_by_signature(report)) {
-    std::optional<Diagnosis> one = judge_unseen(group);
+  for (const reports::ReportedFailure &reported : report.failures) {
+    std::optional<Diagnosis> one = judge_unseen(reported);
     // On a builder that has failed, the other failures are probably its symptoms.
     if (one && one->finding.verdict == Verdict::infrastructure)
       return one;
     all_unseen = all_unseen && one;
     if (!first)
       first = one;
+    else if (one)
+      first->tests.push_back(one->tests.front());
   }
   return all_unseen ? first : std::nullopt;
 }
 
 std::vector<Diagnosis> triage(const reports::Report &report, const bisect::Repository &repository,
                               const Settings &settings, Progress &progress) {
-  Triage triage(report, repository, settings, progress);
-  std::vector<Diagnosis> diagnoses;
-  for (const Group &group : group_by_signature(report)) {
-    try {
-      diagnoses.push_back(triage.run(group));
-    } catch (const Error &error) {
-      if (diagnoses.empty())
-        throw;
-      // What has been found already is not lost.
-      diagnoses.emplace_back(diagnosis_of(group)).finding.reason = error.what();
-    }
-  }
-  triage.finish();
-  std::ranges::stable_partition(diagnoses,
-                                [](const Diagnosis &one) { return !one.finding.culprit.empty(); });
-  return diagnoses;
+  return Triage(report, repository, settings, progress).run();
 }
 
 fs::path folder_of(const Diagnosis &one, const bisect::Timeline &timeline,
@@ -206,7 +246,10 @@ fs::path folder_of(const Diagnosis &one, const bisect::Timeline &timeline,
 Diagnosis describe_commits(Diagnosis one, const bisect::Repository &repository) {
   Finding &finding = one.finding;
   Strings named = finding.candidates;
-  named.insert(named.end(), {finding.culprit, finding.related});
+  named.insert(named.end(),
+               {finding.culprit, finding.related, finding.collided_with, finding.broken_again_by});
+  for (const bisect::RevertTrial &revert : finding.reverts)
+    add_new(named, revert.together_with);
   for (const bisect::Id &id : named)
     if (!id.empty())
       one.commits.emplace(id, repository.commit(id));

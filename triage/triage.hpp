@@ -17,7 +17,7 @@ struct Reproducer {
   std::string passes_on;
 };
 
-/// The reported failures that share one signature, and what was found about the first of them.
+/// What was found about a failing test, and the other tests that were shown to share its verdict.
 struct Diagnosis {
   Strings tests;
   bisect::Finding finding;
@@ -42,8 +42,8 @@ struct Settings {
 /// The case of a report that needs no repository to be judged, such as that of a full disk.
 std::optional<Diagnosis> judge_unseen(const reports::Report &report);
 
-/// One case for each signature in the report, which has at least one failure. The first has the
-/// most to act on.
+/// Diagnoses that cover every failure of the report, which has at least one. The first has the most
+/// to act on.
 std::vector<Diagnosis> triage(const reports::Report &report, const bisect::Repository &repository,
                               const Settings &settings, Progress &progress);
 

@@ -179,7 +179,13 @@ const NinjaOutputs &BuildStore::outputs_of(const fs::path &folder) {
 
 Strings BuildStore::targets_in(const fs::path &folder, Strings targets) {
   const auto &outputs = outputs_of(folder);
-  std::erase_if(targets, [&](const std::string &target) { return !outputs.contains(target); });
+  std::erase_if(targets, [&](const std::string &target) {
+    // To Ninja, a source file's path with a caret after it stands for its object.
+    if (target.ends_with('^'))
+      return !run_process(command({"ninja", "-C", folder, "-t", "query", target}), {})
+                  .ending.succeeded();
+    return !outputs.contains(target);
+  });
   return targets;
 }
 
@@ -206,7 +212,7 @@ BuildResult BuildStore::run_build(const fs::path &folder, const Id &tree, const 
     return result.ending.succeeded();
   };
 
-  bool is_new = !fs::exists(folder / "build.ninja");
+  bool is_new = !fs::exists(folder / "build.ninja") || !fs::exists(folder / "CMakeCache.txt");
   Strings configure{"cmake",
                     "-S",
                     source() / Layout::of(repository_, tree).project,

@@ -110,9 +110,10 @@ private:
   Strings cmake_args_;
   std::string key_;
   Id checked_out_;
-  fs::path working_;            ///< the folder of the incremental builds
-  std::set<fs::path> verified_; ///< the folders whose tools this process has built or checked
-  std::string outputs_version_; ///< the Ninja file that `outputs_` is of
+  fs::path working_;                  ///< the folder of the incremental builds
+  std::map<fs::path, Id> last_built_; ///< by this process, in each folder
+  std::set<fs::path> verified_;       ///< the folders whose tools this process has built or checked
+  std::string outputs_version_;       ///< the Ninja file that `outputs_` is of
   NinjaOutputs outputs_;
   unsigned builds_ = 0;
   bool shares_objects_ = false;

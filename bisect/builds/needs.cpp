@@ -8,14 +8,6 @@
 namespace culprit::bisect {
 namespace {
 
-Strings all_matches(std::string_view text, const Pattern &pattern) {
-  Strings found;
-  re2::StringPiece rest = piece(text);
-  for (std::string match; RE2::FindAndConsume(&rest, pattern, &match);)
-    found.push_back(match);
-  return found;
-}
-
 std::string host_back_end() {
   utsname host{};
   uname(&host);

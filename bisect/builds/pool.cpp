@@ -3,6 +3,7 @@
 
 #include "builds/graph.hpp"
 #include "builds/stand_ins.hpp"
+#include "culprit/core/pattern.hpp"
 
 #include <fmt/core.h>
 
@@ -40,6 +41,16 @@ std::string digest_of_tools(const fs::path &folder, const Strings &targets) {
   std::ranges::transform(files, std::back_inserter(digests), digest_of_file);
   std::ranges::sort(digests);
   return digests.empty() ? "" : digest(join(digests, ""));
+}
+
+bool changes_cmake_defaults(const Repository &repository, const Id &from, const Id &to) {
+  static const Pattern cmake_file(R"((?:CMakeLists\.txt|\.cmake)$)");
+  static const Pattern cached(R"((?i:option\s*\()|\bCACHE\b)");
+  return std::ranges::any_of(repository.changes(from, to), [&](const Change &change) {
+    return matches(change.path, cmake_file) &&
+           (matches(repository.read(from, change.path).value_or(""), cached) ||
+            matches(repository.read(to, change.path).value_or(""), cached));
+  });
 }
 
 void discard(const fs::path &folder) {
@@ -135,6 +146,7 @@ BuildResult BuildStore::build_in(BuildFolder &folder, const Id &tree, const Stri
                                  const std::string &label) {
   folder.pristine = folder.pristine && tree == folder.origin;
   folder.save();
+  last_built_[folder.path] = tree;
   BuildResult result = run_build(folder.path, tree, targets, label);
   const auto *built = std::get_if<Tools>(&result);
   verified_.insert(folder.path);
@@ -208,6 +220,11 @@ BuildResult BuildStore::build_on(const Id &origin, const Id &tree, const Strings
   }
   if (!folder || !is_intact(*folder))
     folder = new_folder(origin);
+  // A configured folder keeps the old default of an option.
+  Id before = folder->pristine || !last_built_.contains(folder->path) ? folder->origin
+                                                                      : last_built_[folder->path];
+  if (changes_cmake_defaults(repository_, before, tree))
+    fs::remove(folder->path / "CMakeCache.txt");
   working_ = folder->path;
   // A tree that builds like the folder's first is built as that one, to become pristine again.
   BuildResult result =

@@ -104,21 +104,20 @@ Survey FleetLab::survey(const std::vector<Id> &commits) {
   return history_.survey(BuildGraph(history_.layout()), commits, bad_tree_);
 }
 
-Strings FleetLab::targets_in(const Id &tree) const {
+Strings FleetLab::targets_in(const Order &order) const {
   if (const auto *output = std::get_if<BuildOutput>(&subject_))
     return {output->target};
-  const auto &test = std::get<LitTest>(subject_);
-  const Suite *suite = suite_of(test.path, history_.layout());
-  if (std::optional<UnitTest> unit = UnitTest::of(test.path); unit && suite != nullptr)
+  const Suite *suite = suite_of(order.test, history_.layout());
+  if (std::optional<UnitTest> unit = UnitTest::of(order.test); unit && suite != nullptr)
     return UnitRunner(*suite, history_.layout(), *unit, {}).targets();
-  auto parsed = lit::parse(test_text(tree), settings_.allowed_tools);
+  auto parsed = lit::parse(test_text(order), settings_.allowed_tools);
   const auto *replayable = std::get_if<lit::Test>(&parsed);
   return replayable != nullptr ? replayable->tools() : Strings();
 }
 
 /// Even without the test the tools are built, to show that a revert which removes it builds.
-std::string FleetLab::test_text(const Id &tree) const {
-  std::optional<std::string> text = repository_.read(tree, test_path(subject_));
+std::string FleetLab::test_text(const Order &order) const {
+  std::optional<std::string> text = repository_.read(order.tree, order.test);
   return text ? *text : repository_.read(bad_tree_, test_path(subject_)).value_or("");
 }
 
@@ -135,7 +134,7 @@ void FleetLab::describe_suite(Order &order) const {
     return;
   }
   const auto &test = std::get<LitTest>(subject_);
-  order.first_targets = LitRunner(*suite, layout, test, test_text(order.tree), {}).targets();
+  order.first_targets = LitRunner(*suite, layout, {{{order.test}, test_text(order)}}, {}).targets();
   if (suite->project().is_runtime())
     order.site = {suite->build_folder(), test.suite,
                   order.test.substr(suite->tests_in(layout).size() + 1)};
@@ -146,17 +145,20 @@ std::variant<Order, Observation> FleetLab::order_for(const Question &question) {
   auto tree = history_.tree_of(probe);
   if (const auto *stuck = std::get_if<GitHistory::Stuck>(&tree))
     return Observation{conflict, "has a conflict in " + stuck->path};
-  Order order{.probe = probe,
-              .runs = question.runs,
-              .tree = std::get<Id>(tree),
-              .targets = targets_in(std::get<Id>(tree)),
-              .test = test_path(subject_)};
+  Order order{
+      .probe = probe,
+      .runs = question.runs,
+      .tree = std::get<Id>(tree),
+  };
+  if (std::holds_alternative<LitTest>(subject_))
+    order.test = history_.path_in(probe, order.tree);
+  order.targets = targets_in(order);
   describe_suite(order);
   // An early answer is checked by putting the commit back in the same build folder. Here that would
   // be another worker's, so the revert is built clean instead.
   order.probe.clean = probe.clean || probe.reverts.size() == 1;
   if (!probe.test_from.empty())
-    order.pinned = history_.test_files(history_.own_tree(probe.test_from));
+    order.pinned = history_.pinned_files(probe.test_from);
   if (!probe.whole_revert)
     for (const Change &change : repository_.changes(history_.own_tree(probe.commit), order.tree))
       if (std::ranges::none_of(order.pinned, [&](const std::string &pinned) {
@@ -169,18 +171,23 @@ std::variant<Order, Observation> FleetLab::order_for(const Question &question) {
   return order;
 }
 
-Observation FleetLab::judge_runs(const Id &tree, const Delivery &delivery) {
+Observation FleetLab::judge_runs(const Id &tree, const std::string &test,
+                                 const Delivery &delivery) {
   if (delivery.runs.empty())
     return {unbuildable, fmt::format("cannot be run: lit gives no result, and ends with: {}",
                                      trim(last_lines(delivery.test_log, 1)))};
-  std::string text = repository_.read(tree, test_path(subject_)).value_or("");
+  std::string text = repository_.read(tree, test).value_or("");
   Observation seen;
   for (TestRun run : delivery.runs) {
     if (run.code == TestRun::Code::unsupported)
-      return {not_run, "cannot be run: it is unsupported on the worker"};
+      return {.state = not_run,
+              .detail = "cannot be run: it is unsupported on the worker",
+              .is_disabled = true};
     if (run.code == TestRun::Code::xfail &&
-        (tree == bad_tree_ || !history_.has_xfails_of_bad(tree)))
-      return {not_run, "cannot be run: it is marked XFAIL, and fails as expected"};
+        (tree == bad_tree_ || !history_.has_xfails_of_bad(tree, test)))
+      return {.state = not_run,
+              .detail = "cannot be run: it is marked XFAIL, and fails as expected",
+              .is_disabled = true};
     if (run.code != TestRun::Code::fail) {
       ++seen.passes;
       continue;
@@ -196,22 +203,25 @@ Observation FleetLab::judge_runs(const Id &tree, const Delivery &delivery) {
   return seen;
 }
 
-Observation FleetLab::judge(const Id &tree, const Delivery &delivery) {
+Observation FleetLab::judge(const Probe &probe, const Delivery &delivery) {
+  Id tree = std::get<Id>(history_.tree_of(probe));
   if (delivery.end == Delivery::End::other_tree)
     return {unbuildable, "cannot be run: the worker's git makes another tree of it"};
   BuildResult build = Tools{.targets = delivery.built};
   if (delivery.end == Delivery::End::unbuildable)
     build = failure_in(delivery.build_log);
   if (const auto *output = std::get_if<BuildOutput>(&subject_))
-    return observation_of(build, *output, tree == bad_tree_);
+    return observation_of(build,
+                          {output->target, history_.source_in(probe, tree), tree == bad_tree_});
   if (const auto *failed = std::get_if<BuildFailed>(&build))
     return observation_of(*failed);
-  return delivery.end == Delivery::End::done ? judge_runs(tree, delivery)
-                                             : Observation{no_test, "lacks the test"};
+  return delivery.end == Delivery::End::done
+             ? judge_runs(tree, history_.path_in(probe, tree), delivery)
+             : Observation{no_test, "lacks the test"};
 }
 
 Observation FleetLab::read(const Question &question, const Delivery &delivery) {
-  Observation seen = judge(std::get<Id>(history_.tree_of(question.probe)), delivery);
+  Observation seen = judge(question.probe, delivery);
   seen.worker = delivery.worker;
   Strings heading{fmt::format("On {}.", delivery.origin)};
   delivery.cache.explain(heading);

@@ -37,10 +37,10 @@ public:
 private:
   std::variant<Order, Observation> order_for(const Question &question) override;
   Observation read(const Question &question, const Delivery &delivery) override;
-  Observation judge(const Id &tree, const Delivery &delivery);
-  Observation judge_runs(const Id &tree, const Delivery &delivery);
-  Strings targets_in(const Id &tree) const;
-  std::string test_text(const Id &tree) const;
+  Observation judge(const Probe &probe, const Delivery &delivery);
+  Observation judge_runs(const Id &tree, const std::string &test, const Delivery &delivery);
+  Strings targets_in(const Order &order) const;
+  std::string test_text(const Order &order) const;
   void describe_suite(Order &order) const;
   Strings doubtful_workers(const Failure &failure) const;
 

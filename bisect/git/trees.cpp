@@ -92,6 +92,35 @@ std::vector<Change> Repository::changes(const Commit &commit) const {
   return changes(commit.parent.empty() ? Id() : this->commit(commit.parent).tree, commit.tree);
 }
 
+std::vector<std::pair<std::string, std::string>> Repository::renames(const Id &from_tree,
+                                                                     const Id &to_tree) const {
+  // Trees of only the removed and the added files spare libgit2 a walk through all of LLVM.
+  std::vector<Change> removed;
+  std::vector<Change> added;
+  for (const Change &change : changes(from_tree, to_tree))
+    if (change.after.id.empty() && has_object(change.before.id))
+      removed.push_back({.path = change.path, .after = change.before});
+    else if (change.before.id.empty() && has_object(change.after.id))
+      added.push_back(change);
+  if (removed.empty() || added.empty())
+    return {};
+  Handle<git_diff, git_diff_free> diff;
+  check(diff.fill(git_diff_tree_to_tree, handles_->store, handles_->tree(edit({}, removed)),
+                  handles_->tree(edit({}, added)), nullptr),
+        "compare two trees");
+  git_diff_find_options options;
+  git_diff_find_options_init(&options, GIT_DIFF_FIND_OPTIONS_VERSION);
+  options.flags = GIT_DIFF_FIND_RENAMES;
+  options.rename_limit = std::max(removed.size(), added.size());
+  check(git_diff_find_similar(diff, &options), "look for renamed files");
+  std::vector<std::pair<std::string, std::string>> found;
+  for (size_t i = 0; i < git_diff_num_deltas(diff); ++i)
+    if (const git_diff_delta *delta = git_diff_get_delta(diff, i);
+        delta->status == GIT_DELTA_RENAMED)
+      found.emplace_back(delta->old_file.path, delta->new_file.path);
+  return found;
+}
+
 std::string Repository::changed_lines(const Change &change) const {
   for (const Entry &side : {change.before, change.after})
     if (!side.id.empty() && !has_object(side.id))

@@ -27,10 +27,9 @@ void locate_failure(Failure &failure, std::string_view test_text, size_t run_lin
     failure.function = lit::function_checked_at(test_text, failure.check_line);
 }
 
-LitRunner::LitRunner(const Suite &suite, const Layout &layout, LitTest test, std::string text,
+LitRunner::LitRunner(const Suite &suite, const Layout &layout, std::vector<File> files,
                      TestSettings settings)
-    : suite_(suite), test_(std::move(test)),
-      in_suite_(test_.path.substr(suite.tests_in(layout).size() + 1)), text_(std::move(text)),
+    : suite_(suite), folder_(suite.tests_in(layout)), files_(std::move(files)),
       settings_(std::move(settings)) {}
 
 Strings LitRunner::targets() const {
@@ -38,8 +37,9 @@ Strings LitRunner::targets() const {
   add_new(targets,
           {"bin/FileCheck"}); // so that there is a build even for a test that names nothing
   // Not by the target's name, as a word such as `test` or `install` would name another kind.
-  for (const std::string &program : programs_named_in(text_))
-    add_new(targets, {"bin/" + target_of(program)});
+  for (const File &file : files_)
+    for (const std::string &program : programs_named_in(file.text))
+      add_new(targets, {"bin/" + target_of(program)});
   return targets;
 }
 
@@ -77,50 +77,66 @@ std::optional<fs::path> LitRunner::find_site(const Build &build, const Command &
       sites.insert(entry.path());
   for (const fs::path &site : sites) {
     Command query = lit;
-    query.argv.insert(query.argv.end(), {"--show-suites", site / in_suite_});
-    if (test_.suite.empty() ||
-        contains(run_process(query, settings_.limits).out, fmt::format("  {} - ", test_.suite)))
+    query.argv.insert(query.argv.end(), {"--show-suites", site / in_suite(files_.front())});
+    if (const std::string &name = files_.front().test.suite;
+        name.empty() ||
+        contains(run_process(query, settings_.limits).out, fmt::format("  {} - ", name)))
       return site;
   }
   return std::nullopt;
 }
 
-LitRunner::LitResult LitRunner::run_lit(Command lit, const fs::path &test) const {
+std::vector<LitRunner::LitResult> LitRunner::run_lit(Command lit) const {
   namespace json = boost::json;
   TempDir scratch;
   lit.environment["TMPDIR"] = scratch.path();
-  lit.argv.insert(lit.argv.end(), {"-j1", "-o", scratch / "results.json", test});
+  lit.argv.insert(lit.argv.end(), {"-o", scratch / "results.json"});
+  if (files_.size() == 1)
+    lit.argv.emplace_back("-j1");
   ProcessResult ran = run_process(lit, settings_.limits);
-  if (ran.ending.how == Ending::How::timed_out)
-    return {"TIMEOUT"};
+  // lit's own limit on each test needs psutil, so of several tests the one that hangs is not known.
+  if (ran.ending.how == Ending::How::timed_out && files_.size() == 1)
+    return {{"TIMEOUT"}};
   if (ran.ending.how != Ending::How::exited)
-    return {"SKIPPED", "lit " + ran.ending.describe()};
+    return {files_.size(), {"SKIPPED", "lit " + ran.ending.describe()}};
+  std::vector<LitResult> results(files_.size(), {"", std::string(last_lines(ran.out, 5))});
   if (!fs::exists(scratch / "results.json"))
-    return {"", ran.out};
+    return results;
+
   json::error_code error;
-  json::parse_options options;
-  options.allow_invalid_utf8 = true;
   // Python writes an escape for half a surrogate pair, which is not JSON.
   static const Pattern surrogate(R"(\\ud[89a-f][0-9a-f]{2})");
-  json::value results = json::parse(
-      rewritten(read_file(scratch / "results.json"), surrogate, R"(\\ufffd)"), error, {}, options);
-  auto text_at = [&](std::string_view pointer) {
-    const json::value *found = results.find_pointer(pointer, error);
-    return found != nullptr && found->is_string() ? std::string(found->get_string()) : "";
-  };
-  std::string code = text_at("/tests/0/code");
-  return {code, code.empty() ? ran.out : text_at("/tests/0/output")};
+  json::value all =
+      json::parse(rewritten(read_file(scratch / "results.json"), surrogate, R"(\\ufffd)"), error);
+  const json::value *tests = all.find_pointer("/tests", error);
+  std::map<std::string, LitResult> by_name;
+  for (const json::value &test :
+       tests != nullptr && tests->is_array() ? tests->get_array() : json::array()) {
+    auto text_at = [&](std::string_view pointer) {
+      const json::value *found = test.find_pointer(pointer, error);
+      return found != nullptr && found->is_string() ? std::string(found->get_string()) : "";
+    };
+    std::string name = text_at("/name");
+    name.erase(0, name.rfind(" :: ") + std::string_view(" :: ").size());
+    by_name[files_.size() == 1 ? in_suite(files_.front()) : name] = {text_at("/code"),
+                                                                     text_at("/output")};
+  }
+  for (size_t i = 0; i < files_.size(); ++i)
+    if (auto found = by_name.find(in_suite(files_[i])); found != by_name.end())
+      results[i] = found->second;
+  return results;
 }
 
-RunResult LitRunner::interpret(const LitResult &result, bool xfail_passes) const {
+RunResult LitRunner::interpret(const LitResult &result, const File &file, bool xfail_passes) {
   const auto &[code, output] = result;
   // A test that allows itself retries is green on its builders too.
   if (code == "PASS" || code == "FLAKYPASS" || (code == "XFAIL" && xfail_passes))
     return Passed{};
   if (code == "XFAIL")
-    return CouldNotRun{"it is marked XFAIL, and fails as expected"};
+    return CouldNotRun{"it is marked XFAIL, and fails as expected", true};
   if (code == "UNSUPPORTED")
-    return CouldNotRun{fmt::format("lit calls it unsupported ({})", last_lines(trim(output), 1))};
+    return CouldNotRun{fmt::format("lit calls it unsupported ({})", last_lines(trim(output), 1)),
+                       true};
   if (code == "TIMEOUT" || code == "XPASS")
     return Failed{{.kind = code == "XPASS" ? Kind::xpass : Kind::timeout}, output};
   if (code != "FAIL" && code != "UNRESOLVED")
@@ -131,47 +147,63 @@ RunResult LitRunner::interpret(const LitResult &result, bool xfail_passes) const
     return CouldNotRun{failure.message.empty() ? "it was killed" : failure.message};
   if (code == "UNRESOLVED")
     failure.kind = Kind::unresolved;
-  locate_failure(failure, text_, run_line);
+  locate_failure(failure, file.text, run_line);
   return Failed{failure, output};
 }
 
-std::variant<Observation, Missing> LitRunner::run(const Build &build, Runs runs) {
-  using enum Observation::State;
-  if (!fs::exists(build.tools.folder / "bin/llvm-lit"))
-    return Observation{unbuildable, "cannot be run: its build has no bin/llvm-lit"};
+std::variant<std::vector<RunResult>, Missing> LitRunner::run_each(const Build &build,
+                                                                  bool xfail_passes) {
+  auto for_all = [&](const CouldNotRun &why) { return std::vector<RunResult>(files_.size(), why); };
+  has_loaded_ = fs::exists(build.tools.folder / "bin/llvm-lit");
+  if (!has_loaded_)
+    return for_all({"its build has no bin/llvm-lit"});
   MissingTools unbuilt(build);
   StandIns stand_ins(build.tools.folder, unbuilt.of_this_build(), unbuilt.of_other_builds());
   Command lit = lit_command(build, stand_ins);
-  std::optional<fs::path> site = find_site(build, lit);
-  if (!site)
-    return Observation{not_run, fmt::format("cannot be run: its build does not have the suite {}",
-                                            test_.suite.empty() ? suite_.name : test_.suite)};
-  // lit maps a source folder to only one site.
-  fs::path test = suite_.project().is_runtime() ? *site / in_suite_ : build.source / test_.path;
-
-  std::optional<Missing> missing;
-  bool has_loaded = true;
-  Observation seen = repeat_runs(runs.count, [&](bool /*has_failed*/) -> RunResult {
+  if (!site_)
+    site_ = find_site(build, lit);
+  if (!site_)
+    return for_all({fmt::format("its build does not have the suite in {}", folder_)});
+  for (const File &file : files_) {
+    fs::path in_build = *site_ / in_suite(file);
+    // lit maps a source folder to only one site.
+    lit.argv.push_back(suite_.project().is_runtime() ? in_build : build.source / file.test.path);
     // lit never clears `%t`, and what another tree's tools have left there could pass for output.
     std::error_code ignored;
-    fs::remove_all((*site / in_suite_).parent_path() / "Output", ignored);
-    LitResult result = run_lit(lit, test);
-    has_loaded = !result.code.empty();
-    StandIns::Calls calls = stand_ins.calls();
-    if (!has_loaded || result.code == "UNSUPPORTED" || result.code == "UNRESOLVED")
-      add_new(calls.by_test, unbuilt.buildable(calls.by_configuration));
-    auto lack = unbuilt.explain(calls.by_test, result.output,
-                                result.code == "FAIL" || result.code == "XFAIL");
-    if (const auto *absent = std::get_if<CouldNotRun>(&lack))
-      return *absent;
+    fs::remove_all(in_build.parent_path() / "Output", ignored);
+  }
+
+  std::vector<LitResult> results = run_lit(lit);
+  StandIns::Calls calls = stand_ins.calls();
+  std::vector<RunResult> runs;
+  for (size_t i = 0; i < results.size(); ++i) {
+    const auto &[code, output] = results[i];
+    has_loaded_ = !code.empty();
+    Strings called = calls.by_test;
+    if (code.empty() || code == "UNSUPPORTED" || code == "UNRESOLVED")
+      add_new(called, unbuilt.buildable(calls.by_configuration));
+    auto lack = unbuilt.explain(called, output, code == "FAIL" || code == "XFAIL");
     if (const auto *needed = std::get_if<Missing>(&lack))
-      missing = *needed;
-    return missing ? CouldNotRun{} : interpret(result, runs.xfail_passes);
+      return *needed;
+    const auto *absent = std::get_if<CouldNotRun>(&lack);
+    runs.push_back(absent != nullptr ? *absent : interpret(results[i], files_[i], xfail_passes));
+  }
+  return runs;
+}
+
+std::variant<Observation, Missing> LitRunner::run(const Build &build, Runs runs) {
+  std::optional<Missing> missing;
+  Observation seen = repeat_runs(runs.count, [&](bool /*has_failed*/) -> RunResult {
+    auto outcome = run_each(build, runs.xfail_passes);
+    if (const auto *results = std::get_if<std::vector<RunResult>>(&outcome))
+      return results->front();
+    missing = std::get<Missing>(outcome);
+    return CouldNotRun{};
   });
   if (missing)
     return *missing;
-  if (!has_loaded && seen.state == not_run)
-    seen.state = unbuildable;
+  if (!has_loaded_ && seen.state == Observation::State::not_run)
+    seen.state = Observation::State::unbuildable;
   return seen;
 }
 

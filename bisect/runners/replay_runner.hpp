@@ -11,6 +11,8 @@ public:
   ReplayRunner(fs::path file, std::string_view text, fs::path source_root, Strings command,
                TestSettings settings);
 
+  /// Makes it a test that cannot be run.
+  void refuse(CouldNotRun why) { test_ = std::move(why); }
   /// The tools that it runs; none if it cannot be replayed.
   Strings targets() const override;
   std::variant<Observation, Missing> run(const Build &build, Runs runs) override;

@@ -21,9 +21,10 @@ Observation repeat_runs(unsigned count, const std::function<RunResult(bool has_f
   for (unsigned i = 0; i < count && (i < 2 || clock.elapsed() < patience); ++i) {
     RunResult result = run_once(!seen.failures.empty());
     if (const auto *refusal = std::get_if<CouldNotRun>(&result))
-      return {tells_of_full_disk(refusal->reason) ? Observation::State::broken_host
-                                                  : Observation::State::not_run,
-              "cannot be run: " + refusal->reason};
+      return {.state = tells_of_full_disk(refusal->reason) ? Observation::State::broken_host
+                                                           : Observation::State::not_run,
+              .detail = "cannot be run: " + refusal->reason,
+              .is_disabled = refusal->is_disabled};
     const auto *failed = std::get_if<Failed>(&result);
     if (failed == nullptr) {
       ++seen.passes;

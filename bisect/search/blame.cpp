@@ -1,226 +1,205 @@
 #include "search/blame.hpp"
 
+#include "search/later_commits.hpp"
+
 #include <fmt/core.h>
 
 namespace culprit::bisect {
 namespace {
 
-Finding undecided(const Investigation &inv, const std::vector<size_t> &commits,
-                  std::string reason) {
-  Finding finding{.reason = std::move(reason)};
-  for (size_t commit : commits)
-    finding.candidates.push_back(inv.id(commit));
-  return finding;
+/// The result of two probes that `locate` has found to fail and to pass.
+template <typename Found>
+Origin shown_by(const Investigation &inv, size_t commit, const Probe &failing,
+                const Probe &passing) {
+  std::optional<Fail> fail = inv.observer.fails(failing);
+  std::optional<Pass> pass = inv.observer.passes(passing);
+  if (fail && pass)
+    return Found{commit, *fail, *pass};
+  return Undecided{{commit}, fmt::format("{} gave different answers.", inv.name(commit))};
 }
 
-Finding regression(const Investigation &inv, size_t commit, std::optional<Probe> passing) {
-  return {.verdict = Verdict::regression,
-          .evidence = Evidence::parent,
-          .culprit = inv.id(commit),
-          .reason =
-              fmt::format("{} fails and its parent passes, on clean builds.", inv.name(commit)),
-          .fails_on = inv.clean(commit),
-          .passes_on = std::move(passing)};
-}
-
-/// The earlier commit that breaks the test as `culprit` has it.
-struct Breaker {
-  size_t commit;
-  Probe fails_on;
-  Probe passes_on;
-};
-
-std::variant<std::monostate, Breaker, Hidden> find_breaker(const Investigation &inv, size_t culprit,
-                                                           std::optional<size_t> hint) {
+/// The earlier commit that breaks the test as `culprit` has it, or those that hide which one does.
+std::variant<std::monostate, Collision, Hidden> find_collision(const Investigation &inv,
+                                                               const Fail &itself, size_t culprit,
+                                                               std::optional<size_t> hint) {
   const Id &pinned = inv.id(culprit);
-  auto by_revert = [&](size_t commit) -> std::optional<Breaker> {
+  auto by_revert = [&](size_t commit) -> std::optional<Collision> {
     Probe probe = inv.without(inv.clean(culprit), commit);
     probe.test_from = pinned;
-    if (inv.lab.conflicting(probe) || inv.observer.result(probe) != ProbeResult::passes)
-      return std::nullopt;
-    return Breaker{commit, inv.clean(culprit), probe};
+    std::optional<Pass> pass =
+        inv.lab.conflicting(probe) ? std::nullopt : inv.observer.passes(probe);
+    return pass ? std::optional(Collision{culprit, commit, itself, *pass}) : std::nullopt;
   };
-  if (std::optional<Breaker> found = hint && *hint < culprit ? by_revert(*hint) : std::nullopt)
+  if (std::optional<Collision> found = hint && *hint < culprit ? by_revert(*hint) : std::nullopt)
     return *found;
 
   // Where the culprit changes the compiler too, its test may need that change. Then no earlier
   // compiler can be held to it, and only a revert can show that another commit is in the way.
   bool needs_own_change = inv.changes_tool(culprit);
   std::optional<Range> range;
-  if (!needs_own_change ||
-      inv.observer.result(inv.clean(culprit - 1, pinned)) == ProbeResult::fails)
+  if (inv.observer.fails(inv.clean(culprit - 1, pinned)))
     range = look_back(inv, culprit - 1, pinned);
   if (range) {
     Location found = locate(inv, *range, Method::history);
     if (const auto *hidden = std::get_if<Hidden>(&found); hidden != nullptr && !needs_own_change)
       return *hidden;
-    if (const auto *first = std::get_if<Boundary>(&found))
-      if (!needs_own_change || by_revert(first->commit))
-        return Breaker{first->commit, inv.clean(first->commit, pinned),
-                       inv.clean(first->commit - 1, pinned)};
+    if (std::optional<size_t> first = commit_of(found)) {
+      std::optional<Fail> with = inv.observer.fails(inv.clean(*first, pinned));
+      std::optional<Pass> without = inv.observer.passes(inv.clean(*first - 1, pinned));
+      if (with && without && (!needs_own_change || by_revert(*first)))
+        return Collision{culprit, *first, *with, *without};
+    }
   }
   if (std::optional<Reverted> found = revert_earlier(inv, culprit, pinned))
-    return Breaker{found->commit, inv.clean(culprit), found->passing};
+    if (std::optional<Collision> collision = by_revert(found->commit))
+      return *collision;
   return std::monostate();
 }
 
 /// The first failing commit added or changed the test, so the fault may be the test's, or older.
-Finding examine_test(const Investigation &inv, const Boundary &boundary) {
+Origin examine_test(const Investigation &inv, const Boundary &boundary, const Fail &itself) {
   size_t commit = boundary.commit;
-  const Id &id = inv.id(commit);
-  Probe pinned_parent = inv.clean(commit - 1, id);
-  ProbeResult before = inv.observer.result(pinned_parent);
-  if (before == ProbeResult::passes)
-    return regression(inv, commit, pinned_parent);
+  Probe pinned_parent = inv.clean(commit - 1, inv.id(commit));
+  if (std::optional<Pass> parent = inv.observer.passes(pinned_parent))
+    return FirstToFail{commit, itself, *parent};
   bool changes_tool = inv.changes_tool(commit);
-  if (before == ProbeResult::unknown && !changes_tool)
-    return undecided(
-        inv, {commit},
+  if (!inv.observer.fails(pinned_parent) && !changes_tool)
+    return Undecided{
+        {commit},
         fmt::format("{} changed the test, but its parent gives no answer for that copy.",
-                    inv.name(commit)));
+                    inv.name(commit))};
 
-  Failure failure = inv.observer.failure().value_or(Failure{});
+  std::optional<Pass> parent =
+      inv.has_test(commit - 1) ? inv.observer.passes(inv.clean(commit - 1)) : std::nullopt;
   // New CHECK lines explain a mismatch with the old ones, but nothing excuses a crash on them.
-  if (changes_tool && failure.kind != Kind::mismatch && inv.has_test(commit - 1))
-    if (Probe old_test = inv.clean(commit, inv.id(commit - 1));
-        inv.observer.result(old_test) == ProbeResult::fails &&
-        inv.observer.result(inv.clean(commit - 1)) == ProbeResult::passes) {
-      Finding finding = regression(inv, commit, inv.clean(commit - 1));
-      finding.fails_on = old_test;
-      return finding;
-    }
+  if (changes_tool && parent && inv.observer.failure().value_or(Failure{}).kind != Kind::mismatch)
+    if (std::optional<Fail> old_test = inv.observer.fails(inv.clean(commit, inv.id(commit - 1))))
+      return FirstToFail{commit, *old_test, *parent};
 
-  auto breaker = find_breaker(inv, commit, boundary.also_reverts);
-  Finding finding = regression(inv, commit, std::nullopt);
-  if (const auto *found = std::get_if<Breaker>(&breaker)) {
-    finding.verdict = Verdict::collision;
-    finding.related = inv.id(found->commit);
-    finding.fails_on = found->fails_on;
-    finding.passes_on = found->passes_on;
-    finding.reason =
-        fmt::format("{} added or changed the test, which would pass but for the earlier {}.",
-                    inv.name(commit), inv.name(found->commit));
-    if (failure.kind == Kind::crash || failure.kind == Kind::sanitizer)
-      finding.notes.push_back(fmt::format(
-          "The test crashes the compiler, so {} probably has a bug.", inv.name(found->commit)));
-  } else if (const auto *hidden = std::get_if<Hidden>(&breaker)) {
-    return undecided(
-        inv, hidden->candidates,
+  auto earlier = find_collision(inv, itself, commit, boundary.also_reverts);
+  if (const auto *found = std::get_if<Collision>(&earlier))
+    return *found;
+  if (const auto *hidden = std::get_if<Hidden>(&earlier))
+    return Undecided{
+        hidden->candidates,
         fmt::format("The test of {} passes on an older compiler, but commits that give "
                     "no answer hide which one broke it.",
-                    inv.name(commit)));
-  } else if (!changes_tool) {
-    finding.verdict = Verdict::bad_test;
-    finding.reason = fmt::format("{} added or changed the test and no input of the tool, and none "
-                                 "of the compilers tried in the {} before it passes that test.",
-                                 inv.name(commit), counted(commit, "commit"));
-  } else {
-    finding.reason = fmt::format("{} changed both the compiler and the test, and fails on a clean "
-                                 "build; no earlier commit was found to be in its way.",
-                                 inv.name(commit));
-  }
-  return finding;
+                    inv.name(commit))};
+  if (changes_tool)
+    return FailsItsOwnTest{commit, itself, parent};
+  return BadTest{commit, itself, parent};
 }
 
-Finding judge(const Investigation &inv, const Range &range, const Location &location) {
+Origin judge(const Investigation &inv, size_t top, const Location &location) {
+  auto at_boundary = [&](const Boundary &found) -> Origin {
+    if (std::optional<Fail> itself = inv.observer.fails(inv.clean(found.commit));
+        itself && inv.changes_test(found.commit))
+      return examine_test(inv, found, *itself);
+    if (found.also_reverts)
+      return Undecided{
+          {*found.also_reverts, found.commit},
+          fmt::format("Revert and parent disagree: {} passes without {}, but {} is the "
+                      "first commit to fail.",
+                      inv.name(top), inv.name(*found.also_reverts), inv.name(found.commit))};
+    return shown_by<FirstToFail>(inv, found.commit, inv.clean(found.commit),
+                                 inv.clean(found.commit - 1));
+  };
   return std::visit(
       Overloaded{
-          [&](const Boundary &found) {
-            if (inv.changes_test(found.commit))
-              return examine_test(inv, found);
-            if (found.also_reverts)
-              return undecided(inv, {*found.also_reverts, found.commit},
-                               fmt::format("Revert and parent disagree: {} passes without {}, but "
-                                           "{} is the first commit to fail.",
-                                           inv.name(range.top), inv.name(*found.also_reverts),
-                                           inv.name(found.commit)));
-            return regression(inv, found.commit, inv.clean(found.commit - 1));
-          },
+          at_boundary,
           [&](const Reverted &found) {
-            return Finding{.verdict = Verdict::regression,
-                           .evidence = Evidence::revert,
-                           .culprit = inv.id(found.commit),
-                           .reason = fmt::format("{} fails, and passes once {} is reverted.",
-                                                 inv.name(range.top), inv.name(found.commit)),
-                           .fails_on = inv.clean(range.top),
-                           .passes_on = found.passing};
+            Probe with = found.passing;
+            with.reverts.clear();
+            with.whole_revert = false;
+            with.clean = true;
+            return shown_by<PassesWithout>(inv, found.commit, with, found.passing);
           },
-          [&](const Hidden &found) {
-            return undecided(inv, found.candidates,
+          [&](const Hidden &found) -> Origin {
+            return Undecided{found.candidates,
                              "Commits that do not build, or that fail differently, hide where the "
-                             "failure begins, and no single revert settles it.");
+                             "failure begins, and no single revert settles it."};
           },
-          [&](const FloorFails &found) {
-            return undecided(inv, {},
-                             fmt::format("{} gave different answers.", inv.name(found.commit)));
+          [&](const FloorFails &found) -> Origin {
+            return Undecided{{}, fmt::format("{} gave different answers.", inv.name(found.commit))};
           }},
       location);
 }
 
-/// The failure is there at `failing`, which the request took for good.
-Finding blame_earlier(const Investigation &inv, size_t failing) {
-  Finding finding;
-  if (std::optional<Range> range = look_back(inv, failing, {}))
-    finding = judge(inv, *range, locate(inv, *range, Method::history));
-  if (finding.verdict == Verdict::collision || finding.verdict == Verdict::bad_test) {
-    finding.notes.push_back(
-        fmt::format("Not the blamed changes: it already fails at {}.", inv.name(failing)));
-    return finding;
-  }
-  finding.verdict = Verdict::preexisting;
-  finding.reason =
-      fmt::format("It already fails at {}, before the blamed changes. {}", inv.name(failing),
-                  finding.culprit.empty() ? "Where it begins was not found within the look-back."
-                                          : finding.reason);
-  if (!finding.fails_on)
-    finding.fails_on = inv.clean(failing);
-  return finding;
+/// Whether the failure here may be this machine's own. A test that lacks a back end, or anything
+/// else, fails at every commit, and that must clear nobody.
+bool may_never_pass_here(const Investigation &inv, const Origin &origin) {
+  const std::optional<Failure> &reported = inv.request.reported;
+  if (!reported || inv.observer.has_seen_a_pass())
+    return false;
+  bool has_the_builders_message = !reported->message.empty() && reported->kind != Kind::mismatch;
+  return !culprit_of(origin) || !has_the_builders_message;
 }
 
-Finding blame_pull_request(const Investigation &inv) {
+/// The failure is there at `failing`, which the request took for good.
+Cause blame_earlier(const Investigation &inv, size_t failing, const Fail &there) {
+  size_t bad = inv.timeline.bad;
+  std::optional<Range> range = look_back(inv, failing, {});
+  Location location = range ? locate(inv, *range, Method::history) : FloorFails{0};
+  Origin origin = range ? judge(inv, failing, location) : Undecided{};
+  // The old failure may have ended in the range, and another may have begun there.
+  if (std::optional<size_t> ended = inv.timeline.premerge
+                                        ? std::nullopt
+                                        : find_end(inv, culprit_of(origin), {failing, bad})) {
+    Origin later = judge(inv, bad, locate(inv, {*ended, bad}, Method::any));
+    return InRange{later};
+  }
+  if (!may_never_pass_here(inv, origin))
+    return BeforeRange{failing, there, origin};
+  Undecided undecided{.reason = fmt::format(
+                          "The test fails here at {} too, but it has passed here on no commit that "
+                          "was tried. It may need something that this build lacks, so this clears "
+                          "nobody.",
+                          inv.name(failing))};
+  if (std::optional<size_t> author = culprit_of(origin))
+    undecided.candidates = {*author};
+  return InRange{undecided};
+}
+
+Cause blame_pull_request(const Investigation &inv, const Fail &merged) {
   size_t base = inv.timeline.good;
   size_t head = inv.timeline.bad;
-  ProbeResult at_base =
-      inv.has_test(base) ? inv.observer.result(inv.clean(base)) : ProbeResult::passes;
-  if (at_base == ProbeResult::fails)
-    return blame_earlier(inv, base);
-  if (at_base == ProbeResult::unknown)
-    return undecided(inv, {},
-                     fmt::format("The pull request fails, but its base gives no answer: it {}.",
-                                 inv.observer.sample(inv.clean(base), 1).describe()));
-
-  bool changes_tool = false;
+  OwnChange found{merged};
+  if (inv.has_test(base)) {
+    if (std::optional<Fail> there = inv.observer.fails(inv.clean(base)))
+      return blame_earlier(inv, base, *there);
+    found.base = inv.observer.passes(inv.clean(base));
+    if (!found.base && !inv.observer.is_test_off(inv.clean(base)))
+      return InRange{Undecided{{},
+                               fmt::format("The pull request fails, but its base gives no answer: "
+                                           "it {}.",
+                                           inv.observer.describe(inv.clean(base)))}};
+  }
   for (size_t commit = base + 1; commit <= head; ++commit)
-    changes_tool = changes_tool || inv.changes_tool(commit);
-  Finding finding{.verdict = Verdict::own_change,
-                  .advice = changes_tool ? Advice::fix_forward : Advice::fix_test,
-                  .evidence = Evidence::parent,
-                  .reason =
-                      fmt::format("The base {} {}, and the pull request merged onto it fails.",
-                                  inv.name(base), inv.has_test(base) ? "passes" : "lacks the test"),
-                  .fails_on = inv.clean(head)};
-  if (changes_tool)
-    if (Probe old_tool = inv.clean(base, inv.id(head));
-        inv.observer.result(old_tool) == ProbeResult::passes)
-      finding.passes_on = old_tool;
-  Location location = locate(inv, {base, head}, Method::history);
-  if (const auto *first = std::get_if<Boundary>(&location))
-    finding.culprit = inv.id(first->commit);
-  else if (const auto *hidden = std::get_if<Hidden>(&location))
-    finding.candidates = undecided(inv, hidden->candidates, "").candidates;
-  return finding;
+    found.changes_tool = found.changes_tool || inv.changes_tool(commit);
+  try {
+    if (found.changes_tool)
+      found.base_with_new_test = inv.observer.passes(inv.clean(base, inv.id(head)));
+    Location location = locate(inv, {base, head}, Method::history);
+    found.commit = commit_of(location);
+    if (const auto *hidden = std::get_if<Hidden>(&location))
+      found.candidates = hidden->candidates;
+  } catch (const BrokenHost &broken) { // which of its commits it is matters little
+    inv.progress.note(broken.what());
+  }
+  return found;
 }
 
 } // namespace
 
-Finding blame(const Investigation &inv) {
+Cause blame(const Investigation &inv, const Fail &bad) {
   if (inv.timeline.premerge)
-    return blame_pull_request(inv);
+    return blame_pull_request(inv, bad);
   Range range{inv.timeline.good, inv.timeline.bad};
   Location location = locate(inv, range, inv.request.quick ? Method::quick : Method::any);
-  if (const auto *floor = std::get_if<FloorFails>(&location); floor && floor->commit == range.floor)
-    return blame_earlier(inv, floor->commit);
-  return judge(inv, range, location);
+  if (const auto *floor = std::get_if<FloorFails>(&location); floor && floor->commit <= range.floor)
+    if (std::optional<Fail> there = inv.observer.fails(inv.clean(floor->commit)))
+      return blame_earlier(inv, floor->commit, *there);
+  return InRange{judge(inv, range.top, location)};
 }
 
 } // namespace culprit::bisect

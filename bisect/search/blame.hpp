@@ -1,16 +1,11 @@
 #pragma once
 
+#include "search/cause.hpp"
 #include "search/locate.hpp"
 
 namespace culprit::bisect {
 
-/// Says who is to blame for the failure at bad, which has been reproduced on a clean build. The
-/// verdict is `regression`, `collision`, `bad-test`, `own-change`, `preexisting` or `inconclusive`.
-Finding blame(const Investigation &inv);
-
-/// Looks at the tip: finds a fix that has landed, or tries the reverts, and gives the advice.
-Finding advise(const Investigation &inv, Finding finding);
-/// The probes that `advise` makes for a regression that the tip still has.
-std::vector<Probe> probes_to_advise(const Investigation &inv, size_t culprit);
+/// Finds where the failure at bad begins, once a clean build has shown it.
+Cause blame(const Investigation &inv, const Fail &bad);
 
 } // namespace culprit::bisect

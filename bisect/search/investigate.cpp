@@ -1,8 +1,12 @@
 #include "culprit/bisect/investigate.hpp"
 
 #include "search/blame.hpp"
+#include "search/to_finding.hpp"
 
 #include <fmt/core.h>
+
+#include <numeric>
+#include <set>
 
 namespace culprit::bisect {
 namespace {
@@ -17,74 +21,87 @@ Probe builders_step(const Investigation &inv) {
   return step;
 }
 
-/// A clean build of bad passes, so the builder's own incremental step may be at fault.
-Finding explain_pass(const Investigation &inv) {
-  size_t good = inv.timeline.good;
-  size_t bad = inv.timeline.bad;
-  if (!inv.timeline.premerge && inv.observer.result(builders_step(inv)) == ProbeResult::fails)
-    return {.verdict = Verdict::stale_build,
-            .advice = Advice::clean_builder,
-            .reason = fmt::format("A clean build of {0} passes, but building {0} on top of {1} "
-                                  "fails: the build misses a dependency.",
-                                  inv.name(bad), inv.name(good))};
-  return {.verdict = Verdict::not_reproduced,
-          .reason = fmt::format("A clean build of {} {} here.", inv.name(bad),
-                                inv.observer.sample(inv.clean(bad), 1).describe())};
-}
-
-Finding explain(const Investigation &inv) {
+Cause find_cause(const Investigation &inv) {
   Probe bad = inv.clean(inv.timeline.bad);
-  if (inv.observer.result(bad) == ProbeResult::passes) {
+  if (inv.observer.passes(bad)) {
     if (!inv.timeline.premerge)
       inv.observer.expect({builders_step(inv)});
     inv.observer.sample(bad, runs_to_rule_out);
   }
-  switch (inv.observer.result(bad)) {
-  case ProbeResult::fails:
-    return advise(inv, blame(inv));
-  case ProbeResult::passes:
-    return explain_pass(inv);
-  case ProbeResult::unknown:
-    break;
+  if (std::optional<Fail> fail = inv.observer.fails(bad))
+    return blame(inv, *fail);
+  std::optional<Pass> pass = inv.observer.passes(bad);
+  if (!pass)
+    return InRange{Undecided{.reason = fmt::format("The failure cannot be shown here: {} {}.",
+                                                   bad.describe(), inv.observer.describe(bad))}};
+  if (inv.timeline.premerge)
+    return NotReproduced{*pass, std::nullopt, inv.observer.describe(bad)};
+  // The builder's own incremental step may be at fault.
+  if (std::optional<Fail> step = inv.observer.fails(builders_step(inv)))
+    return StaleBuild{*pass, *step};
+  return NotReproduced{*pass, inv.observer.passes(builders_step(inv)), inv.observer.describe(bad)};
+}
+
+Finding conclude(const Investigation &inv, const Cause &cause) {
+  TipStatus tip;
+  RevertPlan plan;
+  const Origin *origin = origin_of(cause);
+  bool is_older = std::holds_alternative<BeforeRange>(cause);
+  // A base that is at fault has builders of its own, which say what to revert.
+  if (origin != nullptr && (is_older || culprit_of(*origin)) && !inv.timeline.premerge) {
+    tip = look_at_tip(inv, culprit_of(*origin));
+    if (!is_older || std::holds_alternative<Collision>(*origin) ||
+        std::holds_alternative<BadTest>(*origin))
+      plan = plan_reverts(inv, *origin, tip);
   }
-  return {.reason = fmt::format("The failure cannot be shown here: {} {}.", bad.describe(),
-                                inv.observer.sample(bad, 1).describe())};
+  return to_finding(inv.timeline, inv.observer.failure().value_or(Failure{}).kind, cause, tip,
+                    plan);
 }
 
 /// One binary has both passed and failed. A commit is to blame only if it raises the rate.
-Finding explain_unsteady(const Investigation &inv, const Probe &unsteady) {
+Finding conclude_unsteady(const Investigation &inv, const Probe &unsteady) {
+  Observer &observer = inv.observer;
   size_t good = inv.timeline.good;
   Probe after = inv.clean(inv.timeline.bad);
   Probe before = inv.clean(good, inv.has_test(good) ? Id() : after.commit);
-  if (inv.observer.fails_more(after, before)) {
-    inv.observer.use_rates(after, before);
-    Finding finding = explain(inv);
-    finding.notes.push_back(fmt::format("The failure is not steady: {} {}, and {} {}.",
-                                        before.describe(),
-                                        inv.observer.sample(before, 1).describe(), after.describe(),
-                                        inv.observer.sample(after, 1).describe()));
+  bool is_raised = observer.fails_more(after, before);
+  if (is_raised)
+    observer.use_rates(after, before);
+  const ProbeRecord &at_good = observer.sample(before, 1);
+  const ProbeRecord &at_bad = observer.sample(after, 1);
+  auto counts = [&] {
+    return fmt::format("{} {}, and {} {}", before.describe(), at_good.describe(), after.describe(),
+                       at_bad.describe());
+  };
+  if (is_raised) {
+    Finding finding = conclude(inv, find_cause(inv));
+    finding.notes.push_back(fmt::format("The failure is not steady: {}.", counts()));
+    finding.proofs.clear(); // a run or two of another test would show nothing
     return finding;
   }
-  const ProbeRecord &at_good = inv.observer.sample(before, 1);
-  const ProbeRecord &at_bad = inv.observer.sample(after, 1);
-  if (at_good.passes == 0 && at_bad.passes == 0) { // some other commit is the unsteady one
-    inv.observer.pass_over_unsteady();
-    return explain(inv);
+  if (at_bad.passes == 0 && (at_good.passes == 0 || unsteady != before)) {
+    observer.pass_over_unsteady(); // some other commit is the unsteady one
+    return conclude(inv, find_cause(inv));
   }
-  std::string counts = fmt::format("{} {}, and {} {}", before.describe(), at_good.describe(),
-                                   after.describe(), at_bad.describe());
+  std::string all = counts();
   if (unsteady != after && unsteady != before)
-    counts +=
-        fmt::format("; {} {}", unsteady.describe(), inv.observer.sample(unsteady, 1).describe());
+    all += fmt::format("; {} {}", unsteady.describe(), observer.describe(unsteady));
   if (at_good.failures + at_good.passes == 0)
-    return {.reason =
-                fmt::format("The test is flaky, and good gives no rate to compare: {}.", counts)};
-  return {.verdict = Verdict::flaky,
-          .advice = Advice::none,
-          .reason =
-              fmt::format("One binary both passes and fails, and the range does not raise the "
-                          "rate measurably: {}.",
-                          counts)};
+    return conclude(
+        inv,
+        InRange{Undecided{.reason = fmt::format(
+                              "The test is flaky, and good gives no rate to compare: {}.", all)}});
+  return conclude(inv, Flaky{all});
+}
+
+/// Whether a sibling's runs on a probe gave the result that the probe proves.
+bool agrees(const Observation &seen, const Proof &proof, const Signature &reported) {
+  if (seen.state != Observation::State::ran)
+    return false;
+  if (!proof.fails)
+    return seen.passes > 0 && seen.failures.empty();
+  return seen.passes == 0 && seen.failures.size() == 1 &&
+         reported.admits(Signature(seen.failures.front().failure));
 }
 
 } // namespace
@@ -95,22 +112,51 @@ Finding investigate(const Request &request, History &history, Lab &lab, Progress
   Finding finding;
   try {
     try {
-      finding = explain(inv);
+      finding = conclude(inv, find_cause(inv));
     } catch (const Unsteady &unsteady) {
       progress.note("the test both passes and fails, so its failure rates are compared");
-      finding = explain_unsteady(inv, unsteady.probe);
+      finding = conclude_unsteady(inv, unsteady.probe);
     }
   } catch (const BrokenHost &broken) {
-    finding = {.verdict = Verdict::infrastructure,
-               .advice = Advice::none,
-               .reason = fmt::format("A machine failed, not a commit: {}.", broken.what())};
+    finding = conclude(inv, MachineFailed{broken.what()});
   }
   finding.failure = observer.failure();
   finding.probes = observer.records();
   finding.rounds = observer.rounds();
+  Probe bad = inv.clean(request.timeline.bad);
   if (!finding.fails_on && finding.verdict == Verdict::inconclusive && finding.failure)
-    finding.fails_on = inv.clean(request.timeline.bad);
+    finding.fails_on = bad;
+  // Where the tip does not show it, only bad ties another test's failure to the report.
+  if (finding.verdict == Verdict::fixed && !finding.proofs.empty())
+    finding.proofs.push_back({bad, true});
   return finding;
+}
+
+std::vector<bool> share_verdict(const Finding &finding, const std::vector<Sibling> &siblings,
+                                Lab &lab) {
+  // With three runs on each probe, a flaky test hardly ever agrees by chance.
+  constexpr size_t most_with_more_runs = 100;
+  unsigned runs = siblings.size() <= most_with_more_runs ? 3 : 1;
+  std::vector<size_t> left(finding.proofs.empty() ? 0 : siblings.size());
+  std::iota(left.begin(), left.end(), 0);
+  std::set<Probe> done;
+  for (const Proof &proof : finding.proofs) {
+    if (left.empty() || !done.insert(proof.probe).second)
+      continue;
+    OtherTests tests{.runs = runs};
+    for (size_t sibling : left)
+      tests.paths.push_back(siblings[sibling].path);
+    std::vector<Observation> seen = lab.observe_others(proof.probe, tests);
+    std::vector<size_t> agreeing;
+    for (size_t i = 0; i < seen.size(); ++i)
+      if (agrees(seen[i], proof, Signature(siblings[left[i]].reported)))
+        agreeing.push_back(left[i]);
+    left = std::move(agreeing);
+  }
+  std::vector<bool> shares(siblings.size());
+  for (size_t sibling : left)
+    shares[sibling] = true;
+  return shares;
 }
 
 } // namespace culprit::bisect

@@ -45,6 +45,7 @@ struct Investigation {
   }
 
   bool has_test(size_t commit) const { return history.test_at(id(commit)).usable; }
+  bool lacks_test(size_t commit) const { return history.test_at(id(commit)).version.empty(); }
   bool changes_test(size_t commit) const {
     return history.test_at(id(commit)).version != history.test_at(id(commit - 1)).version;
   }

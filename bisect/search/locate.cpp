@@ -1,6 +1,7 @@
 #include "search/locate.hpp"
 
-#include "search/blame.hpp"
+#include "search/later_commits.hpp"
+#include "search/revert_plan.hpp"
 #include "search/search.hpp"
 
 #include <fmt/core.h>
@@ -72,7 +73,7 @@ private:
       return true;
     if (clean_result(commit - 1) == ProbeResult::unknown && range_.pinned.empty() &&
         inv_.changes_test(commit))
-      return inv_.observer.state(inv_.clean(commit - 1)) == Observation::State::not_run;
+      return inv_.observer.is_test_off(inv_.clean(commit - 1));
     return clean_result(commit - 1) == ProbeResult::passes &&
            (!inv_.observer.uses_rates() ||
             inv_.observer.fails_more(inv_.clean(commit, range_.pinned),
@@ -122,7 +123,7 @@ private:
     if (!narrowed.reverted)
       return std::nullopt;
     if (is_boundary(*commit))
-      return Boundary{*commit};
+      return Boundary{.commit = *commit, .top_passes_without = early_ == commit};
     if (clean_result(*commit) == ProbeResult::passes && *commit < range_.top) {
       range_.floor = *commit;
     } else if (!lacks_test(*commit - 1) && clean_result(*commit - 1) == ProbeResult::fails) {
@@ -155,7 +156,7 @@ private:
   }
 
   Location boundary_at(size_t commit) {
-    Boundary boundary{commit};
+    Boundary boundary{.commit = commit, .top_passes_without = early_ == commit};
     if (early_ && *early_ != commit &&
         revert_passes(inv_, revert_probe(inv_, whole_, *early_, true)))
       boundary.also_reverts = early_;
@@ -192,25 +193,87 @@ private:
   std::optional<size_t> early_;
 };
 
+/// The last commit before a stretch that disables the test, if the test already fails there. The
+/// commit that ends such a stretch only shows an older failure again.
+std::optional<size_t> failing_before_disabled(const Investigation &inv, size_t enabling) {
+  auto is_disabled = [&](size_t commit) {
+    return !inv.lacks_test(commit) &&
+           (!inv.has_test(commit) || inv.observer.is_test_off(inv.clean(commit)));
+  };
+  if (!inv.changes_test(enabling) || !is_disabled(enabling - 1))
+    return std::nullopt;
+  for (size_t commit = enabling - 1; commit > 0; --commit)
+    if (inv.changes_test(commit) && !is_disabled(commit - 1))
+      return inv.has_test(commit - 1) && inv.observer.fails(inv.clean(commit - 1))
+                 ? std::optional(commit - 1)
+                 : std::nullopt;
+  return std::nullopt;
+}
+
+/// A later commit that reverts `commit`, and is not seen to fail.
+std::optional<size_t> later_revert(const Investigation &inv, size_t commit, const Range &range) {
+  for (size_t later = commit + 1; later < range.top; ++later)
+    if (inv.history.undoes(inv.id(later), inv.id(commit)) &&
+        !inv.observer.fails(inv.clean(later, range.pinned)))
+      return later;
+  return std::nullopt;
+}
+
+/// Where the search has found a commit, its failure may have ended before the top. Then this gives
+/// the commit to go on from, or what is known of the later failure.
+std::variant<size_t, Location> check_that_it_lasts(const Investigation &inv, const Range &range,
+                                                   const Location &found) {
+  size_t commit = commit_of(found).value();
+  if (std::optional<size_t> revert = later_revert(inv, commit, range))
+    return *revert;
+  const auto *boundary = std::get_if<Boundary>(&found);
+  if (boundary == nullptr || boundary->top_passes_without || boundary->also_reverts ||
+      commit == range.top)
+    return found;
+  Aftermath after = follow_up(inv, commit, {commit, range.top, range.pinned});
+  if (after.ended_at)
+    return *after.ended_at;
+  if (!after.second)
+    return found;
+  // The first breakage may have ended under the second, or among commits that give no answer.
+  Probe without = without_stack(inv, range.top, {*after.second}, true, range.pinned);
+  if (revert_passes(inv, without))
+    return Reverted{*after.second, without};
+  std::optional<Stack> others = make_applicable(inv, {*after.second}, range.top, range.pinned);
+  if (others && inv.observer.fails(without_stack(inv, range.top, *others, true, range.pinned)))
+    return found;
+  return Hidden{{commit, *after.second}};
+}
+
 } // namespace
 
 Location locate(const Investigation &inv, Range range, Method method) {
+  const size_t top = range.top;
   for (;;) {
     Location found = Locator(inv, range, method).run();
-    const auto *boundary = std::get_if<Boundary>(&found);
-    const auto *reverted = std::get_if<Reverted>(&found);
-    if (boundary == nullptr && reverted == nullptr)
+    std::optional<size_t> commit = commit_of(found);
+    if (!commit)
       return found;
-    // If that commit was reverted, and is not seen to fail then, today's failure begins later.
-    size_t commit = boundary != nullptr ? boundary->commit : reverted->commit;
-    size_t later = commit + 1;
-    while (later < range.top &&
-           (!inv.history.undoes(inv.id(later), inv.id(commit)) ||
-            inv.observer.result(inv.clean(later, range.pinned)) == ProbeResult::fails))
-      ++later;
-    if (later >= range.top)
+    if (std::optional<size_t> older =
+            range.pinned.empty() && std::holds_alternative<Boundary>(found)
+                ? failing_before_disabled(inv, *commit)
+                : std::nullopt;
+        older && *older > range.floor) {
+      range.top = *older;
+      continue;
+    }
+    if (auto *boundary = std::get_if<Boundary>(&found); boundary != nullptr && range.top != top)
+      boundary->top_passes_without = false;
+    range.top = top;
+    try {
+      auto next = check_that_it_lasts(inv, range, found);
+      if (const auto *location = std::get_if<Location>(&next))
+        return *location;
+      range.floor = std::get<size_t>(next);
+    } catch (const BrokenHost &broken) { // which takes nothing away from what has been shown
+      inv.progress.note(broken.what());
       return found;
-    range.floor = later;
+    }
   }
 }
 

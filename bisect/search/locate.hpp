@@ -20,6 +20,7 @@ struct Boundary {
   size_t commit;
   /// Another commit, without which the top passes.
   std::optional<size_t> also_reverts;
+  bool top_passes_without = false;
 };
 /// The top passes without the commit; its own tree or its parent's gives no answer, or was not
 /// built.
@@ -37,12 +38,20 @@ struct FloorFails {
 };
 using Location = std::variant<Boundary, Reverted, Hidden, FloorFails>;
 
+inline std::optional<size_t> commit_of(const Location &location) {
+  if (const auto *boundary = std::get_if<Boundary>(&location))
+    return boundary->commit;
+  const auto *reverted = std::get_if<Reverted>(&location);
+  return reverted != nullptr ? std::optional(reverted->commit) : std::nullopt;
+}
+
 enum class Method : std::uint8_t {
   history, ///< no reverts
   any,
   quick, ///< any, and a revert that passes is the answer
 };
 
+/// Finds the beginning of the failure that the top has, and not of one that ended on the way.
 Location locate(const Investigation &inv, Range range, Method method);
 
 /// Looks back from `failing` in growing steps for a range that begins with a pass, or with a commit

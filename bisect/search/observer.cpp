@@ -103,12 +103,17 @@ size_t Observer::first_answered(const std::vector<Probe> &probes) {
 const ProbeRecord &Observer::sample(const Probe &probe, unsigned runs) {
   auto [found, is_new] = entries_.try_emplace(probe, Entry{{probe}, {}, 0, entries_.size()});
   Entry &entry = found->second;
+  if (entry.state == Observation::State::broken_host)
+    throw BrokenHost(entry.record.other);
   if (entry.asked >= runs || entry.state != Observation::State::ran)
     return entry.record;
   Observation seen = ask({probe, runs - std::exchange(entry.asked, runs)});
-  if (seen.state == Observation::State::broken_host)
-    throw BrokenHost(seen.detail);
   entry.state = seen.state;
+  entry.is_disabled = seen.is_disabled;
+  if (seen.state == Observation::State::broken_host) {
+    entry.record.other = seen.detail;
+    throw BrokenHost(seen.detail);
+  }
   if (seen.state != Observation::State::ran)
     entry.record.other = seen.detail;
   entry.record.passes += seen.passes;
@@ -137,6 +142,25 @@ ProbeResult Observer::result(const Probe &probe) {
   if (record.failures > 0)
     return ProbeResult::fails;
   return record.passes > 0 && record.other.empty() ? ProbeResult::passes : ProbeResult::unknown;
+}
+
+std::optional<Pass> Observer::passes(const Probe &probe) {
+  return result(probe) == ProbeResult::passes ? std::optional(Pass(probe)) : std::nullopt;
+}
+
+std::optional<Fail> Observer::fails(const Probe &probe) {
+  return result(probe) == ProbeResult::fails ? std::optional(Fail(probe)) : std::nullopt;
+}
+
+bool Observer::is_test_off(const Probe &probe) {
+  result(probe);
+  const Entry &entry = entries_.at(probe);
+  return entry.state == Observation::State::no_test || entry.is_disabled;
+}
+
+bool Observer::has_seen_a_pass() const {
+  return std::ranges::any_of(entries_,
+                             [](const auto &entry) { return entry.second.record.passes > 0; });
 }
 
 // Wald's sequential test.

@@ -28,6 +28,21 @@ inline constexpr unsigned runs_to_confirm = 10;
 /// The runs that are enough to tell failure rates of 10% and 0% apart, beyond doubt.
 inline constexpr unsigned runs_for_a_rate = 240;
 
+/// Proof that the runs of a probe had this result. Only the Observer, which made them, gives one.
+template <ProbeResult Result> class Shown {
+public:
+  const Probe &probe() const { return probe_; }
+  Proof proof() const { return {probe_, Result == ProbeResult::fails}; }
+
+private:
+  friend class Observer;
+  explicit Shown(Probe probe) : probe_(std::move(probe)) {}
+
+  Probe probe_;
+};
+using Pass = Shown<ProbeResult::passes>;
+using Fail = Shown<ProbeResult::fails>;
+
 class Observer {
 public:
   Observer(Lab &lab, const Request &request, Progress &progress);
@@ -36,6 +51,14 @@ public:
   /// admits becomes the one under investigation.
   const ProbeRecord &sample(const Probe &probe, unsigned runs);
   ProbeResult result(const Probe &probe);
+  std::optional<Pass> passes(const Probe &probe);
+  std::optional<Fail> fails(const Probe &probe);
+  /// Why a probe gives no answer, or how often it has passed and failed.
+  std::string describe(const Probe &probe) { return sample(probe, 1).describe(); }
+  /// Whether the probe's tree builds, and lacks the test or keeps it from counting.
+  bool is_test_off(const Probe &probe);
+  /// Whether the test has passed on any probe, so that this machine can pass it at all.
+  bool has_seen_a_pass() const;
   /// Says which results will probably be asked for next, the most needed first. A lab with workers
   /// to spare makes those probes meanwhile. Nothing counts as seen until it is asked for.
   void expect(std::vector<Probe> probes) { expected_ = std::move(probes); }
@@ -60,6 +83,7 @@ private:
     Observation::State state = Observation::State::ran;
     unsigned asked = 0;
     size_t order = 0;
+    bool is_disabled = false;
   };
   struct Rates {
     double failing;

@@ -224,9 +224,9 @@ Replay replay(const Test &test, const Setting &setting) {
     return condition == "*" || evaluate(condition, features) == true;
   };
   if (auto unmet = std::ranges::find_if_not(test.required, holds); unmet != test.required.end())
-    return {unsupported, CouldNotRun{fmt::format("it requires `{}`", *unmet)}};
+    return {unsupported, CouldNotRun{fmt::format("it requires `{}`", *unmet), true}};
   if (auto met = std::ranges::find_if(test.unsupported, holds); met != test.unsupported.end())
-    return {unsupported, CouldNotRun{fmt::format("it is unsupported on `{}`", *met)}};
+    return {unsupported, CouldNotRun{fmt::format("it is unsupported on `{}`", *met), true}};
 
   Replay result;
   try {
@@ -241,7 +241,7 @@ Replay replay(const Test &test, const Setting &setting) {
     result.result = *result.first_failure;
   } else if (result.first_failure) {
     result.code = xfail;
-    result.result = CouldNotRun{"it is marked XFAIL, and fails as expected"};
+    result.result = CouldNotRun{"it is marked XFAIL, and fails as expected", true};
   } else if (expected) {
     result.code = xpass;
     result.result = Failed{{.kind = Kind::xpass}};

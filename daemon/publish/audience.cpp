@@ -31,7 +31,8 @@ bool acquits(const triage::Diagnosis &one, const Blamed &blamed,
   auto is_theirs = [&](const bisect::Id &id) {
     return !id.empty() && (id == blamed.commit || pull_request_of(id) == blamed.pull_request);
   };
-  return !is_theirs(finding.culprit) &&
+  return !is_theirs(finding.culprit) && !is_theirs(finding.collided_with) &&
+         !is_theirs(finding.broken_again_by) &&
          (finding.verdict == Verdict::fixed || !is_theirs(finding.related));
 }
 
@@ -74,6 +75,9 @@ std::optional<Message> premerge_message(const std::vector<triage::Diagnosis> &fi
   std::ranges::stable_partition(sure, [](const triage::Diagnosis &one) {
     return one.finding.verdict == Verdict::own_change;
   });
+  // "Not your change" needs an answer for each failure.
+  if (sure.front().finding.verdict != Verdict::own_change && sure.size() < findings.size())
+    return std::nullopt;
   std::string text = sure.front().finding.verdict == Verdict::own_change ? triage::comment(sure)
                                                                          : triage::acquittal(sure);
   if (size_t open = findings.size() - sure.size(); open > 0)

@@ -26,8 +26,9 @@ public:
       machine_ = infrastructure_failure_in(text);
     if (error_)
       return;
-    if (std::optional<std::string> message = build_error_in(text))
-      error_ = {Kind::build, read_failure(text).value_or(Failure{}).tool, *message};
+    error_ = build_failure_in(text);
+    if (error_)
+      error_->tool = read_failure(text).value_or(Failure{}).tool;
   }
 
   void close(Reading &reading, bool complete) override {

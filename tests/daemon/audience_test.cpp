@@ -76,7 +76,8 @@ TEST_CASE("a pull request is cleared only of failures that have an answer") {
   std::optional<Message> mixed =
       premerge_message({found(Verdict::preexisting), found(Verdict::own_change)});
   CHECK(mixed->text.starts_with("**Verdict: own-change.**"));
-  CHECK_THAT(premerge_message({found(Verdict::flaky), found(Verdict::inconclusive)})->text,
+  CHECK_FALSE(premerge_message({found(Verdict::flaky), found(Verdict::inconclusive)}));
+  CHECK_THAT(premerge_message({found(Verdict::own_change), found(Verdict::inconclusive)})->text,
              has_text("no answer for 1 other failure"));
 }
 

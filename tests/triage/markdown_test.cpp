@@ -24,5 +24,5 @@ TEST_CASE("a comment stays within GitHub's limit, with its fences closed") {
 
 TEST_CASE("JSON stays valid whatever bytes a tool prints") {
   CHECK_THAT(to_json(reducer::Result{.signature = "caf\xC3\xA9 \xFF\xE2"}),
-             has_text("\"signature\":\"caf\xC3\xA9 \","));
+             has_text("\"signature\":\"caf\xC3\xA9 \uFFFD\uFFFD\","));
 }

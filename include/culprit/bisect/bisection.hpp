@@ -25,6 +25,9 @@ public:
   ~Bisector();
 
   Finding investigate(const Subject &subject, const Request &request);
+  /// Which of the siblings share the finding of the latest investigation, as runs on its builds
+  /// show.
+  std::vector<bool> share_verdict(const Finding &finding, const std::vector<Sibling> &siblings);
   /// For a probe of the latest investigation; nothing if its tree does not build.
   std::optional<Bench> bench(const Probe &probe);
   /// The same, with these programs of the tree beside those that the test runs.

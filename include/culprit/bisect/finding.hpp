@@ -56,9 +56,20 @@ struct ProbeRecord {
 /// A revert tried at the tip.
 struct RevertTrial {
   Id commit;
+  /// It applies, builds and ends the failure, and no other test that was tried fails because of it.
   bool green = false;
   std::string obstacle;       ///< why not
-  std::vector<Id> dependents; ///< later commits that change the same files
+  std::vector<Id> dependents; ///< later commits that stand in its way
+  /// The later commits that are reverted with it, newest first. They go before `commit`.
+  std::vector<Id> together_with;
+  unsigned other_tests = 0; ///< how many were run on the result
+  Strings newly_failing;    ///< those of them that fail only there
+};
+
+/// What the runs of a probe have shown, where a verdict rests on that.
+struct Proof {
+  Probe probe;
+  bool fails = false;
 };
 
 /// Every field that is set rests on runs in `probes`.
@@ -81,6 +92,14 @@ struct Finding {
   /// The longest chain of observations of which each was asked for after the one before had ended.
   unsigned rounds = 0;
   std::string probe_builder; ///< the fleet's builder that made the probes; empty for this machine
+
+  /// For `fixed`: the verdict that it would have been without the fix.
+  Verdict before_fix = Verdict::regression;
+  Id collided_with;          ///< for `fixed`, where that was a collision: the earlier commit
+  Id broken_again_by;        ///< a later commit that breaks the test too, or again after the fix
+  bool tip_is_clear = false; ///< for `fixed`: the failure was shown to be over at the tip itself
+  /// Another test that gives these results shares the verdict. Empty if none can.
+  std::vector<Proof> proofs;
 };
 
 } // namespace culprit::bisect

@@ -28,4 +28,15 @@ struct Request {
 
 Finding investigate(const Request &request, History &history, Lab &lab, Progress &progress);
 
+/// Another failing test of the same report.
+struct Sibling {
+  std::string path; ///< from the repository's root
+  Failure reported;
+};
+
+/// Runs the siblings on the probes that decided a finding, and says for each whether it gave the
+/// same results there, and so shares the verdict.
+std::vector<bool> share_verdict(const Finding &finding, const std::vector<Sibling> &siblings,
+                                Lab &lab);
+
 } // namespace culprit::bisect

@@ -3,6 +3,7 @@
 
 #include "culprit/bisect/repository.hpp"
 #include "culprit/core/failure.hpp"
+#include "culprit/core/interrupt.hpp"
 
 #include <cstdint>
 #include <optional>
@@ -57,6 +58,8 @@ struct Observation {
   std::vector<Sighting> failures;
   std::string log;    ///< the end of what the build and the test printed
   std::string worker; ///< empty for this machine
+  /// With `not_run`: the tree itself keeps the test from counting, as unsupported or as XFAIL.
+  bool is_disabled = false;
 };
 
 /// Outputs of the build that the same commits make stale.
@@ -71,6 +74,14 @@ struct Survey {
   std::vector<bool> changes_tool;
   std::vector<WorkUnit> units;
   double seconds_per_probe = 1; ///< checking out, linking and testing
+};
+
+/// Tests beside the one under investigation.
+struct OtherTests {
+  Strings paths; ///< from the repository's root
+  unsigned runs = 1;
+  bool may_build = true;         ///< if not, a test that needs a further tool gives no answer
+  std::optional<Seconds> budget; ///< no test is begun after this long
 };
 
 class Lab {
@@ -92,6 +103,12 @@ public:
   virtual void expect(const std::vector<Question> & /*questions*/) {}
   /// Waits until one of the expected questions can be observed at once, and returns its index.
   virtual size_t first_answered() { return 0; }
+
+  /// An observation of each of the tests as the probe's tree has it. None if the lab cannot.
+  virtual std::vector<Observation> observe_others(const Probe & /*probe*/,
+                                                  const OtherTests & /*tests*/) {
+    return {};
+  }
 };
 
 /// A commit's copy of the test.
@@ -110,6 +127,10 @@ public:
   virtual bool undoes(const Id &later, const Id &commit) = 0;
   /// Whether the two change a common file.
   virtual bool overlaps(const Id &later, const Id &commit) = 0;
+  /// The other tests that a commit adds, changes or removes, by their paths.
+  virtual Strings tests_changed_by(const Id & /*commit*/) { return {}; }
+  /// The other tests in the test's folder at a commit, those with the nearest names first.
+  virtual Strings neighbours_at(const Id & /*commit*/) { return {}; }
 };
 
 } // namespace culprit::bisect

@@ -92,6 +92,9 @@ public:
   /// The files that differ, found without entering equal folders. An empty id is the empty tree.
   std::vector<Change> changes(const Id &from_tree, const Id &to_tree) const;
   std::vector<Change> changes(const Commit &commit) const;
+  /// The files that have moved, as git tells by their contents: the old path and the new of each.
+  std::vector<std::pair<std::string, std::string>> renames(const Id &from_tree,
+                                                           const Id &to_tree) const;
   /// The added and removed lines of a change, and the headings of their hunks.
   std::string changed_lines(const Change &change) const;
   /// A diff for `git apply`.

@@ -31,11 +31,11 @@ struct Failure {
   std::string message;  ///< verbatim, without a lead-in such as `LLVM ERROR: `
   std::string pass;     ///< as the stack dump names it
   std::string function; ///< without `@`
-  std::string file;     ///< the compiler's source file, for an assertion or unreachable
+  std::string file;     ///< the source file of an assertion, an unreachable or a compile error
   Strings frames;       ///< innermost first, without the signal handler's
   int signal = 0;
   std::string directive; ///< of a mismatch, such as `CHECK-NEXT`
-  size_t check_line = 0; ///< where that directive is
+  size_t check_line = 0; ///< where that directive is, or the line of a compile error
   std::string run_line;  ///< as written in the test; known at least for a mismatch
 };
 
@@ -78,7 +78,10 @@ std::optional<Failure> read_failure(std::string_view output);
 
 /// The message of a compiler's, a linker's or CMake's error line; nothing for any other line.
 std::optional<std::string> build_error_in(std::string_view line);
-/// The same, but only for what a tool that reads IR cannot print, such as an error in a C++ file.
+/// The same as a failure, with the error's place if the line has one.
+std::optional<Failure> build_failure_in(std::string_view line);
+/// Like `build_error_in`, but only for what a tool that reads IR cannot print, such as an error in
+/// a C++ file.
 std::optional<std::string> build_only_error_in(std::string_view line);
 /// The first error's message in a build's log, or else its last line.
 std::string first_build_error(std::string_view log);

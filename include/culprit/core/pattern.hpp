@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace culprit {
 
@@ -26,6 +27,15 @@ inline re2::StringPiece piece(std::string_view text) { return {text.data(), text
 template <typename... Captures>
 bool matches(std::string_view text, const Pattern &pattern, Captures *...captures) {
   return RE2::PartialMatch(piece(text), pattern, captures...);
+}
+
+/// The pattern's one group in each of its matches.
+inline std::vector<std::string> all_matches(std::string_view text, const Pattern &pattern) {
+  std::vector<std::string> found;
+  re2::StringPiece rest = piece(text);
+  for (std::string match; RE2::FindAndConsume(&rest, pattern, &match);)
+    found.push_back(match);
+  return found;
 }
 
 /// `text` with every match rewritten; `\1` in `rewrite` is the first group.

@@ -20,6 +20,7 @@ struct Failed {
 /// No evidence either way.
 struct CouldNotRun {
   std::string reason;
+  bool is_disabled = false; ///< the test is unsupported, or fails as its XFAIL expects
 };
 using RunResult = std::variant<Passed, Failed, CouldNotRun>;
 

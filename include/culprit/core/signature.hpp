@@ -23,6 +23,8 @@ public:
   std::string text() const;
 
 private:
+  bool admits_build_error(const Signature &run) const;
+
   Kind kind_;
   std::string pass_;
   std::string message_;
@@ -31,6 +33,8 @@ private:
   int signal_ = 0;       ///< of a crash without a message
   bool needs_frames_ = false;
   Strings frames_;
+  std::string place_; ///< of a compile error: the file and the line
+  Strings names_;     ///< the identifiers that a compile or link error quotes
 };
 
 } // namespace culprit
