@@ -14,13 +14,15 @@ bisect::PinnedInput pinned_input(const Arguments &arguments) {
                             arguments.command};
   if (!input.command.empty() || !contains(input.text, "RUN:"))
     check_tool_command(input.command);
-  // A command pasted from a log names one build's tool, and each commit has to run its own.
+  // A command pasted from a log has the path of one build's tool. Keep only the name, so that each
+  // commit runs the tool built from it.
   if (!input.command.empty())
     input.command.front() = tool_name(input.command.front());
   return input;
 }
 
-/// A path that the shell has completed into the clone is taken from the clone's root.
+/// If `test` is the path of a file inside the clone, as shell completion produces, makes it
+/// relative to the clone's root.
 std::string within(const fs::path &clone, const std::string &test) {
   std::error_code ignored;
   if (!fs::is_regular_file(test, ignored) || !is_within(fs::absolute(test).parent_path(), clone))

@@ -1,4 +1,4 @@
-// The commands, apart from how their flags are parsed. Each returns its exit status.
+// The subcommands, separate from the parsing of their flags. Each returns its exit status.
 #pragma once
 
 #include "cli/console.hpp"
@@ -45,7 +45,7 @@ int triage_command(const Arguments &given, const Config &config, Console &consol
 int serve_command(const Arguments &arguments, const Config &config, Console &console);
 int status_command(const Arguments &arguments, const Config &config, Console &console);
 int doctor_command(const Arguments &arguments, const Config &config, Console &console);
-/// What the daemon starts for each case. It is not for people.
+/// Runs the job process that the daemon starts for each case. It is not meant to be run by hand.
 int worker_command(const Arguments &arguments, const Config &config, Console &console);
 
 } // namespace culprit::cli

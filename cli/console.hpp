@@ -13,7 +13,8 @@ class logger; // NOLINT(readability-identifier-naming)
 
 namespace culprit::cli {
 
-/// `text` without control characters but line feeds and tabs, so that it cannot steer a terminal.
+/// Returns `text` without control characters other than line feed and tab, so that it cannot send
+/// escape sequences to a terminal.
 std::string printable(std::string_view text);
 /// Writes the result. Throws an Error if standard output cannot take it.
 void print(std::string_view text);

@@ -207,7 +207,7 @@ int run(const Strings &words) {
 
 int main(int argc, char **argv) {
   int status = culprit::cli::run({argv + 1, argv + argc});
-  // Dying by the signal tells a calling shell to stop too.
+  // Re-raise the signal, so that a calling shell sees that it killed us and stops too.
   if (int signal = culprit::stopping_signal(); signal != 0)
     static_cast<void>(std::raise(signal));
   return status;

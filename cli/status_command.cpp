@@ -24,7 +24,7 @@ std::string find_daemon(const Config &config) {
   return fmt::format("http://{}:{}", host, daemon.port);
 }
 
-/// The API's answer, which has to have `key`.
+/// Fetches `path` from the daemon's API. Throws unless the reply is an object that has `key`.
 json::object ask(const std::string &url, std::string_view path, std::string_view key) {
   net::Reply reply;
   try {

@@ -10,7 +10,8 @@
 namespace culprit::cli {
 namespace {
 
-/// A comment that quotes a test is short; a log that holds no failure may be huge.
+/// Larger files are not searched for a quoted test: a comment that quotes one is short, while a log
+/// without a failure may be huge.
 constexpr std::uintmax_t max_comment_size = 1U << 20U;
 
 class ToConsole : public job::Listener {
@@ -23,7 +24,8 @@ private:
   Console &console_;
 };
 
-/// The Buildbot comments on a pull request only when its commit alone turned the builder red.
+/// Defaults the range to the commit of the report's pull request, or else --bad to the tip.
+/// Buildbot comments on a pull request only when its commit alone turned the builder red.
 void add_default_range(Arguments &arguments, const reports::Report &report,
                        const bisect::Repository &repository, const Config &config) {
   if (report.premerge || !arguments.bad.empty())
@@ -40,7 +42,8 @@ void add_default_range(Arguments &arguments, const reports::Report &report,
     arguments.good = repository.commit(merged).parent;
 }
 
-/// Reads a build's logs, and takes from its builder's history what the flags leave open.
+/// Reads a build's logs, and fills in --good and --bad from the builder's history if they are not
+/// given.
 reports::Report read_build(Arguments &arguments, const Config &config, Console &console) {
   std::optional<buildbot::BuildAddress> address = buildbot::parse_build_url(arguments.report);
   if (!address)
@@ -58,7 +61,8 @@ reports::Report read_build(Arguments &arguments, const Config &config, Console &
   if (!arguments.good.empty())
     return report;
   bisect::Repository repository = open_repository(config);
-  repository.resolve(outcome.build.revision); // says what to do if the clone lacks it
+  // If the clone lacks the commit, this throws an error that says what to do.
+  repository.resolve(outcome.build.revision);
   buildbot::History history(client, &repository);
   if (auto news = history.news(outcome, report.failures)) {
     if (size_t old = report.failures.size() - news->failures.size(); old > 0)

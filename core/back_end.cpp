@@ -17,7 +17,8 @@ std::string back_end_of(std::string_view architecture) {
        {"s390x", "SystemZ"},   {"systemz", "SystemZ"}, {"hexagon", "Hexagon"},
        {"avr", "AVR"},         {"msp430", "MSP430"},   {"lanai", "Lanai"},
        {"xcore", "XCore"},     {"spirv", "SPIRV"},     {"dxil", "DirectX"}});
-  if (architecture == "ve") // which is the start of many other words
+  // "ve" is matched exactly, because it is a prefix of many other words.
+  if (architecture == "ve")
     return "VE";
   for (const auto &[prefix, back_end] : by_prefix)
     if (architecture.starts_with(prefix))

@@ -45,7 +45,8 @@ std::vector<char *> pointers_to(Strings &strings) {
   return result;
 }
 
-/// What the forks need, made before them.
+/// The arguments and environment for exec, prepared before forking because the forks must not
+/// allocate.
 struct Launch {
   explicit Launch(const Command &command)
       : words(command.argv), variables(environment_with(command.environment)), cwd(command.cwd) {}
@@ -76,10 +77,12 @@ void set_limit(__rlimit_resource resource, rlim_t value) {
 
 /// Returns only if the program could not be started.
 void become_program(const Launch &launch, const Limits &limits) {
-  // Not a session: Linux schedules each of those by itself, whatever Culprit's niceness is.
+  // Start a process group rather than a session: Linux schedules each session separately, which
+  // would defeat Culprit's niceness.
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // The kernel ignores a limit of 0 where cores are piped to a handler, but honours 1.
+  // Disable core dumps. The kernel ignores a limit of 0 when cores are piped to a handler, but
+  // honours a limit of 1.
   set_limit(RLIMIT_CORE, 1);
   if (limits.output)
     set_limit(RLIMIT_FSIZE, *limits.output);
@@ -103,7 +106,7 @@ void kill_descendants() {
   }
 }
 
-/// Waits for the program to end, or for Culprit to hang up.
+/// Waits until the program ends or Culprit closes its end of the socket.
 Ending await(pid_t program, int lifeline) {
   sigset_t child_ended;
   sigemptyset(&child_ended);
@@ -181,7 +184,8 @@ Child::~Child() {
 }
 
 Ending Child::wait() {
-  Ending ending{Ending::How::signalled, SIGKILL}; // stands if the supervisor itself was killed
+  // This value is returned if the supervisor was killed before it could report.
+  Ending ending{Ending::How::signalled, SIGKILL};
   static_cast<void>(TEMP_FAILURE_RETRY(recv(lifeline_.get(), &ending, sizeof ending, 0)));
   return ending;
 }

@@ -96,7 +96,8 @@ std::string read_file(const fs::path &path) {
 }
 
 void write_file(const fs::path &path, std::string_view data) {
-  std::error_code ignored; // open_file reports what follows from it
+  // If the folder cannot be created, open_file reports the error.
+  std::error_code ignored;
   fs::create_directories(path.parent_path(), ignored);
   Fd fd = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
   if (!write_all(fd.get(), data))
@@ -104,7 +105,7 @@ void write_file(const fs::path &path, std::string_view data) {
 }
 
 void replace_file(const fs::path &path, std::string_view data) {
-  // Renaming would replace a device or a link, where the user means to write through it.
+  // Write in place: renaming would replace a device or a link that the user means to write through.
   if (fs::exists(path) && !fs::is_regular_file(path)) {
     write_file(path, data);
     return;

@@ -16,7 +16,7 @@
 namespace culprit {
 namespace {
 
-// A signal handler can reach nothing but globals.
+// These are global because a signal handler can reach nothing else.
 std::atomic<int> received_signal = 0;
 std::atomic<int> signal_event = -1;
 
@@ -42,7 +42,7 @@ void stop_on_signals() {
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
-  // Under nohup a hang-up stays ignored.
+  // If SIGHUP is ignored, as it is under nohup, leave it ignored.
   struct sigaction hang_up{};
   if (sigaction(SIGHUP, nullptr, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN)
     sigaction(SIGHUP, &action, nullptr);

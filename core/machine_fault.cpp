@@ -11,8 +11,8 @@ namespace {
 
 enum class Place : std::uint8_t {
   clause,    ///< after `: ` or `] `
-  start,     ///< of the line
-  symptom,   ///< at the start of the line; it only follows from a fault, so it makes no message
+  start,     ///< at the start of the line
+  symptom,   ///< like `start`, but only a consequence of a fault, so it gives no message
   elsewhere, ///< no line of a report shows a fault by this phrase alone
 };
 
@@ -69,7 +69,8 @@ std::optional<std::string> phrase_at(size_t index, std::string_view text) {
   return std::string(literal) + rest;
 }
 
-/// The message of the phrase that `text` begins with, if that may stand at this place.
+/// Returns the message of the phrase that `text` begins with, if the phrase counts at this
+/// position: the start of a line, or of a clause.
 std::optional<std::string> phrase_beginning(std::string_view text, bool starts_line) {
   for (size_t i = 0; i < phrases.size() && !text.empty(); ++i) {
     const Phrase &phrase = phrases[i];
@@ -115,7 +116,7 @@ std::optional<Failure> infrastructure_failure_in(std::string_view line) {
     message = lost_worker_in(line);
   if (!message)
     any_clause(line, [&](std::string_view rest) {
-      // Python puts the number of the error first.
+      // Python prints "[Errno N] " before the message.
       if (rest.starts_with("[Errno") && contains(rest, "] "))
         rest.remove_prefix(rest.find("] ") + 2);
       return (message = phrase_beginning(rest, false)).has_value();

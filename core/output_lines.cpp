@@ -9,7 +9,8 @@ namespace culprit::output {
 
 std::string symbol(std::string_view name) {
   if (!consume(name, "@"))
-    consume(name, " at "); // as a mail archive spells it
+    // Mailing list archives rewrite "@" as " at ".
+    consume(name, " at ");
   if (name.size() > 1 && name.starts_with('"') && name.ends_with('"'))
     name = name.substr(1, name.size() - 2);
   return std::string(name);
@@ -22,7 +23,8 @@ std::string frame_function(std::string_view frame) {
       R"((raise|gsignal|abort|_sigtramp)\b))");
   std::string name = replace_all(frame, "(anonymous namespace)::", "");
   name = trim(std::string_view(name).substr(0, name.find('(')));
-  // A C function has no parameters, so its place follows its name directly.
+  // A C function is printed without a parameter list, so its source location directly follows its
+  // name. Remove the location.
   if (size_t space = name.rfind(' '); space != std::string::npos && !name.ends_with('>') &&
                                       name.find_first_of("/.", space) != std::string::npos)
     name.resize(space);

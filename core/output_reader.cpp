@@ -1,5 +1,6 @@
-// The reducer reads every run's output through this, and a log may have millions of lines. So each
-// pattern stands behind a test for a fixed string, and is compiled only when first needed.
+// The reducer passes the output of every run through this reader, and a log may have millions of
+// lines. Each regular expression is therefore guarded by a cheap test for a fixed string, and is
+// compiled on first use.
 #include "culprit/core/failure.hpp"
 
 #include "culprit/core/pattern.hpp"
@@ -13,7 +14,7 @@ namespace {
 using namespace output;
 
 constexpr size_t max_frames = 32;
-/// Of the machine verifier, before the name of a pass.
+/// The machine verifier prints this before the name of the pass that ran last.
 constexpr std::string_view banner = "# After ";
 
 } // namespace
@@ -112,7 +113,8 @@ bool OutputReader::read_crash(std::string_view line, std::string_view lead_in) {
       found = sanitizer_report_in(line);
     if (!found)
       return read_fatal_error(line);
-    // Frames alone may be a sanitizer's, whose first line is lost.
+    // If only stack frames have been seen so far, they may belong to a sanitizer report whose first
+    // line is missing.
     if (!crash_)
       crash_ = found;
     else if (found->kind == Kind::sanitizer && crash_->message.empty() && stack_dumps_ == 0)
@@ -124,7 +126,8 @@ bool OutputReader::read_crash(std::string_view line, std::string_view lead_in) {
 bool OutputReader::read_error(std::string_view line) {
   static const Pattern error(R"(^(?:((?:[A-Za-z]:)?[^\s:]+): )?(?:.*: )?(?:fatal )?error: (.*))");
   static const Pattern function(R"((?:^|: )in function (\S+) .*\): | in function '([^']+)')");
-  // The driver's account of a tool that it ran says no more than how that ended.
+  // The clang driver's message about a tool that it ran tells only how the tool ended, so it is not
+  // used as the failure's message.
   if (contains(line, "command failed due to signal"))
     return true;
   if (contains(line, "frontend command failed") ||
@@ -148,7 +151,8 @@ bool OutputReader::read_error(std::string_view line) {
 }
 
 bool OutputReader::read_diagnostic(std::string_view line, std::string_view lead_in) {
-  if (lead_in.empty()) { // Two errors that have no lead-in.
+  if (lead_in.empty()) {
+    // These two errors are printed without an `error: ` prefix.
     std::string_view rest = line.substr(std::min(line.find(": "), line.size()));
     if (!error_ && (rest.starts_with(": Unknown command line argument '") ||
                     rest.starts_with(": assembly parsed, but does not verify")))
@@ -167,7 +171,7 @@ bool OutputReader::read_diagnostic(std::string_view line, std::string_view lead_
 }
 
 void OutputReader::read_plain(std::string_view line) {
-  // These introduce output, or belong to a listing.
+  // These lines introduce other output or belong to a listing, so none of them is an error message.
   if (line.ends_with(':') || line.ends_with('{') || line == "}" || line.starts_with("$ ")) {
     complaint_.clear();
     previous_line_.clear();
@@ -186,12 +190,14 @@ void OutputReader::feed(std::string_view line) {
     in_input_dump_ = line != ">>>>>>";
     return;
   }
-  // FileCheck always quotes a line under a diagnostic. Other tools may go on to the next message.
+  // Skip the source line quoted below a diagnostic. FileCheck always quotes one, while other tools
+  // may go straight on to their next message.
   if (std::exchange(quotes_source_, false) && (mismatch_ || !starts_message(line)))
     return;
   if (line.empty() || is_quoted_text(line))
     return;
-  // A caret shows that the line above it was quoted, even if the diagnostic is lost.
+  // A caret line shows that the line above was quoted source and not a real crash message, even if
+  // the diagnostic itself is missing.
   bool began_crash = std::exchange(began_crash_, false);
   if (std::ranges::all_of(line, [](char c) { return c == '^' || c == '~' || c == ' '; })) {
     if (began_crash)

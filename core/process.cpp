@@ -51,7 +51,8 @@ ProcessResult run_process(const Command &command, const Limits &limits, const Ru
   ProcessResult result;
   Watchdog watchdog(child.pid(), limits);
   for (;;) {
-    // The ending comes last, so that it is taken only once the pipes are drained.
+    // The descriptor that signals the child's exit is last, so that it is picked only after both
+    // pipes are drained.
     const std::array fds{out.near.get(), err.near.get(), child.ended_fd()};
     std::optional<size_t> ready = wait_readable(fds, watchdog.patience(), hooks.stop);
     if (ready == 2U)

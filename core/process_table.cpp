@@ -16,7 +16,7 @@ long number(std::string_view text) {
   return value;
 }
 
-/// Nothing if `name` is no process, or one that has just ended.
+/// Returns nothing if `name` is not a process id, or the process has just exited.
 std::optional<ProcessEntry> read_entry(int proc, const char *name) {
   auto pid = static_cast<pid_t>(number(name));
   if (pid == 0)
@@ -32,7 +32,7 @@ std::optional<ProcessEntry> read_entry(int proc, const char *name) {
   // The program's name may hold anything, so fields are counted from its closing bracket.
   std::string_view rest(buffer.data(), static_cast<size_t>(size));
   rest.remove_prefix(rest.rfind(')') + 1);
-  std::array<std::string_view, 25> fields; // by their numbers in proc(5)
+  std::array<std::string_view, 25> fields; // indexed by the field numbers of proc(5)
   for (size_t i = 3; i < fields.size(); ++i) {
     if (!rest.starts_with(' '))
       return std::nullopt;

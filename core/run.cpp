@@ -39,7 +39,7 @@ RunResult interpret(std::string_view tool, Ending ending, std::string_view error
              (ending.how == signalled && !is_external(ending.code));
   if (!ran)
     return CouldNotRun{name + " " + ending.describe()};
-  // A shell or the dynamic loader, which could not start the real tool.
+  // A shell or the dynamic loader exits with 126 or 127 when it cannot start the real tool.
   if (ending.how == exited && (ending.code == 126 || ending.code == 127))
     return CouldNotRun{fmt::format("{} did not start: {}", name, last_lines(errors, 1))};
   if (std::optional<std::string> fault = find_machine_fault(errors, {MachineFault::disk}))

@@ -76,7 +76,8 @@ std::string lower(std::string_view text) {
 std::string valid_utf8(std::string_view text) {
   auto is_ascii = [](unsigned char c) { return c < 0x80; };
   std::string valid;
-  // Piece by piece, because the library drops the byte after a stray lead byte.
+  // Convert each run of non-ASCII bytes separately, because Boost.Nowide drops the byte that
+  // follows a stray lead byte.
   for (const auto *at = text.begin(); at != text.end();) {
     const auto *begin = std::find_if_not(at, text.end(), is_ascii);
     const auto *end = std::find_if(begin, text.end(), is_ascii);

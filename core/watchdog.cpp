@@ -9,7 +9,8 @@ namespace {
 
 constexpr Seconds sampling_period{0.2};
 constexpr Seconds time_to_dump_stack{0.2};
-/// How far a busy machine can stretch a time limit.
+/// On a busy machine, a process that is waiting for a core may take up to this multiple of its time
+/// limit in wall-clock time.
 constexpr double max_stretch = 10;
 
 } // namespace

@@ -6,7 +6,8 @@ namespace culprit::bisect {
 namespace {
 
 constexpr unsigned max_tries = 4;
-/// The pause before a lost order is sent again grows by this share of the patience.
+/// Each time an order is lost, the pause before resending it grows by this fraction of
+/// `FleetLimits::patience`.
 constexpr double pause_per_loss = 1.0 / 60;
 
 std::string new_key() {
@@ -14,7 +15,8 @@ std::string new_key() {
   return fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
 }
 
-/// Asking adds a twentieth to the wait, whether a build takes seconds or an hour.
+/// The polling interval is a twentieth of the time waited so far, so that polling adds about the
+/// same share of delay to a build of seconds and to one of an hour.
 Seconds pause_after(Seconds waited) { return std::clamp(waited / 20, Seconds(0.3), Seconds(15)); }
 
 } // namespace
@@ -35,13 +37,14 @@ unsigned Dispatcher::width() {
     workers = static_cast<unsigned>(std::ranges::count_if(
         live, [&](const Worker &worker) { return worker.available && !has(avoid, worker.name); }));
   } catch (const FleetDown &down) {
-    progress_.status(down.what()); // `wait` decides how long that may last
+    // Only report the outage here; `wait` decides how long it may last.
+    progress_.status(down.what());
   }
   return std::max(1U, std::min(workers, limits_.max_probes));
 }
 
-/// A worker that fails at once is always idle, and would take every try. So it gets one only when
-/// no other is left.
+/// Returns the workers that an order must avoid. A worker that fails immediately is always idle and
+/// would use up every retry, so one that has lost an order is used only when no other is connected.
 Strings Dispatcher::avoided(const std::vector<Worker> &live) const {
   Strings all = journal_.barred();
   all.insert(all.end(), faulty_.begin(), faulty_.end());
@@ -56,7 +59,8 @@ void Dispatcher::find_tickets() {
   for (auto &[question, errand] : errands_)
     if (!errand.key.empty() && !errand.ticket) {
       errand.ticket = fleet_.find(errand.key);
-      // An order whose reply was lost may still be on its way.
+      // If the reply to an order was lost, the order may still be in transit. Keep its key for a
+      // while before concluding that it never arrived.
       if (!errand.ticket && errand.since_sent.elapsed() > limits_.patience * pause_per_loss)
         errand.key.clear();
     }
@@ -165,8 +169,8 @@ size_t Dispatcher::wait(const std::vector<Question> &wanted, size_t needed) {
   };
   Stopwatch waited;
   std::optional<Stopwatch> outage;
-  // An answer on record sends and cancels nothing, so a search that resumes leaves the fleet alone
-  // until it is back where it stopped.
+  // If the journal already has an answer, the loop sends and cancels nothing. A resumed search
+  // therefore leaves the fleet alone until it has replayed up to where it stopped.
   for (bool is_first = true; answered() == needed; is_first = false) {
     if (!is_first)
       wait_readable({}, pause_after(waited.elapsed()));
@@ -204,7 +208,8 @@ void Dispatcher::close() {
   try {
     find_tickets();
     cancel_all_but({});
-  } catch (const Error &down) { // which must not take the place of the search's own outcome
+  } catch (const Error &down) {
+    // A failure to cancel must not replace the outcome of the search.
     progress_.note(fmt::format("{} may be left on the fleet: {}", counted(errands_.size(), "probe"),
                                down.what()));
   }

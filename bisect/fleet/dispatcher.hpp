@@ -1,5 +1,6 @@
-// Keeps a fleet working on the questions that a search expects. An order's key goes into the
-// journal before the order goes out, so that neither a restart nor a lost reply sends it twice.
+// Keeps a fleet of workers busy with the probes that a search expects to need. An order's key is
+// written to the journal before the order is sent, so that neither a restart nor a lost reply sends
+// it twice.
 #pragma once
 
 #include "culprit/bisect/fleet.hpp"
@@ -7,11 +8,12 @@
 
 namespace culprit::bisect {
 
-/// Turns questions into orders, and deliveries into observations.
+/// Translates the search's questions into orders for the fleet, and the fleet's deliveries into
+/// observations.
 class Clerk {
 public:
   virtual ~Clerk() = default;
-  /// An order without its key, or the answer if that needs no worker.
+  /// Returns the order, with its key still unset, or the answer itself if no worker is needed.
   virtual std::variant<Order, Observation> order_for(const Question &question) = 0;
   virtual Observation read(const Question &question, const Delivery &delivery) = 0;
 };
@@ -31,16 +33,16 @@ public:
     }
   };
 
-  /// The workers that the journal bars get no order, and an answer of theirs is thrown away.
+  /// Workers that the journal lists as barred get no orders, and their answers are discarded.
   Dispatcher(Fleet &fleet, FleetLimits limits, Clerk &clerk, Journal &journal, Progress &progress);
 
   unsigned width();
-  /// Works on `wanted`, and on nothing else, until one of its first `needed` has an answer. Returns
-  /// the index of that one.
+  /// Runs the probes in `wanted` and cancels all others, until one of the first `needed` has an
+  /// answer. Returns the index of that question.
   size_t wait(const std::vector<Question> &wanted, size_t needed);
-  /// The answer that `wait` has told of.
+  /// Returns the answer to a question that `wait` has reported as answered.
   Observation take(const Question &question);
-  /// Cancels all that is still out.
+  /// Cancels every order that is still outstanding.
   void close();
   const Tally &tally() const { return tally_; }
 
@@ -68,7 +70,7 @@ private:
   Progress &progress_;
   Strings faulty_; ///< workers that have lost an order
   std::map<Question, Errand> errands_;
-  std::map<Question, std::string> hopeless_; ///< with the reason
+  std::map<Question, std::string> hopeless_; ///< questions given up on, with the reason
   Tally tally_;
 };
 

@@ -8,7 +8,8 @@ CostModel::CostModel(const Survey &survey) : survey_(&survey), current_(survey.u
   built(without({}));
 }
 
-/// A unit's output depends only on which of the commits that touch it are in the tree.
+/// Identifies the output of a build unit in `tree`. That output depends only on which of the
+/// commits that touch the unit are applied.
 std::uint64_t CostModel::version(size_t unit, const Applied &tree) const {
   constexpr std::uint64_t mixer = 0x9E3779B97F4A7C15;
   std::uint64_t hash = (unit + 1) * mixer;

@@ -7,13 +7,16 @@
 namespace culprit::bisect {
 namespace {
 
-// A revert only changes weights, since two commits can share the blame or hide each other.
+// The result of a revert scales the suspects' weights by these factors and rules nobody out,
+// because two commits can cause a failure together or mask each other.
 constexpr double left_when_cleared = 0.01;
 constexpr double left_when_others_help = 0.001;
-/// A probe that is nearly sure of its answer is not worth making, however cheap.
+/// A probe whose result is almost certain gives fewer bits of information than this, and is not
+/// worth running however cheap it is.
 constexpr double min_bits = 0.05;
 
-/// The first commit on plain bisection's way whose answer is not known yet.
+/// Returns the first commit that plain bisection of the original suspects would test and whose
+/// result is not yet implied by earlier probes.
 size_t plain_midpoint(const Position &position) {
   std::span<const size_t> open = position.first_commits;
   for (;;) {
@@ -36,7 +39,8 @@ std::optional<Plan> halve(const Position &position, const CostModel &costs) {
     double chance = 1 - static_cast<double>(i + 1) / static_cast<double>(suspects.size());
     double bits = entropy(chance) * chance_of_answer(position, suspects[i].commit);
     if (suspects[i].commit == midpoint && position.dead_ends.empty())
-      bits = 2; // more than any other can have
+      // Entropy is at most 1 bit, so this makes the midpoint win.
+      bits = 2;
     if (suspects[i].can_visit && bits >= best_bits) {
       best = Plan{{Move::Kind::visit, {suspects[i].commit}}, chance, 0, true};
       best_bits = bits;
@@ -60,7 +64,8 @@ void price_plain_bisection(std::span<Suspect> suspects, CostModel costs, double 
   price_plain_bisection(suspects.subspan(middle + 1), std::move(costs), so_far);
 }
 
-/// Keeps the best of the moves that it is shown.
+/// Picks, among the candidate moves entered, the one that gains the most information per predicted
+/// second.
 class Contest {
 public:
   Contest(const Position &position, const CostModel &costs)
@@ -93,14 +98,16 @@ public:
     }
   }
 
-  /// Each suspect alone, and growing groups of those with the most weight for their cost.
+  /// Enters a revert of each single suspect, and reverts of growing groups of the suspects with the
+  /// highest weight per cost.
   void enter_reverts() {
     double total = total_weight(position_.suspects);
     std::vector<std::pair<double, const Suspect *>> by_value;
     for (const Suspect &suspect : position_.suspects)
       if (suspect.can_revert) {
         double chance = suspect.weight / total;
-        // Its passing also ends the search, which is worth another probe.
+        // If this revert passes, it also ends the search, which is credited as one more probe's
+        // worth of information.
         enter({Move::Kind::revert, {suspect.commit}}, chance, entropy(chance) + chance);
         by_value.emplace_back(chance / costs_.cost(costs_.without({suspect.commit})), &suspect);
       }

@@ -8,10 +8,11 @@
 namespace culprit::bisect {
 namespace {
 
-/// Less than this is rounding.
+/// A gain below this is floating-point rounding error.
 constexpr double min_gain = 1e-12;
 
-/// The probes of a round so far, and the groups of suspects that their answers cannot tell apart.
+/// The probes chosen so far to run in parallel. It also partitions the suspects into the groups
+/// that the results of those probes cannot tell apart.
 class Round {
 public:
   Round(const Position &position, const CostModel &costs)
@@ -37,7 +38,8 @@ public:
     });
   }
 
-  /// Adds the visit that tells the most beyond what the others will; false if none tells anything.
+  /// Adds the visit that gives the most information beyond the probes already in the round. Returns
+  /// false if no visit adds any.
   bool add_most_telling() {
     std::vector<double> all(suspects_.size());
     for (size_t i = 0; i < suspects_.size(); ++i)
@@ -81,7 +83,7 @@ private:
   const Position &position_;
   std::span<const Suspect> suspects_;
   const CostModel &costs_;
-  std::vector<size_t> groups_; ///< by suspect
+  std::vector<size_t> groups_; ///< each suspect's group
   std::vector<Plan> plans_;
 };
 
@@ -103,7 +105,8 @@ std::vector<Plan> plan_round(const Position &position, const CostModel &costs, u
   if (!first)
     return {};
   if (has(position.free, first->move)) {
-    // A fleet may still be working on some of them, and gives up those that it is not asked for.
+    // Ask for the other useful free moves too: a fleet may still be running some of them, and it
+    // cancels every probe that it is not asked for.
     std::vector<Plan> known{*first};
     for (const Move &move : position.free)
       if (workers > 1 && is_useful(position, move) &&

@@ -1,4 +1,5 @@
-// Tries what the other commands depend on. It builds no commit and posts nothing.
+// Checks the tools and services that the other commands depend on. It builds no commit and posts
+// nothing.
 #pragma once
 
 #include "config/config.hpp"
@@ -18,7 +19,7 @@ struct Check {
 
 std::string_view name_of(Check::Result result);
 
-/// What a check throws when Culprit works without the thing, though worse.
+/// A check throws this when Culprit can work without the thing checked, but less well.
 class Warning : public Error {
 public:
   using Error::Error;

@@ -71,7 +71,8 @@ bool is_older(std::string_view version, std::string_view than) {
   return numbers(version) < numbers(than);
 }
 
-/// Empty without a repository that can be read, which has a check of its own.
+/// Returns the CMake version that the tip requires. It is empty if the repository cannot be read,
+/// which a separate check reports.
 std::string cmake_needed(const Config &config) {
   if (config.repo.empty())
     return "";
@@ -103,7 +104,8 @@ std::string ccache_version() {
   return version_of("ccache", "ccache");
 }
 
-/// Builds a program of one line with the configured arguments, in the way that `run` has.
+/// Builds a one-line program with the configured CMake arguments. `run` executes the build command,
+/// directly or in a sandbox.
 void try_compiler(const Strings &cmake_args,
                   const std::function<ProcessResult(const Strings &)> &run) {
   Strings argv{"/bin/sh", "-c",

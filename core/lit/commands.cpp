@@ -8,7 +8,7 @@
 namespace culprit {
 namespace {
 
-// As Linux numbers them, whatever system reads the report.
+// These are Linux's signal numbers, whatever system reads the report.
 constexpr int signal_abort = 6;
 constexpr int signal_kill = 9;
 constexpr int signal_segv = 11;
@@ -78,7 +78,7 @@ std::optional<Failure> failure_of_notice(std::string_view line) {
       R"(Illegal instruction|Trace/\w+ trap|Floating point exception))"
       R"((?:: \d+)?(?: +\(core dumped\).*|  .*)?$)");
 
-  // In a pipeline, the shell puts the number of the process first.
+  // For a pipeline the shell prints the process id before the notice, so skip it.
   std::string_view rest(std::ranges::find_if(line, [](char c) { return c > '9'; }), line.end());
   std::string cause;
   bool may_be =

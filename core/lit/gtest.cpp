@@ -5,7 +5,8 @@
 namespace culprit::lit {
 namespace {
 
-/// The first expectation that failed, without the values, which change with the compiler.
+/// Returns the message of the first failed expectation, without the actual values, which can vary
+/// with the compiler.
 std::optional<std::string> failed_expectation(std::string_view output) {
   static const Pattern heading(R"(^(?:\S.*: Failure$|\S.*\(\d+\): error: (.*)))");
   static const Pattern value(R"(^(?:Which is|Actual): )");

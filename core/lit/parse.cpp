@@ -70,7 +70,8 @@ void parse_commands(RunLine &line, const Strings &allowed_tools) {
   }
 }
 
-/// Adds the comma-separated expressions of one line; the last may go on from the line before.
+/// Adds the comma-separated expressions of one line. If the previous line ended in a backslash, the
+/// first of them continues that line's last.
 void add_conditions(Strings &conditions, std::string_view text) {
   for (std::string_view part : split(text, ',')) {
     if (trim(part).empty())
@@ -188,7 +189,8 @@ std::string function_checked_at(std::string_view test_text, size_t line) {
   }
   if (!enclosing.empty())
     return enclosing;
-  // Checks outside a function follow a label that names theirs, or else come just before it.
+  // A check outside any function belongs to the function that the preceding -LABEL names, or else
+  // to the next function in the file.
   re2::StringPiece rest(last_label);
   for (std::string name; RE2::FindAndConsume(&rest, word, &name);)
     for (const std::string &candidate : {name, name.substr(1)}) // Mach-O adds an underscore

@@ -116,7 +116,8 @@ Strings Sandbox::arguments(const Strings &argv) const {
     if (flag.empty() && argv[i].find_first_of("*?") != std::string::npos && contains(value, "/"))
       throw Error("the glob `{}`", argv[i]);
     if (result.front() == "FileCheck" && !flag.empty())
-      continue; // patterns and definitions; FileCheck writes no file
+      // FileCheck's flags hold patterns and definitions, and it writes no file.
+      continue;
     bool follows_output_flag =
         flag.empty() && !contains(result[i - 1], "=") && is_output_flag(flag_name(result[i - 1]));
     if (follows_output_flag || (equals != std::string::npos && is_output_flag(flag))) {

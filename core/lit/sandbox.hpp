@@ -1,4 +1,5 @@
-// What a RUN line may name. Every check throws an Error whose text names the refused form.
+// Restricts the substitutions, flags and paths that a RUN line may use. Every check throws an Error
+// that names the refused construct.
 #pragma once
 
 #include "culprit/core/files.hpp"
@@ -8,7 +9,7 @@ namespace culprit::lit {
 
 /// Refuses a substitution that only a lit configuration could define.
 void check_substitutions(std::string_view word);
-/// Refuses flags that load code or further flags.
+/// Refuses flags that load code, start another program or read further flags from a file.
 void check_flags(const Strings &argv);
 
 /// The folders of one replay: the test reads its sources, and writes only to its scratch folder.

@@ -108,7 +108,8 @@ private:
     return std::nullopt;
   }
 
-  /// lit takes these as text, but a shell that the line is pasted into would run something.
+  /// Refuses command substitution. lit treats it as plain text, but it would run a command if the
+  /// line were pasted into a shell.
   char not_expanding(char c) const {
     if (c == '`' || (c == '$' && !rest_.empty() && contains("({['", rest_.substr(0, 1))))
       throw Refusal("command substitution");

@@ -18,7 +18,8 @@ void Transcript::Section::feed(std::string_view text) {
     ending = failure_of_notice(text);
 }
 
-/// What the output shows, but for what `not` asks for.
+/// Returns the failure that the section's output shows, ignoring an error or crash that `not` or
+/// `not --crash` expects.
 std::optional<Failure> Transcript::Section::shown() const {
   std::optional<Failure> found = errors.failure();
   if (std::optional<Failure> merged = output.failure(); !found && merged && is_crash(*merged))
@@ -34,7 +35,8 @@ std::optional<Failure> Transcript::Section::shown() const {
 
 bool Transcript::read(std::string_view text, bool whole) {
   is_excerpt_ = is_excerpt_ || text == "...";
-  // Half a message is a wrong one, and lit never ends its output without a line break.
+  // Skip a truncated line, because part of a message would be taken for a different message. lit
+  // always ends its output with a line break.
   if ((is_lit_ && !whole) || text == "..." || text.starts_with("```"))
     return false;
   if (text == "--") {
@@ -107,7 +109,8 @@ bool Transcript::read_internal_shell(std::string_view text) {
     section_.is_command = true;
     section_.commands.add(text);
   } else if (consume(text, "# |")) {
-    if (!is_lit_) // what came before is the rest of a cut line
+    // The output before this line was the remainder of a truncated line.
+    if (!is_lit_)
       begin_section();
     section_.feed(trim(text));
   } else if (text.starts_with("# .---") || text.starts_with("# command ") ||
@@ -134,7 +137,7 @@ void Transcript::read_status(std::string_view text) {
   first_ = section_.shown();
   if (status && !(first_ && is_crash(*first_)))
     first_ = status;
-  // As a local run words a failure that has no diagnostic.
+  // Without a diagnostic, use the first line of standard error as the message, as a local run does.
   if (!first_ && !section_.first_error_line.empty() && !section_.commands.expects_error)
     first_ = Failure{.kind = Kind::error, .message = section_.first_error_line};
   first_ = attributed(first_.value_or(Failure{}));
@@ -165,7 +168,8 @@ std::string Transcript::own_tool() const {
   return section_.is_command && tools.size() == 1 ? *tools.begin() : "";
 }
 
-/// Names the tool, and leaves out what depends on lines that are lost.
+/// Fills in the failing tool, and drops the facts that cannot be trusted when the start of the
+/// output is missing.
 Failure Transcript::attributed(Failure failure) const {
   if (std::optional<Failure> machine = infrastructure_failure_in(failure.message))
     return *machine;
@@ -175,7 +179,8 @@ Failure Transcript::attributed(Failure failure) const {
     failure.tool = section_.commands.only_tool();
   if (!from_start_ && failure.message.starts_with("UNREACHABLE executed"))
     failure.message.clear();
-  // With the start of a RUN line lost, anything short of a crash may only follow from one.
+  // If the start of the RUN line's output is missing, a failure other than a crash may be only the
+  // consequence of a crash that is no longer shown.
   if (!from_start_ &&
       (is_lit_ ? !is_crash(failure) : is_excerpt_ && failure.kind == Kind::mismatch))
     return {};
@@ -192,7 +197,8 @@ std::optional<Failure> Transcript::failure(bool complete) const {
     return unresolved_;
   if (first_)
     return first_;
-  // A command whose output is followed by no status has passed, unless the status is cut off.
+  // lit prints no exit status after a command that passed. A missing status means a pass unless the
+  // output was truncated there.
   std::optional<Failure> found = section_.is_command && ended_ ? std::nullopt : section_.shown();
   if (section_.build && !is_lit_ && (!found || found->kind == Kind::error))
     return section_.build;
