@@ -7,7 +7,8 @@
 namespace culprit::reducer {
 namespace {
 
-/// Stops where reducing would only end in an empty file, or in a line of nonsense.
+/// Throws if the failure is not worth reducing: a parse error would shrink to a line of nonsense,
+/// and an error that needs no input to an empty file.
 void refuse_pointless_failure(FailureJudge &judge, const Task &task) {
   const Failed &first = judge.first_failure();
   std::string tool = tool_name(task.command.front());
@@ -21,12 +22,13 @@ void refuse_pointless_failure(FailureJudge &judge, const Task &task) {
                 first.failure.message);
 }
 
-/// Bitcode as text that still fails, or that does once the judge has turned it back into bitcode.
+/// Converts the bitcode input to text that still fails. As a last resort, makes the judge convert
+/// each candidate back to bitcode.
 std::string text_of_bitcode(FailureJudge &judge, const Task &task) {
   std::optional<std::string> ours = to_text(task.data);
   if (ours && judge.judge(0, *ours, nullptr).fails)
     return *ours;
-  // The tool's own release prints the dialect that it reads.
+  // Try the llvm-dis beside the tool, which prints the IR syntax that this release reads.
   if (fs::path twin = fs::canonical(task.command.front()).parent_path() / "llvm-dis";
       is_program(twin))
     if (std::optional<std::string> theirs =
@@ -42,7 +44,8 @@ std::string text_of_bitcode(FailureJudge &judge, const Task &task) {
                    : "cannot be read by LLVM " LLVM_RELEASE);
 }
 
-/// Shrinks until plain runs confirm the result, with fewer shortcuts after each time they do not.
+/// Shrinks until plain runs confirm the result. Each time they do not, the judge gives up a
+/// shortcut and the search rewinds.
 void shrink_and_confirm(Engine &engine, FailureJudge &judge, const Clues &clues, Result &result) {
   auto confirm = [&](const std::string &text) { return judge.confirm(text); };
   for (shrink(engine, clues); !confirm(engine.text()); shrink(engine, clues)) {
@@ -63,7 +66,8 @@ void run(Session &session, FailureJudge &judge, const Task &task) {
   Engine engine = session.start(text, judge);
   shrink_and_confirm(engine, judge, clues, result);
 
-  // The IR comes first, so that the result also fails with the command as it was given.
+  // The IR is reduced before the command, so that the result also fails with the command as it was
+  // given.
   if (std::optional<std::string> prepared = reduce_pipeline(judge, engine.text())) {
     result.command = judge.command();
     result.notes.emplace_back("the output is the IR as it reaches the failing pass");

@@ -1,5 +1,6 @@
-// An empty file would fail FileCheck too. So the test is only cut down to its failing function,
-// with the checks; and further only with a good compiler, while the two outputs differ as they did.
+// Reduces a FileCheck mismatch. An empty file would fail FileCheck too, so the test is first cut
+// down only to its failing function and checks. It is reduced further only if there is a good
+// compiler, and only while the two compilers' outputs differ in the same way.
 #include "culprit/core/error.hpp"
 #include "culprit/core/pattern.hpp"
 #include "judges/difference.hpp"
@@ -23,7 +24,8 @@ public:
                      (good_tools_.empty() || outcome(text, good_tools_, stop) == Outcome::pass)};
   }
 
-  /// Stops asking for a pass on the good tools unless `text` has one.
+  /// Returns whether `text` passes with the good tools. If it does not, candidates are no longer
+  /// required to.
   bool check_good(const std::string &text) {
     if (!good_tools_.empty() && outcome(text, good_tools_, nullptr) != Outcome::pass)
       good_tools_.clear();
@@ -71,7 +73,8 @@ public:
     return {.fails = both && Difference::between((*both)[0], (*both)[1]).is_part_of(wanted_)};
   }
 
-  /// The difference in plain runs; empty if it is not the wanted one.
+  /// Returns the diff of the two outputs from plain runs; empty if it is not the difference being
+  /// reduced.
   std::string confirmed_diff(const std::string &text) {
     count_runs(2);
     std::string good = runners_[0].run_plain(commands_[0], text, limits_, false).out;
@@ -120,7 +123,8 @@ std::string with_one_run_line(std::string_view text, const std::string &run_line
   return result;
 }
 
-/// A pass that drops entities with the comments before them, but keeps the rest as it is written.
+/// A pass that drops top-level entities together with the comments before them, and leaves the rest
+/// of the text as written.
 Pass entity_pass(Engine &engine, const std::string &function) {
   auto cut = [&engine, name = "@" + function](Selection &selection) {
     text::Document document(engine.text());
@@ -128,7 +132,7 @@ Pass entity_pass(Engine &engine, const std::string &function) {
     for (const text::Entity &entity : document.entities)
       if (entity.name() != name && !entity.name().empty() && selection.next())
         chosen.insert(&entity);
-    // What the others use stays, though a function needs no body for that.
+    // Entities that others still use must stay, but a declaration is enough for a function.
     for (text::Entity &entity : document.entities)
       if (chosen.contains(&entity) && entity.is_definition() && text::parameters_of(entity) != 0) {
         text::remove_body(entity);
@@ -151,7 +155,7 @@ Pass entity_pass(Engine &engine, const std::string &function) {
   return text_pass("functions", cut);
 }
 
-/// A RUN line as a command of a shell, with `$1` for the test.
+/// Converts a RUN line to a shell script that takes the test's path as `$1`.
 std::string script_of(const lit::RunLine &line, const Toolbox &tools) {
   std::string script;
   for (const auto &[name, path] : tools)
@@ -169,7 +173,8 @@ void reduce_difference(Session &session, const std::string &text, const lit::Inv
   DifferenceJudge judge(session, command, good, text);
   if (!judge.has_difference())
     return;
-  // Until it is confirmed, the test with its checks stays the result on disk.
+  // Do not save intermediate results: the test with its checks stays on disk until this reduction
+  // is confirmed.
   Engine engine(text, judge, session.jobs, [](const std::string &) {}, session.progress);
   shrink(engine, clues_for(failure, command));
   Result &result = session.result;

@@ -1,4 +1,4 @@
-// Telling the kinds of input apart, and handing each to its reduction.
+// Detects the kind of input and dispatches to the matching reduction.
 #include "culprit/reducer/reducer.hpp"
 
 #include "culprit/core/error.hpp"
@@ -32,7 +32,8 @@ void check_output(const Request &request) {
                 request.output.string());
 }
 
-/// llc and llvm-mc go by these extensions; all else they tell by the contents.
+/// llc and llvm-mc recognize .mir and .s files by their extension, and other inputs by their
+/// contents.
 std::string candidate_name(const fs::path &input) {
   fs::path extension = input.extension();
   return extension == ".mir" || extension == ".s" ? "input" + extension.string() : "input.ll";
@@ -163,7 +164,7 @@ std::optional<std::string> explain_quoted_test(std::string_view text, const Requ
   std::optional<std::string> ir = quoted_ir(text);
   if (!ir)
     return std::nullopt;
-  // A report's commands are never run, so the test is only parsed.
+  // Commands from a report are never run, so the test is only parsed with llvm-as.
   TempDir scratch;
   write_file(scratch / "quoted.ll", *ir);
   RunResult result =

@@ -26,7 +26,7 @@ Engine Session::start(const std::string &text, Judge &judge) {
 fs::path Session::find_tool(const std::string &name) const {
   if (auto given = request.tools.find(name); given != request.tools.end())
     return given->second;
-  // The user's own command means what it would in a shell.
+  // A command given by the user is looked up on the PATH first, as a shell would.
   std::optional<fs::path> found = find_program(name);
   if ((!found || request.command.empty()) && !contains(name, "/") &&
       is_program(request.installed_llvm / name))
@@ -59,7 +59,7 @@ Clues clues_for(const Failure &failure, const Strings &command) {
 }
 
 std::string run_line_for(const Strings &command) {
-  // `llc-22` is `llc` in a test.
+  // Drop the version suffix: a test calls `llc-22` just `llc`.
   static const Pattern version(R"(-\d+$)");
   Strings words{rewritten(tool_name(command.front()), version, "")};
   for (const std::string &argument : std::span(command).subspan(1))

@@ -17,7 +17,7 @@ void check_test_path(const std::string &test) {
                 valid_utf8(test.substr(0, 200)));
 }
 
-/// The same for a test's true name and its lossy one.
+/// Returns a key for the failure that is the same for a test's real name and its lossy name.
 std::string identity(const ReportedFailure &found) {
   if (found.test.empty())
     return fmt::format("\n{}\n{}", found.output, found.output.empty() ? found.failure.message : "");
@@ -27,7 +27,7 @@ std::string identity(const ReportedFailure &found) {
                      found.unit_case);
 }
 
-/// Whether `later` is the same failure as `first`, told more fully.
+/// Whether `later` describes the same failure as `first`, in at least as much detail.
 bool tells_more(const Failure &later, const Failure &first) {
   auto extends = [&](std::string Failure::*fact) {
     return (first.*fact).empty() || first.*fact == later.*fact;
@@ -99,7 +99,8 @@ std::vector<ReportedFailure> Findings::take() {
     std::erase_if(failures_, [&](const auto &found) { return !named_.contains(identity(found)); });
   merge_shards_with_cases(failures_);
 
-  // lit's summary names every failure, so the only one without output owns the headless output.
+  // lit's summary names every failed test, so if exactly one of them has no output, the output
+  // whose test name was cut off must be its.
   auto unexplained = [](const ReportedFailure &found) {
     return !found.test.empty() && found.failure.kind == Kind::unknown;
   };

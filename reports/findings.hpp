@@ -12,19 +12,23 @@ class Findings {
 public:
   /// Throws an Error for a test outside its suite, and past the limit on failures.
   void add(ReportedFailure found);
-  /// A test that no line of lit's calls a failure. With `lit -a` it may have passed.
+  /// Adds a test that is inferred from its output, though no line of lit's says that it failed.
+  /// With `lit -a` it may have passed.
   void add_inferred(ReportedFailure found);
   /// The text has lit's summary, which names every test that failed.
   void note_summary() { has_summary_ = true; }
-  /// Output that belongs to no test or build step. It counts if nothing else fails.
+  /// Records a failure in output that belongs to no test or build step. It is reported only if
+  /// there is no other.
   void add_loose(const Failure &failure);
-  /// The end of a test's output, whose name was cut off.
+  /// Records a failure from the end of a test's output, whose start and name were cut off.
   void add_headless(const Failure &failure);
-  /// The text says that something failed. That counts if it never says what.
+  /// Records that the text says something failed. It is reported only if the text never says what.
   void announce(Kind kind);
-  /// The text is a build's log, so a loose error is the build's.
+  /// Records that the text is a build log, so that an error outside any step counts as a build
+  /// error.
   void note_build() { build_ = true; }
-  /// Something ends that never began, so a loose error may not be the first.
+  /// Records that the text ends something that it never began. Its start is then missing, and an
+  /// error outside any step may not be the first.
   void note_lost_start() { lost_start_ = true; }
 
   bool empty() const { return failures_.empty(); }

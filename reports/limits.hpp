@@ -1,4 +1,4 @@
-// Past any of these a report is refused. docs/reports.md lists them.
+// A report that exceeds any of these limits is refused. docs/reports.md lists them.
 #pragma once
 
 #include "culprit/core/files.hpp"
@@ -7,16 +7,17 @@ namespace culprit::reports::limits {
 
 inline constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
 
-/// Of the file, and of what each layer of gzip expands to.
+/// The maximum size of the file, and of what each layer of gzip expands to.
 inline constexpr std::uint64_t size = max_input_size;
-/// Of one line, and of one test in an xunit file.
+/// The maximum length of one line, and of one test in an xunit file.
 inline constexpr size_t line_length = 16 * mebibyte;
 inline constexpr size_t failures = 10'000;
 inline constexpr size_t json_depth = 64;
 inline constexpr int gzip_layers = 3;
-/// Logs shrink some 10 to 50 times, and the format's best is about 1,000.
+/// The maximum compression ratio. Real logs compress 10 to 50 times, and gzip can reach about
+/// 1,000.
 inline constexpr std::uint64_t gzip_ratio = 500;
-/// Up to this size any ratio is cheap to read.
+/// Output up to this size is cheap to read, and is exempt from the limit on the ratio.
 inline constexpr std::uint64_t gzip_allowance = 16 * mebibyte;
 
 } // namespace culprit::reports::limits

@@ -5,7 +5,8 @@
 namespace culprit::reports {
 
 Reading::Reading() {
-  // lit's files come first, because they hold text in the other forms.
+  // The readers of lit's JSON and xunit files come first, because those files embed text that the
+  // other readers would match.
   for (auto make : {lit_json_form, xunit_form, lit_log_form, build_log_form, buildbot_form,
                     configuration_form, premerge_form, pull_request_form, infrastructure_form})
     forms_.push_back(make());

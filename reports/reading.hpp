@@ -17,7 +17,8 @@ public:
 
   virtual ~Block() = default;
   virtual void read(const Line &line) = 0;
-  /// Reports what it found. `complete` says that the text shows where the block ends.
+  /// Adds the block's failures to the findings. `complete` is true if the text shows the block's
+  /// end.
   virtual void close(Reading &reading, bool complete) = 0;
 };
 
@@ -36,7 +37,7 @@ public:
   void read(const Line &line);
   Report finish();
 
-  /// Closes the open block as one that was cut, and opens `block`.
+  /// Closes the open block as incomplete, and opens `block`.
   void open(Block::Of owner, std::unique_ptr<Block> block);
   void close(bool complete);
   bool inside(Block::Of owner) const { return owner_ == owner; }

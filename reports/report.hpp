@@ -16,8 +16,8 @@ namespace culprit::reports {
 struct ReportedFailure {
   std::string suite; ///< such as `LLVM`
   std::string test;  ///< lit's path within the suite
-  /// The premerge comment turns `.` in a folder's name into `_`, so only the tree can tell the
-  /// path.
+  /// Set if `test` may be inexact: the premerge comment turns `.` in a folder's name into `_`, so
+  /// the real path must be looked up in the source tree.
   bool lossy_name = false;
   std::string output; ///< of a build failure: what Ninja failed to make
   Failure failure;

@@ -1,5 +1,5 @@
-// A GoogleTest program fails as a shard, `Support/./SupportTests/5/6`. The numbers depend on the
-// builder's cores, so only the cases say what has failed.
+// lit reports a GoogleTest failure by its shard, such as `Support/./SupportTests/5/6`. The numbers
+// depend on the builder's core count, so only the case names identify what failed.
 #include "reports/findings.hpp"
 
 #include "culprit/core/commands.hpp"
@@ -8,7 +8,8 @@
 namespace culprit::reports {
 namespace {
 
-/// The name up to the program, with its slash; empty if it is not a unit test's.
+/// Returns the prefix of the name up to and including the program and its slash; empty if it is not
+/// a unit test's name.
 std::string program_of(std::string_view test) {
   static const Pattern program(R"(^((?:.*/)?[._]/[^/]+/))");
   std::string found;
@@ -41,7 +42,7 @@ void merge_shards_with_cases(std::vector<ReportedFailure> &failures) {
     return found.unit_case.empty() && explained.contains(key(found, found.test));
   });
 
-  // Where a shard's output is cut off, lit's summary still has its case.
+  // If a shard's output is cut off, take its failed case from lit's summary.
   std::multimap<std::string, ReportedFailure *> unexplained;
   for (ReportedFailure &found : failures)
     if (found.unit_case.empty() && is_shard(found.test) && !is_crash(found.failure) &&

@@ -40,7 +40,8 @@ Strings cut_passes(const Strings &command, Selection &selection) {
   return with_pipeline(command, without_passes(pipeline_of(command), selection));
 }
 
-/// The command, printing to standard output whatever it did before.
+/// Returns the command with its output flags replaced by `flag`, so that it prints to standard
+/// output.
 Strings printing(const Strings &command, const std::string &flag) {
   Strings result;
   for (size_t i = 0; i < command.size(); ++i)
@@ -53,7 +54,8 @@ Strings printing(const Strings &command, const std::string &flag) {
   return result;
 }
 
-/// The target stays, or the result would depend on the machine; so does where the output goes.
+/// Drops the selected flags and target features. The target is kept, so that the result does not
+/// depend on the host, and so are the output flags.
 Strings cut_flags(const Strings &command, Selection &selection) {
   static const Pattern stays(
       R"(^--?(o(=|$)|m?triple\b|march\b|disable-output|filetype=null|passes\b|p=)|^-$|@@)");
@@ -74,7 +76,7 @@ Strings cut_flags(const Strings &command, Selection &selection) {
       result.push_back(flag);
     } else if (i + 1 < command.size() && !contains(flag, "=") && !command[i + 1].starts_with('-') &&
                !contains(command[i + 1], input_marker)) {
-      ++i; // its value
+      ++i; // skip the flag's value too
     }
   }
   return result;
@@ -123,7 +125,7 @@ std::optional<std::string> reduce_pipeline(FailureJudge &judge, const std::strin
 }
 
 void reduce_flags(FailureJudge &judge, const std::string &text) {
-  // A wrapper's arguments may mean anything.
+  // Reduce only the flags of LLVM's own tools, because a wrapper's arguments may mean anything.
   static const Pattern llvm_tool(R"(^(llc|opt|llvm-))");
   if (matches(tool_name(judge.command().front()), llvm_tool))
     sweep(judge, text, cut_flags);

@@ -1,4 +1,5 @@
-// Reducing the command, once the input is small. The judge keeps each command that still fails.
+// Reduces the command line once the input is small. The judge adopts each shorter command that
+// still fails.
 #pragma once
 
 #include "judges/failure_judge.hpp"

@@ -5,7 +5,8 @@
 namespace culprit::reducer {
 namespace {
 
-/// Takes a list off the front of `rest`, up to its closing bracket.
+/// Consumes a pass list from the front of `rest`, up to its closing parenthesis, and returns it
+/// without the selected passes.
 std::string filter_list(std::string_view &rest, Selection &selection) {
   Strings kept;
   do {

@@ -1,4 +1,4 @@
-// The text of opt's `-passes`, such as `function(sroa,loop(licm)),globaldce`. Pure.
+// Edits the text of opt's `-passes`, such as `function(sroa,loop(licm)),globaldce`. It does no I/O.
 #pragma once
 
 #include "search/sweep.hpp"

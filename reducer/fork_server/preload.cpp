@@ -1,4 +1,4 @@
-// Lives inside the tool under test, so it uses nothing but the C library.
+// This library is loaded into the tool under test, so it uses nothing but the C library.
 #include "protocol.hpp"
 
 #include <dlfcn.h>
@@ -29,7 +29,8 @@ void redirect(int fd, const char *path) {
   close(file);
 }
 
-/// Takes this library, which comes first, out of what the tool's own children preload.
+/// Removes this library, the first entry, from LD_PRELOAD, so that the tool's own children do not
+/// load it.
 void stop_preloading() {
   const char *list = getenv("LD_PRELOAD");
   const char *rest = list != nullptr ? strchr(list, ':') : nullptr;
@@ -52,7 +53,8 @@ int serve(int argc, char **argv, char ** /*environment*/) {
     pid_t child = fork();
     if (child == 0) {
       setpgid(0, 0);
-      send(getpid()); // only now can the pid stand for its group
+      // Send the pid only after setpgid, because the runner uses it as the process group's id.
+      send(getpid());
       close(protocol::socket_fd);
       redirect(STDOUT_FILENO, out);
       redirect(STDERR_FILENO, err);
@@ -80,8 +82,9 @@ int __libc_start_main(Main main, int argc, char **argv, void *init, void *fini, 
   return real(serve, argc, argv, init, fini, loader_fini, stack_end);
 }
 
-// LLVM prints the message and the running pass before it asks for the frames, and looking those up
-// in its symbol table takes most of a run. No frames at all would make it unwind by itself.
+// Replaces glibc's `backtrace` with one dummy frame. LLVM prints the message and the running pass
+// before it asks for the frames, and looking those up in its symbol table takes most of a run.
+// Returning no frames would make LLVM fall back to its own unwinder.
 int backtrace(void **array,
               int size) { // NOLINT(readability-inconsistent-declaration-parameter-name)
   if (size < 1)

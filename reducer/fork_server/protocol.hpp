@@ -9,7 +9,7 @@ namespace culprit::reducer::protocol {
 /// The server's descriptor for the socket. It first sends `ready` there.
 inline constexpr int socket_fd = 3;
 inline constexpr int ready = 0x43554c50;
-/// Name the files that take each child's standard output and error.
+/// These environment variables name the files that receive each child's standard output and error.
 inline constexpr const char *stdout_variable = "CULPRIT_FORK_SERVER_STDOUT";
 inline constexpr const char *stderr_variable = "CULPRIT_FORK_SERVER_STDERR";
 

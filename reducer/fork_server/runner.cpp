@@ -42,7 +42,7 @@ Runner::Runner(const Options &options)
       cwd_(options.confined ? file_.parent_path() : fs::path()) {
   if (!fs::exists(library_))
     library_.clear();
-  // The loader splits its list at spaces and colons.
+  // The loader splits LD_PRELOAD at spaces and colons, so use a symlink if the path has one.
   if (library_.native().find_first_of(" :") != std::string::npos) {
     fs::create_symlink(library_, scratch_ / "fork-server.so");
     library_ = scratch_ / "fork-server.so";
@@ -62,7 +62,8 @@ void Runner::start(const Strings &argv, const Limits &limits) {
   Environment environment = without_symbolizer();
   const char *preloaded = std::getenv("LD_PRELOAD");
   environment["LD_PRELOAD"] = library_.string() + (preloaded ? std::string(":") + preloaded : "");
-  environment["LD_BIND_NOW"] = "1"; // once in the server, and not again in every child
+  // Resolve symbols once in the server, rather than again in every child.
+  environment["LD_BIND_NOW"] = "1";
   environment[protocol::stdout_variable] = keeps_output_ ? scratch_ / "out" : "/dev/null";
   environment[protocol::stderr_variable] = scratch_ / "err";
   Fd null = open_file("/dev/null", O_RDWR);
@@ -75,7 +76,7 @@ void Runner::start(const Strings &argv, const Limits &limits) {
   ready_ = false;
 }
 
-/// Nothing after the timeout, and -1 if the server is gone.
+/// Reads one int from the server. Returns nothing on timeout, and -1 if the server has exited.
 std::optional<int> Runner::receive(std::optional<Seconds> timeout, const Stop *stop) const {
   const std::array fds{socket_.get()};
   if (!wait_readable(fds, timeout, stop))
@@ -98,7 +99,8 @@ std::optional<Ending> Runner::serve(const Limits &limits, const Stop *stop) {
       watchdog.check();
   } catch (const Interrupted &) {
     kill(-child, SIGKILL);
-    receive(time_to_start, nullptr); // keeps the server in step for the next candidate
+    // Consume the killed child's status, so that the next candidate does not read it.
+    receive(time_to_start, nullptr);
     throw;
   }
   return *status < 0 ? std::nullopt

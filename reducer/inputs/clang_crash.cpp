@@ -12,10 +12,10 @@ struct Cc1 {
   std::string level = "-O0";
   Strings llvm_flags;
   Strings llc_flags;
-  bool stops_at_ir = false; ///< so that its back end need not be built
+  bool stops_at_ir = false; ///< the command emits IR, so its target need not be built in
 };
 
-/// Nothing unless the line is one `clang -cc1` command.
+/// Splits the line into words. Returns nothing unless it is a single `clang -cc1` command.
 std::optional<Strings> cc1_words(std::string_view text) {
   auto parsed = shell::parse(text);
   const auto *line = std::get_if<shell::CommandLine>(&parsed);
@@ -74,7 +74,7 @@ Task task_from(Session &session, const Cc1 &cc1) {
     ++session.result.tool_runs;
     return run_tool({argv, scratch.path(), without_symbolizer()}, session.request.limits);
   };
-  // The script's own path to clang is another machine's, and nothing to trust.
+  // Use our own clang: the path in the script is from another machine, and is not trusted.
   Strings clang = cc1.flags;
   clang.insert(clang.begin(), session.find_tool("clang"));
   clang.push_back(cc1.source);
@@ -103,7 +103,8 @@ Task task_from(Session &session, const Cc1 &cc1) {
   tool.insert(tool.end(), cc1.llvm_flags.begin(), cc1.llvm_flags.end());
   tool.insert(tool.end(), {std::string(input_marker), "-o", "/dev/null"});
 
-  // clang has no stack dump for some fatal errors, and words a back end's diagnostics its own way.
+  // Check that the tool alone fails as clang did. The comparison is loose, because clang prints no
+  // stack dump for some fatal errors and words back-end diagnostics differently.
   write_file(scratch / "ir.ll", ir);
   RunResult alone = run(with_input(tool, "ir.ll"), {});
   const auto *again = std::get_if<Failed>(&alone);
@@ -138,7 +139,8 @@ Task task_from_clang_crash(Session &session, const fs::path &script) {
     throw Error(
         "the last line of {} is not one `clang -cc1` command; give the script as clang wrote it",
         script.string());
-  // The script has the path that the source had on another machine.
+  // The script has the source's path on another machine, so use the file of that name beside the
+  // script.
   TempDir folder;
   fs::path name = fs::path(replace_all(words->back(), "\\", "/")).filename();
   write_file(words->back() = folder / name, read_file(script.parent_path() / name));
@@ -160,7 +162,8 @@ Task task_from_clang_arguments(Session &session) {
       throw NoResult("clang's driver starts no compiler for `{}`", shell_line(words));
     words = *first;
   }
-  // A test may read its source from standard input, and may name it anywhere.
+  // Move the source to the end: a test may read it from standard input, or name it anywhere on the
+  // command line.
   for (size_t i = words.size() - 1; i > 1; --i)
     if (words[i] == request.input || (words[i] == "-" && words[i - 1] != "-o"))
       words.erase(words.begin() + static_cast<long>(i));

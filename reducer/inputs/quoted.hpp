@@ -1,4 +1,4 @@
-// IR as people quote it: in the Markdown of a bug report, or in a hunk of a diff. Pure.
+// Extracts IR that is quoted in the Markdown of a bug report or in a diff hunk. It does no I/O.
 #pragma once
 
 #include <optional>

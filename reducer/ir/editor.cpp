@@ -6,7 +6,8 @@ using namespace llvm;
 
 namespace {
 
-/// Beyond this many, unknown values of a type are shared: thousands of arguments slow llc down.
+/// Beyond this many placeholder arguments of one type, existing ones are reused, because thousands
+/// of arguments slow llc down.
 constexpr size_t max_unknowns_of_a_type = 12;
 
 std::vector<Argument *> arguments_of(Function &function) {
@@ -58,11 +59,12 @@ Value *Editor::unknown(Type *type, Function &function) {
       to_vector(make_filter_range(all, [&](Argument *other) { return other->getType() == type; }));
   if (alike.size() >= max_unknowns_of_a_type)
     return alike[reuses_++ % alike.size()];
-  return all.emplace_back(new Argument(type)); // edits run in a fork, which frees nothing
+  // The leak is harmless, because edits run in a short-lived fork.
+  return all.emplace_back(new Argument(type));
 }
 
 void Editor::remove_body(Function &function) {
-  // An alias needs a definition.
+  // An alias must point to a definition, so replace the function's aliases first.
   for (User *user : to_vector(function.users()))
     if (auto *alias = dyn_cast<GlobalAlias>(user)) {
       alias->replaceAllUsesWith(&function);
@@ -165,7 +167,7 @@ void Editor::flatten(Function &function) {
     }
   }
   repair(function);
-  // A value that only a branch, a phi or a return used would be dead now.
+  // Keep alive the values that only a branch, a phi or a return used, which would now be dead.
   for (Instruction &instruction : entry)
     if (isInstructionTriviallyDead(&instruction))
       anchor(instruction);
@@ -256,7 +258,8 @@ void Editor::retype(Function &old, Type *result, const std::vector<Argument *> &
   if (!old.use_empty())
     used_before_.emplace_back(fresh);
   old.replaceAllUsesWith(fresh);
-  // It is only unlinked, so that no new function can get its address, which is a key here.
+  // Unlink the old function but do not delete it: its address is a key in this class's maps, and a
+  // new function must not reuse it.
   old.dropAllReferences();
   old.removeFromParent();
 }
@@ -283,7 +286,8 @@ void Editor::finish() {
       if (!argument->use_empty())
         arguments.push_back(argument);
       else
-        argument->replaceAllUsesWith(PoisonValue::get(argument->getType())); // in debug records
+        // Debug records may still refer to the argument.
+        argument->replaceAllUsesWith(PoisonValue::get(argument->getType()));
     if (arguments.size() > function->arg_size())
       retype(*function, function->getReturnType(), arguments);
   }

@@ -1,5 +1,5 @@
-// The edits that passes share. A value that is taken away becomes a new argument of its function:
-// unlike `poison` or zero, an argument does not let the compiler fold the failure away.
+// The IR edits that the passes share. A removed value is replaced by a new argument of its function
+// because, unlike `poison` or zero, an argument does not let the compiler fold the failure away.
 #pragma once
 
 #include "ir/llvm.hpp"
@@ -13,14 +13,15 @@ public:
 
   llvm::Module &module() const { return module_; }
   const Clues &clues() const { return clues_; }
-  /// In order, of all functions.
+  /// These list the items of all functions, in module order.
   std::vector<llvm::Instruction *> instructions() const;
   std::vector<llvm::BasicBlock *> blocks() const;
   std::vector<llvm::Function *> definitions() const;
 
-  /// A value that `function` knows nothing about. It becomes an argument in `finish`.
+  /// Returns an opaque placeholder value for use in `function`. `finish` turns it into a new
+  /// argument.
   llvm::Value *unknown(llvm::Type *type, llvm::Function &function);
-  /// Makes a declaration of the function, which goes too if nothing uses it.
+  /// Turns the function into a declaration, which `finish` removes if it is unused.
   void remove_body(llvm::Function &function);
   /// Erases an instruction, and gives its users an unknown value.
   void erase(llvm::Instruction &instruction);
@@ -28,7 +29,8 @@ public:
   void anchor(llvm::Instruction &value);
   /// Replaces the block's terminator by a branch, or by a return if `target` is null.
   void end_block(llvm::BasicBlock &block, llvm::BasicBlock *target);
-  /// Mends what changed edges have broken: unreachable blocks, phis and dominance.
+  /// Repairs the function after its CFG has changed: removes unreachable blocks, updates phis, and
+  /// replaces uses that their definition no longer dominates.
   void repair(llvm::Function &function);
   /// Puts the code of all blocks into one, with no control flow and no exception handling.
   void flatten(llvm::Function &function);

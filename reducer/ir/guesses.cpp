@@ -22,8 +22,8 @@ public:
     module_.setDataLayout(source.getDataLayout());
   }
 
-  /// Adds a function of these instructions. What they take from elsewhere becomes its arguments,
-  /// and what others use of them is stored, or returned.
+  /// Adds a function that consists of these instructions. Operands defined elsewhere become its
+  /// arguments, and results used elsewhere are stored or returned.
   void add(const std::vector<Instruction *> &body) {
     if (body.empty())
       return;
@@ -118,7 +118,7 @@ bool can_stand_alone(const Instruction &instruction) {
          !is_special(&instruction) && none_of(instruction.operands(), is_special);
 }
 
-/// The blocks of the named function, or of all if there is none such.
+/// Returns the blocks of the named function, or of all functions if it is not defined.
 std::vector<BasicBlock *> blocks_of(Module &module, const std::string &name) {
   Function *named = module.getFunction(name);
   std::vector<BasicBlock *> blocks;
@@ -136,7 +136,8 @@ std::vector<Instruction *> movable_in(BasicBlock &block) {
   return result;
 }
 
-/// Whether the message names this instruction's intrinsic, node or constraint.
+/// Whether the failure's message mentions this instruction's intrinsic, SelectionDAG node or inline
+/// assembly constraint.
 bool is_named(const Instruction &instruction, const std::string &message, const std::string &node) {
   const auto *call = dyn_cast<CallInst>(&instruction);
   if (call == nullptr)
@@ -169,7 +170,7 @@ std::vector<Instruction *> slice(Instruction &seed, unsigned depth) {
   return body;
 }
 
-/// Equal for instructions that differ only in the values of their operands.
+/// Returns a key that is equal for instructions that differ only in the values of their operands.
 std::vector<const void *> shape_of(const Instruction &instruction) {
   std::vector<const void *> shape{instruction.getOpcodeName(), instruction.getType()};
   if (const auto *call = dyn_cast<CallInst>(&instruction);

@@ -1,4 +1,5 @@
-// Leaps at the answer from what the failure says. Each is only a candidate, tested like any other.
+// Heuristics that try to jump straight to a small reproducer, using what the failure says. Each
+// produces only a candidate, which is tested like any other.
 #pragma once
 
 #include "search/clues.hpp"
@@ -16,16 +17,18 @@ namespace culprit::reducer::guesses {
 // candidate's text. They change the module, and so run in a fork.
 using Text = std::optional<std::string>;
 
-/// The instructions that the message points at, each in a function of its own with what it is
-/// computed from, `depth` steps back.
+/// Outlines each instruction that the failure's message points at into its own function, together
+/// with its operands' definitions up to `depth` levels back.
 Text slices(llvm::Module &module, const Clues &clues, const std::string &function, unsigned depth);
 /// One function for each different kind of instruction.
 Text single_instructions(llvm::Module &module, const std::string &function);
 /// One function for each block, since instruction selection works on one block at a time.
 Text single_blocks(llvm::Module &module, const std::string &function);
-/// Each function with only its frame and one use of each global, for failures over resources.
+/// Strips each function down to its stack frame and one use of each global. This suits failures
+/// about resource limits.
 Text skeleton(llvm::Module &module, const Clues &clues);
-/// The function without any other's body, or with those of the functions that it reaches.
+/// Removes the bodies of all functions except `function` and, if `with_callees`, those that it
+/// transitively refers to.
 Text only_function(llvm::Module &module, const Clues &clues, const std::string &function,
                    bool with_callees);
 

@@ -7,7 +7,8 @@
 namespace culprit::reducer {
 namespace {
 
-/// Below this, taking a module apart costs more runs than it saves.
+/// Below this many instructions, splitting a module into separate functions costs more runs than it
+/// saves.
 constexpr size_t min_instructions_to_take_apart = 12;
 
 class IrReducer {
@@ -33,7 +34,7 @@ public:
   }
 
 private:
-  /// The engine's text, read again if it has changed.
+  /// Returns the engine's text as a module, parsing it again if it has changed.
   const ParsedModule &module() {
     if (!module_ || version_ != engine_.version()) {
       module_.reset();
@@ -67,7 +68,7 @@ private:
           [=, this](llvm::Module &m) { return guesses::slices(m, clues_, function_, depth); });
     };
     bool sliced = engine_.try_each({slices(0), slices(2)});
-    // Once the parts are functions of their own, the next failure names the guilty one.
+    // Once each part is a function of its own, the next failure names the one that triggers it.
     auto take_apart = [&](auto parts) {
       return engine_.cost().instructions >= min_instructions_to_take_apart &&
              engine_.try_detour(maker([=, this](llvm::Module &m) { return parts(m, function_); }));

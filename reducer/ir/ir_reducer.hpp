@@ -8,8 +8,9 @@ namespace culprit::reducer {
 
 class ParsedModule;
 
-/// Reduces with our LLVM. Returns false, with the text unchanged, if that cannot read the text, or
-/// if the tool does not fail on the text as our LLVM prints it.
+/// Reduces the text as IR, with the LLVM that Culprit is linked against. Returns false, with the
+/// text unchanged, if that LLVM cannot parse the text or the tool does not fail on the text as it
+/// prints it.
 bool reduce_ir(Engine &engine, const Clues &clues);
 
 size_t count_items(const ParsedModule &module, const IrPass &pass, const Clues &clues);

@@ -1,4 +1,4 @@
-// What every pass uses of LLVM.
+// The LLVM headers that every pass needs.
 #pragma once
 
 #include <llvm/ADT/MapVector.h>

@@ -32,7 +32,8 @@ using namespace llvm;
 
 /// Long enough for any edit of the largest input, so that only a hang reaches it.
 constexpr rlim_t max_edit_seconds = 300;
-/// Local names up to this length are taken to be the reducer's own, and are given out afresh.
+/// Local names up to this length are assumed to come from the reducer, and are reassigned on each
+/// print.
 constexpr size_t max_own_name = 3;
 
 std::unique_ptr<Module> read(const std::string &data, LLVMContext &context) {
@@ -88,7 +89,8 @@ std::string tidy(std::string_view printed) {
       line = trim(line.substr(0, comment));
     if (line.ends_with("; No predecessors!"))
       line = trim(line.substr(0, line.rfind(';')));
-    if (consume(line, "          ")) // the second line of an invoke, or a landing pad's clause
+    // This is a continuation line: the second line of an invoke, or a landing pad's clause.
+    if (consume(line, "          "))
       text += "    ";
     if (!text.empty() && (line.starts_with("define ") || text.ends_with("\n}\n")))
       text += '\n';
@@ -97,7 +99,8 @@ std::string tidy(std::string_view printed) {
   return text;
 }
 
-/// The fork must not keep other jobs' pipes open, nor run Culprit's handlers.
+/// Runs `work` in the forked child. The child must not keep other threads' pipes open or run
+/// Culprit's signal handlers.
 [[noreturn]] void work_and_exit(const std::function<std::optional<std::string>()> &work,
                                 int pipe) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -145,13 +148,15 @@ std::optional<std::string> in_fork(const std::function<std::optional<std::string
 }
 
 ParsedModule::ParsedModule(const std::string &data) : context_(std::make_unique<LLVMContext>()) {
-  malloc_trim(0); // a fork takes longer for every page that an earlier, larger module has left
+  // Release the pages left by an earlier, larger module, because each one slows down fork.
+  malloc_trim(0);
   context_->setDiagnosticHandlerCallBack([](const DiagnosticInfo *, void *) {});
   ScopedFatalErrorHandler fatal_errors([](void *, const char *, bool) { std::abort(); });
   CrashRecoveryContext::Enable();
   bool survived = CrashRecoveryContext().RunSafely([&] { module_ = read(data, *context_); });
   CrashRecoveryContext::Disable();
-  if (!survived) // it is in no state to be destroyed
+  // After a crash in the parser the context cannot be destroyed safely, so leak it.
+  if (!survived)
     std::ignore = context_.release();
 }
 

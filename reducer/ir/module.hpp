@@ -17,7 +17,7 @@ class Module;
 namespace culprit::reducer {
 
 bool is_bitcode(std::string_view data);
-/// Nothing if our LLVM cannot read the input.
+/// These return nothing if the linked LLVM cannot read the input.
 std::optional<std::string> to_bitcode(const std::string &text);
 std::optional<std::string> to_text(const std::string &bitcode);
 
@@ -32,7 +32,7 @@ public:
   ~ParsedModule();
 
   explicit operator bool() const { return module_ != nullptr; }
-  /// To be changed only in a fork.
+  /// The module may be modified only in a fork.
   llvm::Module &get() const { return *module_; }
 
 private:

@@ -8,10 +8,11 @@
 namespace culprit::reducer {
 namespace {
 
-/// Comparing takes the product of the lengths, and nobody reads a longer diff.
+/// Longer outputs are truncated: the diff takes quadratic time, and nobody would read more.
 constexpr size_t max_diff_lines = 2000;
 
-/// Without comments, and unless `directives`, only the instructions.
+/// Returns the output's lines without comments. Unless `directives` is set, only instructions are
+/// kept.
 Strings significant_lines(std::string_view output, bool directives) {
   static const Pattern comment(R"((^|\s)(#|@|;|//)+(\s.*|$)|^\s*(#|;|//).*)");
   static const Pattern blanks(R"(\s+)");
@@ -26,7 +27,7 @@ Strings significant_lines(std::string_view output, bool directives) {
   return lines;
 }
 
-/// Directives count only where the instructions are the same.
+/// Returns the lines to compare. Directives are included only if the instructions are identical.
 std::pair<Strings, Strings> comparable(std::string_view good, std::string_view bad) {
   std::pair lines(significant_lines(good, false), significant_lines(bad, false));
   return lines.first != lines.second
@@ -55,7 +56,8 @@ std::set<std::string> surplus(const Strings &lines, const Strings &others) {
 Difference Difference::between(std::string_view good, std::string_view bad) {
   auto [before, after] = comparable(good, bad);
   Difference result{surplus(before, after), surplus(after, before)};
-  if (result.empty()) // and so they are equally long
+  // The outputs have the same opcodes, and so the same length.
+  if (result.empty())
     for (size_t i = 0; i < before.size(); ++i)
       if (before[i] != after[i])
         result.changed.insert({opcode_of(before[i]), opcode_of(after[i])});
@@ -73,7 +75,7 @@ std::string diff(std::string_view good, std::string_view bad) {
   auto [before, after] = comparable(good, bad);
   before.resize(std::min(before.size(), max_diff_lines));
   after.resize(std::min(after.size(), max_diff_lines));
-  // The longest common subsequence of each pair of tails.
+  // `common[i][j]` is the length of the longest common subsequence of the suffixes at i and j.
   std::vector common(before.size() + 1, std::vector<unsigned>(after.size() + 1));
   for (size_t i = before.size(); i-- > 0;)
     for (size_t j = after.size(); j-- > 0;)

@@ -15,11 +15,13 @@ constexpr Seconds time_to_sample{10};
 constexpr unsigned plain_confirmations = 3;
 constexpr unsigned fast_confirmations = 6;
 
-// A healthy llc needs about a tenth of this.
+// While a hang is reduced, a candidate's time limit is this floor plus an amount per byte. A
+// healthy llc needs about a tenth of that.
 constexpr Seconds hang_floor{0.1};
 constexpr Seconds hang_per_byte{5e-6};
 
-/// Without the symbolizer a frame gets the name of the nearest exported symbol, if any.
+/// Discards the frames of an unsymbolized run, because they only name the nearest exported symbol,
+/// if any.
 RunResult result_of(const Strings &command, const ProcessResult &run, bool symbolized) {
   RunResult result = interpret(command.front(), run.ending, run.err);
   if (auto *failed = std::get_if<Failed>(&result); failed != nullptr && !symbolized)
@@ -88,7 +90,8 @@ bool FailureJudge::find_flakiness() {
     failures += is_same(plain_run(task_.command, task_.data, false)) ? 1 : 0;
   if (failures == runs)
     return false;
-  // The first failure counts too. A candidate gets the runs that show 99 failures in 100.
+  // The rate includes the original failure. Each candidate gets enough runs to show the failure
+  // with a probability of 99%.
   double rate = (failures + 1.0) / (runs + 1);
   tries_ = static_cast<unsigned>(std::ceil(std::log(0.01) / std::log(1 - rate)));
   flakiness_ = fmt::format("{} of {}", failures + 1, counted(runs + 1, "run"));
@@ -108,7 +111,8 @@ Limits FailureJudge::limits_for(size_t bytes) const {
   Limits limits = limits_;
   if (care_ == Care::plain || !limits.time)
     return limits;
-  // A candidate that hangs, where the input crashes at once, is not worth waiting for.
+  // Shorten the limit: a candidate that hangs is not worth waiting for if the input crashes
+  // quickly.
   Seconds enough = 10 * first_time_ + Seconds(2);
   if (first_.failure.kind == Kind::timeout)
     enough = (hang_floor + hang_per_byte * bytes) * (care_ == Care::patient ? 10 : 1);
@@ -187,7 +191,8 @@ bool FailureJudge::confirm(const std::string &text) {
   }
   if (first_.failure.kind == Kind::timeout)
     return is_same(plain_run(command_, data, false));
-  // Repeating is cheap on the result, and would not have been on the input.
+  // Check for flakiness by repeated runs, which are cheap on the reduced result but would have been
+  // slow on the input.
   auto fast_runs = std::async(slots_.size() > 1 ? std::launch::async : std::launch::deferred, [&] {
     for (unsigned i = 0; i < fast_confirmations; ++i)
       if (!is_same(trial_run(slots_.front().bad, command_, data, nullptr)))

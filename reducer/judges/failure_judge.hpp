@@ -1,5 +1,6 @@
 // Judges candidates by a tool's failure: a crash, a diagnostic or a hang. It starts with every
-// shortcut, and gives them up one by one when a plain run contradicts them.
+// shortcut (the fork server, short time limits, no symbolizer, one run per candidate), and gives
+// them up in stages when a plain run contradicts their result.
 #pragma once
 
 #include "culprit/reducer/reducer.hpp"
@@ -20,7 +21,7 @@ struct Task {
       true; ///< false for the user's own command, which may name files from their folder
 };
 
-/// Whether the tool rejected its input as text, before doing anything with it.
+/// Whether the tool failed while parsing its input.
 bool failed_to_parse(const Failed &run);
 
 class FailureJudge : public Judge {
@@ -33,12 +34,13 @@ public:
 
   const Failed &first_failure() const { return first_; }
   const Strings &command() const { return command_; }
-  /// Takes `command` for its own if that fails on `text` too.
+  /// Adopts `command` if it also fails on `text`, and returns whether it did.
   bool try_command(const Strings &command, const std::string &text);
   void use_command(Strings command) { command_ = std::move(command); }
   /// What `command` prints for `text`, if it succeeds.
   std::optional<std::string> output_of(const Strings &command, const std::string &text);
-  /// Candidates are encoded so before the tool gets them.
+  /// Sets a conversion, such as to bitcode, that is applied to each candidate before the tool reads
+  /// it.
   void set_encoding(std::function<std::string(const std::string &)> encode) {
     encode_ = std::move(encode);
   }

@@ -7,7 +7,7 @@ using namespace llvm;
 
 namespace {
 
-/// A list of target features loses them one by one.
+/// Treats each entry of "target-features" as a separate item to cut.
 AttributeList cut_features(AttributeList list, Attribute features, LLVMContext &context,
                            Selection &selection) {
   std::vector<std::string_view> all = culprit::split(features.getValueAsString(), ',');

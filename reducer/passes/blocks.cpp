@@ -9,7 +9,8 @@ namespace {
 
 using BlockSet = SmallPtrSet<BasicBlock *, 32>;
 
-/// The nearest block that stays, by way of blocks that are cut.
+/// Returns the nearest kept block that is reachable from `from` through cut blocks only; null if
+/// there is none.
 BasicBlock *nearest_kept(BasicBlock *from, const BlockSet &cut) {
   SetVector<BasicBlock *> queue;
   queue.insert(from);
@@ -52,7 +53,7 @@ void route_around(Editor &editor, BasicBlock &block, const BlockSet &cut) {
 
 } // namespace
 
-// Edges are led around the cut blocks, so that the blocks behind them stay reachable.
+// Edges are redirected around the cut blocks, so that the blocks after them stay reachable.
 void blocks(Editor &editor, Selection &selection) {
   std::vector<BasicBlock *> items = editor.blocks();
   std::erase_if(items, [](BasicBlock *block) { return block->isEntryBlock(); });
@@ -66,7 +67,7 @@ void blocks(Editor &editor, Selection &selection) {
     for (BasicBlock &block : *function)
       if (!cut.contains(&block))
         route_around(editor, block, cut);
-    // A block that an invoke or a handler cannot do without stays, as an empty one.
+    // A cut block that an invoke or an exception handler still needs is kept, but emptied.
     for (BasicBlock &block : *function)
       if (cut.contains(&block) && !isa<CatchSwitchInst>(block.getTerminator())) {
         for (Instruction &instruction : make_early_inc_range(block))

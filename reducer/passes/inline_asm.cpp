@@ -25,8 +25,8 @@ struct Remainder {
 Remainder cut_constraints(CallInst &call, const InlineAsm &assembly, Selection &selection) {
   InlineAsm::ConstraintInfoVector constraints = assembly.ParseConstraints();
   std::vector<std::string_view> texts = culprit::split(assembly.getConstraintString(), ',');
-  // Outputs go all at once, since inputs refer to them by number. Such an input then takes the
-  // output's own constraint.
+  // Outputs are cut all together, because tied inputs refer to them by number. A tied input then
+  // takes over its output's constraint.
   Remainder rest{.has_outputs = !call.getType()->isVoidTy() && !selection.next()};
   unsigned next_argument = 0;
   for (auto [constraint, text] : zip(constraints, texts)) {

@@ -13,7 +13,7 @@ std::vector<Instruction *> removable(const Editor &editor) {
   return items;
 }
 
-/// Erases them, and returns the instructions that stay and that they used.
+/// Erases the instructions in `cut`, and returns the remaining instructions that they used.
 std::vector<Instruction *> erase_all(Editor &editor, const std::vector<Instruction *> &cut) {
   SmallPtrSet<Instruction *, 32> gone(cut.begin(), cut.end());
   SetVector<Instruction *> used;
@@ -34,7 +34,8 @@ void instructions(Editor &editor, Selection &selection) {
   erase_all(editor, selection.of(removable(editor)));
 }
 
-// Without its users a value is dead, and the compiler would drop it before it gets to fail on it.
+// Cuts instructions, but keeps their operands alive with volatile stores. Otherwise the compiler
+// would delete those as dead before it could fail on them.
 void instructions_keeping_values(Editor &editor, Selection &selection) {
   for (Instruction *value : erase_all(editor, selection.of(removable(editor))))
     if (isInstructionTriviallyDead(value))
@@ -49,7 +50,8 @@ void dead_instructions(Editor &editor, Selection &selection) {
   RecursivelyDeleteTriviallyDeadInstructions(dead);
 }
 
-// Keeps a chain of values whole while it loses a link.
+// Replaces an instruction by one of its operands of the same type, which shortens a def-use chain
+// without breaking it.
 void bypass_instructions(Editor &editor, Selection &selection) {
   SetVector<Function *> changed;
   for (Instruction *instruction : removable(editor)) {
@@ -68,7 +70,8 @@ void bypass_instructions(Editor &editor, Selection &selection) {
     instruction->eraseFromParent();
   }
   for (Function *function : changed)
-    editor.repair(*function); // a phi's operand does not dominate its users
+    // A phi's operand need not dominate the phi's users.
+    editor.repair(*function);
 }
 
 } // namespace culprit::reducer::passes

@@ -35,7 +35,8 @@ void metadata(Editor &editor, Selection &selection) {
   Module &module = editor.module();
   for (NamedMDNode &list : make_early_inc_range(module.named_metadata())) {
     if (list.getName() == "llvm.dbg.cu")
-      continue; // it goes with all debug information
+      // This list is removed by `debug_info`, with the rest of the debug information.
+      continue;
     SmallVector<MDNode *> nodes(list.operands());
     list.clearOperands();
     for (MDNode *node : nodes)

@@ -7,7 +7,7 @@ namespace culprit::reducer::passes {
 
 using namespace llvm;
 
-// Printing gives short names to the local values that have none.
+// Local names are simply cleared, because `print` gives a short name to each unnamed value.
 void names(Editor &editor, Selection &selection) {
   Module &module = editor.module();
   if (selection.next())
@@ -30,7 +30,7 @@ void names(Editor &editor, Selection &selection) {
   }
   for (StructType *type : module.getIdentifiedStructTypes())
     if (type->getName().size() > 3 && selection.next())
-      type->setName("T"); // LLVM adds a number to all but the first
+      type->setName("T"); // LLVM adds a suffix to make the name unique
 }
 
 } // namespace culprit::reducer::passes

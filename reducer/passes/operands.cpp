@@ -23,7 +23,7 @@ std::vector<Use *> free_operands(const Editor &editor) {
 }
 
 void replace(Use &use, Value *value) {
-  // A phi has to have one value for a block, however many edges come from it.
+  // A phi must have the same value for all edges from one predecessor.
   if (auto *phi = dyn_cast<PHINode>(use.getUser()))
     phi->setIncomingValueForBlock(phi->getIncomingBlock(use), value);
   else
@@ -43,7 +43,7 @@ void operands_to_arguments(Editor &editor, Selection &selection) {
             editor.unknown((*use)->getType(), *cast<Instruction>(use->getUser())->getFunction()));
 }
 
-// Zero for an argument can make that argument unused; for a long constant it is shorter.
+// Replaces operands by zero. That can make an argument unused, and shortens a long constant.
 void operands_to_zero(Editor &editor, Selection &selection) {
   std::vector<Use *> items = free_operands(editor);
   std::erase_if(items, [](Use *use) {

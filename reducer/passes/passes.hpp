@@ -17,7 +17,7 @@ struct IrPass {
   bool alternatives = false;
 };
 
-/// In the order of their yield.
+/// Returns the passes, with those that usually remove the most first.
 std::span<const IrPass> ir_passes();
 
 namespace passes {

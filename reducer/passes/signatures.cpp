@@ -7,7 +7,8 @@ using namespace llvm;
 
 namespace {
 
-/// Each early return is a run of its own, so they wait until few instructions are left.
+/// Each early return costs a separate run, so they are tried only when at most this many
+/// instructions are left.
 constexpr size_t max_instructions_for_early_returns = 40;
 
 std::vector<Function *> retypable(const Editor &editor) {
@@ -51,7 +52,7 @@ void void_results(Editor &editor, Selection &selection) {
       editor.set_result(*function, Type::getVoidTy(function->getContext()), nullptr);
 }
 
-// Returning a value keeps it alive with no instruction at all.
+// Returns a value right after its definition, which keeps it alive without an extra store.
 void early_returns(Editor &editor, Selection &selection) {
   std::vector<Instruction *> items = editor.instructions();
   if (items.size() > max_instructions_for_early_returns)

@@ -7,7 +7,7 @@ namespace culprit::reducer {
 /// What the failure and the command say about where to look, and about what has to stay.
 struct Clues {
   Failure failure;
-  /// Without its triple the result would depend on the machine that it is run on.
+  /// Set if the module's triple must stay, because without it the result would depend on the host.
   bool keeps_triple = false;
 
   /// Whether the message quotes this symbol, so that renaming it would change the message.

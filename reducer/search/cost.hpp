@@ -6,7 +6,8 @@
 
 namespace culprit::reducer {
 
-/// What a reducer lowers, in order of importance. Every step lowers it, so reduction ends.
+/// The measure that the reducer minimizes, compared in member order. Every accepted cut lowers it,
+/// so reduction terminates.
 struct Cost {
   size_t instructions = 0;
   size_t placeholders = 0; ///< operands that are `undef`, `poison`, `null`, or a constant condition
@@ -15,7 +16,7 @@ struct Cost {
   auto operator<=>(const Cost &) const = default;
 };
 
-/// Goes by lines, so it is quick and takes IR of any dialect.
+/// Works line by line without parsing, so it is fast and accepts IR of any release.
 Cost cost_of(std::string_view text);
 
 } // namespace culprit::reducer

@@ -48,7 +48,8 @@ void Engine::set_text(std::string text) {
   text_ = std::move(text);
   cost_ = cost_of(text_);
   ++version_;
-  // Each is a fifth smaller than the one before, so together they stay in proportion to the input.
+  // Each checkpoint is at least a fifth smaller than the previous one, so their total size is
+  // proportional to the input's.
   if (5 * text_.size() <= 4 * checkpoints_.back().size())
     checkpoints_.push_back(text_);
   if (cost_ <= saved_cost_) {
@@ -58,7 +59,8 @@ void Engine::set_text(std::string text) {
 }
 
 std::optional<size_t> Engine::first_accepted(const Source &source, bool any_cost) {
-  // The first candidate is the likeliest to be taken, and trying ahead of it would only delay it.
+  // Try the first candidate alone: it is the likeliest to be accepted, and speculative runs would
+  // only slow it down.
   size_t index = 0;
   for (; index == 0 || jobs_ == 1; ++index) {
     throw_if_interrupted();
@@ -69,7 +71,8 @@ std::optional<size_t> Engine::first_accepted(const Source &source, bool any_cost
       return index;
   }
 
-  /// Attempts under way. They read the engine, so they end before it changes.
+  /// The speculative attempts in flight. They read the engine's state, so they must end before it
+  /// changes.
   struct Window {
     Stop stop;
     std::deque<std::future<Attempt>> attempts;

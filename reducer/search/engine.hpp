@@ -1,5 +1,6 @@
-// Holds the current text and tries candidates on it. With several jobs it tries ahead, but takes
-// the answers in order, so that the result is the same for any number of jobs.
+// Holds the current text and tests candidates against it. With several jobs it tests later
+// candidates speculatively, but consumes the answers in order, so that the result is the same for
+// any number of jobs.
 #pragma once
 
 #include "culprit/core/progress.hpp"
@@ -42,13 +43,13 @@ public:
 
   /// Takes the first of `makers` whose candidate costs less and still fails.
   bool try_each(const std::vector<Maker> &makers);
-  /// Takes a candidate that still fails, whatever it costs.
+  /// Accepts the candidate if it still fails, even if its cost is not lower.
   bool try_detour(const Maker &maker);
   bool sweep(const Pass &pass);
   /// Sweeps each pass in turn until none cuts anything.
   void run(const std::vector<Pass> &passes);
 
-  /// Asks the judge to reconsider, and forgets its answers if it has.
+  /// Calls `Judge::reconsider`, and forgets the cached answers if the judge changed its method.
   bool reconsider();
   /// Goes back to the latest earlier text that `confirm` accepts, or else to the first, and forgets
   /// the judge's answers.

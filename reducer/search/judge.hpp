@@ -10,7 +10,7 @@ namespace culprit::reducer {
 struct Answer {
   bool fails = false;      ///< in the way that is being reduced
   bool unreadable = false; ///< the tool's parser rejected the text
-  std::string function;    ///< that the failure names
+  std::string function;    ///< the function that the failure names
 };
 
 /// Decides whether a candidate still shows the failure.
@@ -20,8 +20,8 @@ public:
 
   /// Called from several threads at once, each with a slot of its own.
   virtual Answer judge(size_t slot, const std::string &text, const Stop *stop) = 0;
-  /// The search has found no candidate that fails, not even `text` printed again. Returns true if
-  /// the judge has found its own shortcuts at fault, and given them up.
+  /// Called when no candidate has failed, not even `text` merely reprinted. Returns true if the
+  /// judge found that its own shortcuts were the cause, and has given them up.
   virtual bool reconsider(const std::string & /*text*/) { return false; }
 
   size_t runs() const { return runs_; }

@@ -5,8 +5,8 @@
 
 namespace culprit::reducer {
 
-/// Reduces the engine's text as far as it goes: as IR where our LLVM and the tool understand each
-/// other, and otherwise by the structure of the text, which keeps its dialect.
+/// Reduces the engine's text as far as possible: as IR if the linked LLVM and the tool can read
+/// each other's syntax, and otherwise as structured text, which preserves the input's syntax.
 void shrink(Engine &engine, const Clues &clues);
 
 } // namespace culprit::reducer

@@ -20,7 +20,7 @@ std::optional<Range> Sweep::next() {
     queue_.pop_front();
     auto [begin, end] = latest_ = pending.range;
     latest_children_ = latest_.size() > 1 ? 2 : 0;
-    // The later half goes first: uses come after definitions, and are the easier to cut.
+    // Try the later half first: uses come after definitions, and are easier to remove.
     if (size_t middle = begin + latest_.size() / 2; latest_children_ > 0) {
       queue_.push_back({{middle, end}});
       queue_.push_back({{begin, middle}, true});
@@ -33,7 +33,8 @@ std::optional<Range> Sweep::next() {
 
 void Sweep::accepted(size_t count) {
   size_t gone = count_ - std::min(count, count_);
-  // A cut that takes many other items along leaves the ranges meaningless.
+  // If the cut removed many other items too, the queued ranges no longer match the items, so start
+  // over.
   if (gone > latest_.size() && 4 * count <= 3 * count_) {
     restart(count);
     return;

@@ -1,4 +1,4 @@
-// Which items of a pass to cut next. Pure.
+// Decides which items of a pass to try cutting next. It does no I/O.
 #pragma once
 
 #include <algorithm>
@@ -20,7 +20,7 @@ struct Range {
 
 inline constexpr Range everything{0, std::numeric_limits<size_t>::max()};
 
-/// Hands a pass its share of the items that it finds, and learns how many there are.
+/// Tells a pass which of the items that it enumerates to cut, and counts them.
 class Selection {
 public:
   explicit Selection(Range range) : range_(range) {}
@@ -42,16 +42,17 @@ private:
   size_t count_ = 0;
 };
 
-/// Tries all items, then halves of what could not go, the largest ranges first. It never tries a
-/// complement, nor a half that must be needed because its other half was not.
+/// Tries cutting all items, and then the halves of each range that could not be cut, largest first.
+/// It never tries a complement. If one half of a failed range can be cut, the other must hold a
+/// needed item, and is split without being tried whole.
 class Sweep {
 public:
-  /// Items that are alternatives to each other are tried one by one.
+  /// With `alternatives`, the items exclude each other and are tried one at a time.
   Sweep(size_t count, bool alternatives);
 
-  /// The next range, taking every earlier one to have been rejected.
+  /// Returns the next range, assuming that every earlier one was rejected.
   std::optional<Range> next();
-  /// The latest range was cut after all, which left `count` items.
+  /// Reports that cutting the latest range was accepted, and that `count` items remain.
   void accepted(size_t count);
 
 private:

@@ -50,7 +50,8 @@ template <typename Replacement> void end_blocks(Draft &draft, const Replacement 
 void take_successor(Draft &draft, Selection &selection, bool first) {
   end_blocks(draft, [&](Entity &, const Tokens &terminator) {
     std::vector<std::string_view> targets = targets_of(terminator);
-    bool unwinds = has(terminator, "unwind"); // no plain branch may lead to its last target
+    // The last target is then an exception pad, which a plain branch cannot jump to.
+    bool unwinds = has(terminator, "unwind");
     if (targets.size() < 2 || (unwinds && !first) || !selection.next())
       return std::string();
     return fmt::format("br label {}", first ? targets.front() : targets.back());
@@ -89,7 +90,8 @@ void merge_blocks_of(Entity &function, Selection &selection) {
         block.label = next->label;
       else
         renamed[next->label] = block.label;
-      // Its phis have one value each. One that is not a single token becomes unknown.
+      // Each phi of the merged block has one incoming value, which replaces it. If that value is
+      // not a single token, `repair` substitutes an unknown value.
       for (Tokens &instruction : std::exchange(next->instructions, {}))
         if (opcode_of(instruction) != "phi")
           block.instructions.push_back(std::move(instruction));
@@ -111,7 +113,8 @@ void instructions(Draft &draft, Selection &selection) {
       draft.repair(*function);
 }
 
-// Without its users a value is dead, and the compiler would drop it before it gets to fail on it.
+// Cuts instructions, but keeps their operands alive with volatile stores. Otherwise the compiler
+// would delete those as dead before it could fail on them.
 void instructions_keeping_values(Draft &draft, Selection &selection) {
   for (Entity *function : draft.definitions()) {
     std::map<std::string_view, std::string> types = draft.value_types(*function);
@@ -166,7 +169,7 @@ void merge_blocks(Draft &draft, Selection &selection) {
   }
 }
 
-// Returning a value keeps it alive with no instruction at all.
+// Returns a value right after its definition, which keeps it alive without an extra store.
 void early_returns(Draft &draft, Selection &selection) {
   for (Entity *function : draft.definitions()) {
     std::map<std::string_view, std::string> types = draft.value_types(*function);

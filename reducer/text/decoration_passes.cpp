@@ -5,8 +5,8 @@
 namespace culprit::reducer::text {
 namespace {
 
-/// Removes the selected ones of the spans that `span_at` finds. It gives the end of a span that
-/// starts at an index, or that index if none does.
+/// Removes the selected token spans. Given an index, `span_at` returns the end of the span that
+/// starts there, or the same index if none does.
 template <typename SpanAt>
 void cut_spans(Draft &draft, Selection &selection, const SpanAt &span_at) {
   for (Entity &entity : draft.document.entities)
@@ -121,14 +121,14 @@ void keywords(Draft &draft, Selection &selection) {
 
 void group_attributes(Draft &draft, Selection &selection) {
   cut_spans(draft, selection, [](const Entity &entity, const Tokens &line, size_t at) {
-    constexpr size_t first_attribute = 4; // attributes #0 = {
+    constexpr size_t first_attribute = 4; // after the tokens `attributes #0 = {`
     if (entity.head.front() != "attributes" || at < first_attribute || at + 1 >= line.size())
       return at;
     return line[at + 1] == "=" ? std::min(at + 3, line.size()) : with_group(line, at + 1);
   });
 }
 
-// The fields of debug information, and the elements of plain lists.
+// Cuts fields of debug information nodes, and elements of plain metadata lists.
 void metadata_fields(Draft &draft, Selection &selection) {
   for (Entity &entity : draft.document.entities) {
     Tokens &head = entity.head;
@@ -168,7 +168,7 @@ void alignments(Draft &draft, Selection &selection) {
   cut_spans(draft, selection, [](const Entity &entity, const Tokens &line, size_t at) {
     size_t word = line[at] == "," ? at + 1 : at;
     bool found = !entity.name().starts_with('!') && word + 1 < line.size() &&
-                 line[word] == "align" && !has(line, "atomic"); // which has to state it
+                 line[word] == "align" && !has(line, "atomic"); // atomics must state an alignment
     return found ? word + 2 : at;
   });
 }

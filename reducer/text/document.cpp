@@ -71,7 +71,7 @@ std::vector<Block> split_body(Document &document, const Tokens &tokens, size_t b
   return blocks;
 }
 
-/// As LLVM indents the cases of a switch, and its closing bracket.
+/// Indents continuation lines as LLVM indents a switch's cases and its closing bracket.
 const char *line_break(const Token &before) { return before == "]" ? "\n  " : "\n    "; }
 
 void spell_into(std::string &text, const Tokens &tokens) {

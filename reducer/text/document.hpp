@@ -43,10 +43,10 @@ public:
 
   std::vector<Entity> entities;
 
-  /// Keeps a new text alive as long as this document.
+  /// Stores `text` for the lifetime of this document, and returns a view of it.
   std::string_view own(std::string text);
   Tokens tokens_of(std::string text);
-  /// Without comments.
+  /// Prints the document, without comments.
   std::string print() const;
 
 private:

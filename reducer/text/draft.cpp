@@ -191,7 +191,7 @@ void Draft::repair(Entity &function) {
     }
 }
 
-/// Spells out the numbers that parameters and blocks have without showing them.
+/// Gives unnamed parameters and blocks their implicit numbers as explicit names.
 void Draft::number_implicit_values(Entity &function) {
   size_t next = 0;
   auto see = [&](std::string_view name) { next = number_of(name).value_or(next - 1) + 1; };

@@ -20,8 +20,8 @@ public:
   std::vector<Entity *> definitions();
   bool is_referenced(const Entity &entity) const { return references_.at(entity.name()) > 0; }
 
-  /// A value that the function knows nothing about: a new argument if nothing calls the function,
-  /// and otherwise `undef`.
+  /// Returns an opaque placeholder value: a new argument if nothing refers to the function, and
+  /// otherwise `undef`.
   std::string_view unknown(Entity &function, const std::string &type);
   /// The type of each local value, as its uses spell it.
   std::map<std::string_view, std::string> value_types(const Entity &function) const;

@@ -99,7 +99,7 @@ void names(Draft &draft, Selection &selection) {
     if (name.size() <= 3 || !contains("@%", name.substr(0, 1)) || name.starts_with("@llvm.") ||
         draft.clues.quotes(name.substr(1)) || !selection.next())
       continue;
-    // A type's name gets a capital, which no value's has.
+    // A type's new name starts with a capital, so that it cannot clash with a value's.
     for (std::string_view &fresh = renamed[name]; fresh.empty() || taken.contains(fresh);)
       fresh = draft.document.own((name.front() == '@' ? "@" : "%T") + short_global_name(next++));
   }
@@ -111,7 +111,7 @@ void names(Draft &draft, Selection &selection) {
     });
 }
 
-// Vendor, system and environment go from the end.
+// Shortens the triple by dropping trailing components: environment, operating system and vendor.
 void triple(Draft &draft, Selection &selection) {
   for (Entity &entity : draft.document.entities)
     if (std::string_view &text = entity.head.back().text; is_triple(entity))

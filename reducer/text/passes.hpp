@@ -14,7 +14,7 @@ void unused_arguments(Draft &draft, Selection &selection);
 void void_results(Draft &draft, Selection &selection);
 void names(Draft &draft, Selection &selection);
 void triple(Draft &draft, Selection &selection);
-/// Makes a declaration of a definition.
+/// Turns a function definition into a declaration.
 void remove_body(Entity &function);
 
 // Bodies

@@ -34,7 +34,8 @@ void replace(Tokens &tokens, TokenRange span, const Tokens &by) {
   auto at = tokens.erase(tokens.begin() + static_cast<long>(span.begin),
                          tokens.begin() + static_cast<long>(span.end));
   at = tokens.insert(at, by.begin(), by.end());
-  // What now comes first takes the place of what went, unless it is punctuation.
+  // The token now at the start of the range inherits the spacing of the removed one, unless it is
+  // punctuation.
   if (at != tokens.end() && !contains(",)", at->text) &&
       (!by.empty() || (span.begin > 0 && *(at - 1) == "(")))
     at->gap = gap;
@@ -169,7 +170,7 @@ std::unordered_map<std::string_view, size_t> count_references(const Document &do
     for (std::string_view name : references_of(entity))
       if (auto count = counts.find(name); count != counts.end())
         ++count->second;
-    // A bare `comdat` stands for the one that is named like its owner.
+    // A `comdat` without a name refers to the comdat that has the global's own name.
     if (!entity.name().empty() && has(entity.head, "comdat") && entity.name().front() == '@')
       if (auto count = counts.find("$" + std::string(entity.name().substr(1)));
           count != counts.end())

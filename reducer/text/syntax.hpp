@@ -40,7 +40,8 @@ public:
 
   /// The index after the type that starts at `at`; `at` itself if none does.
   size_t end_of_type(const Tokens &tokens, size_t at) const;
-  /// The operands that are names or placeholders, each with the type that was written last.
+  /// Returns the operands that are names, `undef`, `poison` or `null`, each with the nearest type
+  /// written before it.
   std::vector<Operand> operands(const Tokens &instruction) const;
   TokenRange result_type(const Entity &function) const;
   /// `ptr`, or `type*` in a dialect with typed pointers.

@@ -15,8 +15,8 @@ class TextReducer {
 public:
   TextReducer(Engine &engine, const Clues &clues) : engine_(engine), clues_(clues) {}
 
-  /// Whether the text is IR, and still fails once its comments are gone and its values have names.
-  /// Numbered values could not be removed without numbering all the others again.
+  /// Strips comments and names the numbered values, which could not be removed without renumbering
+  /// all the others. Returns whether the text is IR and still fails afterwards.
   bool prepare() {
     std::string function = "@" + clues_.failure.function;
     auto normal = [&](bool focused) {

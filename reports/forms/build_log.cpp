@@ -16,7 +16,7 @@ public:
     static const Pattern in_source(R"(\d\)?: error[: ])");
     std::string_view text = head_of(line.text);
     if (!line.whole) {
-      // Half a line can tell the kind, but not the message.
+      // A truncated line can show the kind of failure, but its message cannot be trusted.
       if (!error_ && matches(text, in_source))
         error_ = Failure{.kind = Kind::build};
       return;
@@ -75,7 +75,9 @@ public:
       end_command(reading);
       reading.findings.announce(Kind::unknown);
       reading.findings.note_build();
-      reading.findings.note_lost_start(); // or else its `FAILED:` line has made a failure
+      // This matters only if the `FAILED:` line is missing; otherwise that line has already
+      // produced a failure.
+      reading.findings.note_lost_start();
     } else if ((text.starts_with("make") || text.starts_with("gmake")) && matches(text, make)) {
       reading.findings.announce(Kind::unknown);
       reading.findings.note_build();

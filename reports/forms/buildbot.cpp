@@ -25,7 +25,7 @@ private:
         text.starts_with("BUILD FAILED:") || (text.starts_with("Step ") && matches(text, step))) {
       reading.close(false);
       reading.findings.announce(Kind::unknown);
-      // The step's summary may tell of a lost worker.
+      // If the step's summary reports a lost worker, leave the line to the infrastructure form.
       return !infrastructure_failure_in(text);
     }
     return false;

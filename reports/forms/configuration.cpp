@@ -1,5 +1,5 @@
-// The CMake command with which the builder configured, and the compiler that CMake found. The last
-// one before the first failure counts, as a builder of two stages has one for each.
+// Reads the builder's CMake command and the compiler that CMake found. The last command before the
+// first failure is used, because a two-stage builder has one for each stage.
 #include "reports/forms/forms.hpp"
 
 #include "culprit/core/commands.hpp"
@@ -11,7 +11,8 @@ namespace {
 constexpr size_t max_options = 500;
 constexpr size_t max_command_bytes = size_t{1} << 18U;
 
-/// A word of a shell, or an item of the list that Buildbot prints after `argv:`.
+/// Removes the quoting from a shell word, or from an item of the list that Buildbot prints after
+/// `argv:`.
 std::string unquoted(std::string_view word) {
   if (word.starts_with("b'") || word.starts_with("b\""))
     word.remove_prefix(1);
@@ -22,7 +23,8 @@ std::string unquoted(std::string_view word) {
   return text;
 }
 
-/// Nothing for a command that does not configure, such as `cmake --build`.
+/// Returns the options that a CMake command defines; none if it does not configure, as with
+/// `cmake --build`.
 std::map<std::string, std::string> options_in(std::string_view arguments) {
   static const Pattern definition(R"(^([A-Za-z_][\w.-]{0,99})(?::[A-Za-z]+)?=([ -~]{0,1000})$)");
   std::map<std::string, std::string> options;

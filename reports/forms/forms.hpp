@@ -1,5 +1,5 @@
-// One reader for each form of report. They see every line of a large log, so each tests the start
-// of a line before it spends a pattern on it.
+// There is one reader for each form of report. They see every line of a large log, so each checks a
+// line's prefix before it runs a regular expression.
 #pragma once
 
 #include "culprit/core/machine_fault.hpp"
@@ -17,17 +17,19 @@ std::unique_ptr<Form> premerge_form();
 std::unique_ptr<Form> pull_request_form();
 std::unique_ptr<Form> xunit_form();
 
-/// Reads the output of `test`. If its kind is known, that is lit's word and stands.
+/// Returns a block that reads the output of `test`. If the test's kind of failure is already known,
+/// it came from lit and is kept.
 std::unique_ptr<Block> test_block(ReportedFailure test);
-/// Reads output that nothing has introduced: a pasted crash, or the rest of a cut log.
+/// Returns a block that reads output with no header: a pasted crash, or the remainder of a
+/// truncated log.
 std::unique_ptr<Block> loose_block();
 /// Reads a test's output that a file of results holds as one string.
 void read_test_output(ReportedFailure test, std::string_view output, bool complete,
                       Reading &reading);
 
-/// `LLVM :: CodeGen/X86/a.ll`.
+/// Parses a lit test name such as `LLVM :: CodeGen/X86/a.ll`.
 std::optional<ReportedFailure> test_named(std::string_view name);
-/// `LLVM.CodeGen/X86/a.ll`, as in xunit files and the premerge comment.
+/// Parses a name such as `LLVM.CodeGen/X86/a.ll`, as xunit files and the premerge comment write it.
 std::optional<ReportedFailure> test_named_lossily(std::string_view name);
 /// What a result code such as `XPASS` says; nothing unless the code is a failure's.
 std::optional<Kind> kind_of_code(std::string_view code);

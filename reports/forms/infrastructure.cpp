@@ -7,7 +7,8 @@ namespace {
 class InfrastructureForm : public Form {
 public:
   bool read(const Line &line, Reading &reading) override {
-    // Buildbot's own words end whatever was being printed. Other phrases are left to an open block.
+    // Buildbot's own messages end any open block. Other phrases inside a block are left for that
+    // block to read.
     bool from_buildbot = line.text.starts_with("command timed out: ") ||
                          line.text.starts_with("process killed by signal ") ||
                          line.text.starts_with("remoteFailed: ");
@@ -19,7 +20,7 @@ public:
     reading.close(false);
     if (!line.whole)
       failure->message.clear();
-    // One fault sets off many complaints.
+    // Report only the first, because one fault causes many messages.
     if (!std::exchange(found_, true))
       reading.findings.add({.failure = *failure});
     return true;

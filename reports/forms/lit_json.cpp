@@ -86,7 +86,7 @@ private:
 
   bool in_output() const { return depth_ == test_depth && key_ == "output"; }
 
-  int depth_ = 0; ///< in objects
+  int depth_ = 0; ///< the number of open JSON objects
   std::string text_;
   std::string key_;
   std::string code_;
@@ -94,7 +94,8 @@ private:
   std::string output_;
 };
 
-/// In a file whose start is lost, a test's output would read as one long message.
+/// Whether the line is a test's output as a JSON string. If the file's start is missing, it would
+/// otherwise be read as one long message.
 bool is_escaped_output(std::string_view text) {
   return text.starts_with(R"("output": )") || contains(text, R"(\n--\n)");
 }

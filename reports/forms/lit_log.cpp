@@ -33,13 +33,15 @@ std::optional<Kind> kind_of_heading(std::string_view text) {
   return group == "Unresolved" ? std::optional(Kind::unresolved) : std::nullopt;
 }
 
-/// Whether a name is all there, though no line break follows it. `.c` and `.s` could go on.
+/// Whether a name is complete although no line break follows it. `.c` and `.s` do not count,
+/// because they may be the start of a longer extension.
 bool ends_like_a_test(std::string_view name) {
   constexpr std::array endings{".ll", ".mir", ".cpp", ".test", ".py", ".txt", ".td", ".mlir"};
   return std::ranges::any_of(endings, [&](const char *ending) { return name.ends_with(ending); });
 }
 
-/// lldb's tests print result lines of their own, for a suite such as `LLDB (clang-x86_64)`.
+/// Whether the name has lit's form `suite :: path`. This excludes the result lines that lldb's
+/// tests print themselves, for suites such as `LLDB (clang-x86_64)`.
 bool is_test_name(std::string_view name) {
   size_t middle = name.find(" :: ");
   return middle != std::string_view::npos &&
@@ -87,7 +89,7 @@ private:
     static const Pattern banner(R"(\*{4} TEST '(.*)' FAILED \*+$)");
     std::string name;
     if (text == rule) {
-      // Outside a test's output it is as likely to be a compiler's.
+      // In a build command's output, a row of asterisks may just as well come from the compiler.
       if (!reading.inside(Block::Of::build_command))
         reading.close(true);
       return true;

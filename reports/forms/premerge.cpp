@@ -24,7 +24,7 @@ public:
 
 private:
   static bool read_platform(std::string_view text, Reading &reading) {
-    // A copy of the rendered page has the title and not the marker.
+    // Text copied from the rendered page has the title, but not the HTML comment that marks it.
     static const Pattern title(R"((?:Linux|Windows|macOS) \w+ Test Results$)");
     if (!text.starts_with("<!--PREMERGE ADVISOR COMMENT") &&
         !(text.ends_with(" Test Results") && matches(text, title)))
@@ -45,7 +45,8 @@ private:
       suite_ = text.substr(4);
       return true;
     }
-    // Without its tags, a name is told from output by the suite that it starts with.
+    // If the HTML tags are missing, a test's name is distinguished from output by starting with its
+    // suite.
     bool may_be_bare = reading.report.premerge && line.whole &&
                        (text.starts_with("LLVM.") || (!suite_.empty() && text.starts_with(suite_)));
     if (!(text.starts_with('<') && matches(text, tagged, &name)) &&
@@ -64,7 +65,7 @@ private:
       return false;
     if (text.starts_with("The build failed before running any tests") ||
         (text.starts_with("All ") && contains(text, "but another part of the build"))) {
-      // Details that follow may yet show a full disk or a crash.
+      // If details follow, leave the kind open, because they may show a full disk or a crash.
       reading.findings.announce(contains(text, "Click on") ? Kind::unknown : Kind::build);
       reading.findings.note_build();
       return true;

@@ -19,7 +19,8 @@ public:
                       reading.inside(Block::Of::nothing_known) && matches(text, subject, &number);
     if (!is_subject && !(text.starts_with("https://") && matches(text, footer, &number)))
       return false;
-    // The body may link to other pull requests, so the subject wins, and else the last link.
+    // The body may link to other pull requests, so prefer the subject's number, and otherwise use
+    // the last link.
     if (!has_subject_)
       reading.report.pull_request = number;
     has_subject_ = has_subject_ || is_subject;
@@ -27,7 +28,8 @@ public:
   }
 
 private:
-  /// A review comment quotes a piece of the diff, where a test may spell out any error.
+  /// Whether the line is in the diff hunk that a review comment quotes. A test there may contain
+  /// any error message.
   bool in_hunk(std::string_view text) {
     if (text == "----------------")
       in_hunk_ = false;

@@ -41,9 +41,10 @@ public:
   }
 
 private:
-  /// A shard of a GoogleTest program is one failure for each of its cases that has failed.
+  /// A shard of a GoogleTest program yields one failure for each of its failed cases.
   void add_named(Findings &findings) {
-    if (!running_case_.empty()) // the program ended in this one
+    // The program died while it was running this case.
+    if (!running_case_.empty())
       failed_cases_ = {running_case_};
     if (!is_shard(test_.test) || failed_cases_.empty())
       failed_cases_ = {""};
@@ -66,7 +67,8 @@ private:
     }
   }
 
-  /// Where its name is lost, a test of LLVM's own suite is still the one file that it reads.
+  /// Collects the test files that the commands mention. If the test's name is missing, a test of
+  /// LLVM's own suite can be identified as the only such file.
   void note_test_paths(std::string_view text) {
     static const Pattern path(R"([/\\]llvm[/\\]test[/\\]([^\s'":]+\.(?:ll|mir))(?:$|[\s'":]))");
     re2::StringPiece rest = piece(text);
@@ -78,7 +80,7 @@ private:
   }
 
   ReportedFailure test_;
-  bool introduced_; ///< by a banner or the like, so it is certainly a test's
+  bool introduced_; ///< a banner or the like showed that this is a test's output
   lit::Transcript transcript_;
   std::set<std::string> paths_;
   Strings failed_cases_;

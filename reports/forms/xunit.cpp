@@ -45,7 +45,8 @@ public:
   }
 
 private:
-  /// Where the element ends in `text`, which continues it.
+  /// Scans `text`, the next piece of the current element, and returns the offset just past the
+  /// element's end, or `npos`.
   size_t end_of_element(std::string_view text) {
     for (size_t at = 0; (at = text.find('>', at)) != npos;) {
       std::string_view head = text.substr(0, ++at);

@@ -25,7 +25,7 @@ public:
   Converter &operator=(const Converter &) = delete;
   ~Converter() { iconv_close(handle_); }
 
-  /// Leaves in `input` only the start of a character whose end is still to come.
+  /// Converts and consumes `input`, leaving in it only an incomplete last character.
   std::string convert(std::string &input) {
     std::string result;
     std::array<char, 4096> buffer{};
@@ -96,8 +96,8 @@ private:
   std::string head_;
 };
 
-/// Logs are mostly ASCII, whose every other byte is zero in UTF-16. That also holds for a piece
-/// from the middle of a file, which has no byte order mark.
+/// Detects UTF-16 by its zero bytes: logs are mostly ASCII, so every other byte is zero. This also
+/// works for an excerpt, which has no byte order mark.
 const char *utf16_of(std::string_view head) {
   std::array<size_t, 2> zeros{};
   for (size_t i = 0; i < head.size(); ++i)

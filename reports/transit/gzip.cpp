@@ -34,7 +34,7 @@ public:
     }
   }
 
-  // A stream that stops early is a log cut at its end.
+  // A stream that ends early is not an error: it is treated as a truncated log.
   void finish() override { next_->finish(); }
 
 private:

@@ -27,7 +27,8 @@ bool fills_a_piece(std::string_view line) {
           std::cmp_equal(std::ranges::count_if(line, starts_character), piece));
 }
 
-/// Tells the next line from a next piece, after a line that has a piece's length by chance.
+/// Whether the line clearly starts a new line of output. If so, the previous line had a piece's
+/// length only by chance, and must not be joined to it.
 bool starts_afresh(std::string_view line) {
   constexpr std::array starts{"# |",         "# executed ", "# .---", "# `---",
                               "# error: ",   "# RUN: ",     "+ /",    "LLVM ERROR: ",
@@ -84,7 +85,8 @@ private:
     }
   }
 
-  /// A line may have been split before it was quoted or after, so it is joined at both points.
+  /// Buildbot may have split a line before or after prefixes were added to it, so pieces are joined
+  /// both before and after those are removed.
   void add(std::string_view line, bool whole) {
     as_sent_.add(line, whole, [this](std::string_view sent, bool sent_whole) {
       as_printed_.add(undecorated(sent, scratch_), sent_whole,

@@ -11,7 +11,7 @@ constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 constexpr std::string_view annotation = "##[error]"; // GitHub Actions
 constexpr std::string_view nul("\0", 1);
 constexpr std::string_view no_break_space = "\xc2\xa0";
-/// FileCheck ends its input dump with a line that looks like an empty quotation.
+/// FileCheck ends its input dump with this line, which must not be stripped as mail quoting.
 constexpr std::string_view end_of_dump = ">>>>>>";
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -38,7 +38,7 @@ bool consume_shape(std::string_view &text, std::string_view shape) {
   return true;
 }
 
-/// `2025-01-31T12:00:00.123Z`, `[12:00:00]` and their relatives.
+/// Consumes a timestamp such as `2025-01-31T12:00:00.123Z` or `[12:00:00]`.
 bool consume_timestamp(std::string_view &line) {
   if (line.empty() || (line.front() != '[' && !is_digit(line.front())))
     return false;
@@ -59,7 +59,7 @@ bool consume_timestamp(std::string_view &line) {
   return true;
 }
 
-/// `>`, or a label such as Nix's `llvm>`.
+/// Consumes a quoting prefix: `>`, or a label such as Nix's `llvm>`.
 bool consume_quotation(std::string_view &line) {
   std::string_view rest = line;
   bool labelled = skip(rest, is_name) > 0;
@@ -108,11 +108,12 @@ std::string_view undecorated(std::string_view line, std::string &scratch) {
   }
   if (contains(line, no_break_space))
     line = scratch = replace_all(line, no_break_space, " ");
-  // A log that was truncated while it was written has a run of these.
+  // A log that was truncated while it was being written contains a run of NUL bytes.
   if (contains(line, nul))
     line = scratch = replace_all(line, nul, "");
   consume_job_and_step(line);
-  // lld's own `>>> ` goes too. That is harmless, as no fact is read from the lines that have it.
+  // This also strips lld's own `>>> ` prefix. That is harmless, because nothing is read from those
+  // lines.
   for (std::string_view rest = line;; line = rest) {
     skip(rest, is_blank);
     if (rest.starts_with(byte_order_mark) || rest.starts_with(annotation)) {

@@ -1,5 +1,6 @@
-// Undoes what happens to a report on its way here. Bytes are pushed through a chain of stages,
-// each of which holds at most one line: gzip, then the encoding, then lines.
+// Undoes the compression, re-encoding and line decoration that a report picks up in transit. Bytes
+// are pushed through a chain of stages, each of which holds at most one line: gzip, then the
+// encoding, then line splitting.
 #pragma once
 
 #include <functional>
