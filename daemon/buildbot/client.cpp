@@ -20,7 +20,8 @@ Result result_of(const json::value &item) {
   return is_known ? static_cast<Result>(code.get_int64()) : Result::exception;
 }
 
-/// A property is its value and its source. With several codebases a revision is a table.
+/// Buildbot gives a property as a pair of its value and its source. With several codebases, a
+/// revision's value is a table keyed by codebase.
 std::string property(const json::value &build, std::string_view name) {
   const json::value &value = value_at(build, fmt::format("/properties/{}/0", name));
   const json::object *table = value.if_object();
@@ -34,7 +35,7 @@ bool is_hash(std::string_view text) {
   return matches(text, hash);
 }
 
-/// False if there is no such path.
+/// Returns true for a successful reply and false for 404. Throws for any other status.
 bool is_there(const net::Reply &reply, const std::string &url) {
   if (reply.ok() || reply.status == 404)
     return reply.ok();
@@ -111,7 +112,8 @@ Strings Client::blamelist(std::int64_t build) const {
 
 void Client::read_logs(const Step &step, const std::function<void(std::string_view)> &sink) const {
   for (const json::value &log : list(fmt::format("steps/{}/logs", step.id), "logs")) {
-    if (text_at(log, "/type") == "h") // a traceback again, as HTML
+    // An HTML log only repeats a traceback that a text log has.
+    if (text_at(log, "/type") == "h")
       continue;
     std::string url = fmt::format("{}/api/v2/logs/{}/raw", url_, number_at(log, "/logid"));
     if (is_there(net::send({.url = url, .sink = sink}), url))

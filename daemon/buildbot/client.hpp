@@ -57,7 +57,8 @@ public:
   const std::string &url() const { return url_; }
   std::string page_of(const Build &build) const;
 
-  /// The list `name` in the reply to `api/v2/` and `path`; empty if there is no such path.
+  /// Fetches `api/v2/<path>` and returns the list `name` from the reply. It is empty if the path
+  /// does not exist.
   boost::json::array list(const std::string &path, std::string_view name) const;
   std::vector<Builder> builders() const;
   /// `path` is such as `builds/7` or `builders/2/builds?order=-number&limit=5`.
@@ -72,7 +73,7 @@ private:
   std::string url_;
 };
 
-/// What the address of a build's page, or of its place in the API, says.
+/// The parts of a build's URL, which may be that of its web page or of its API resource.
 struct BuildAddress {
   std::string master;
   std::string path; ///< for `Client::builds`

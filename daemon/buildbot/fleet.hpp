@@ -23,11 +23,13 @@ public:
   void cancel(Ticket ticket) override;
 
 private:
-  /// Also checks, once, that the scheduler can force the builder.
+  /// Returns the probe builder's id. The first call also checks that the scheduler can force that
+  /// builder.
   std::int64_t builder_id();
-  /// The names of those that are connected and take builds, by their ids.
+  /// Maps the id of each worker that is connected and accepts builds to its name.
   std::map<std::int64_t, std::string> live_workers();
-  /// Of a request that no worker has claimed. Throws bisect::FleetDown if none is connected.
+  /// Whether some worker can take a build request that none has claimed yet. Throws
+  /// bisect::FleetDown if no worker is connected.
   bool can_be_taken(const boost::json::value &request);
   bisect::OrderState outcome_of(const Build &build, unsigned restarts) const;
 
@@ -35,10 +37,10 @@ private:
   Client client_;
   Control control_;
   std::optional<std::int64_t> builder_id_;
-  std::map<Ticket, unsigned> ours_; ///< with how often each has been polled
+  std::map<Ticket, unsigned> ours_; ///< our build requests, and how often each was polled
 };
 
-/// With no fleet if the settings name no builder. Calls nobody.
+/// The result has no fleet if the settings name no builder. This makes no network request.
 triage::FleetAccess access_to(const config::Fleet &settings);
 
 } // namespace culprit::buildbot

@@ -1,4 +1,4 @@
-// Buildbot's JSON-RPC, which changes things and so may need a login.
+// Buildbot's JSON-RPC control API. Its calls change the master's state, and so may need a login.
 #pragma once
 
 #include "config/fleet.hpp"
@@ -11,7 +11,7 @@ class Control {
 public:
   explicit Control(const config::Fleet &settings);
 
-  /// The result of `method` on `api/v2/` and `path`. Throws bisect::FleetRefuses, or
+  /// Calls `method` on `api/v2/<path>` and returns its result. Throws bisect::FleetRefuses, or
   /// net::Unavailable, after which the call may or may not have been carried out.
   boost::json::value call(const std::string &path, std::string_view method,
                           const boost::json::object &parameters);

@@ -11,7 +11,8 @@ struct ProbeLogs {
   std::string test;
 };
 
-/// A probe that has not said how it ended is lost, and so is one whose machine broke the build.
+/// A probe counts as lost if its logs do not say how it ended, or if a fault of the worker's
+/// machine broke the build.
 bisect::OrderState read_probe(const ProbeLogs &logs);
 
 } // namespace culprit::buildbot

@@ -30,7 +30,8 @@ Outcome History::read(const std::string &path) const {
 
 Outcome History::read(const Build &build) const {
   Outcome outcome{build, {build.builder, build.worker, client_.page_of(build)}};
-  // A person cancels a build, and Buildbot itself repeats one whose worker was lost.
+  // A cancelled build is not a failure: a person stopped it. If the worker was lost, Buildbot
+  // repeats the build by itself.
   if (build.is_green() || build.result == Result::cancelled || build.result == Result::skipped)
     return outcome;
   for (const Step &step : client_.steps(build.id)) {
@@ -61,7 +62,8 @@ BuilderConfiguration History::configuration(const Build &build) const {
   std::vector<Step> steps = client_.steps(build.id);
   auto failed = std::ranges::find_if(steps, has_failed, &Step::result);
   steps.erase(failed == steps.end() ? failed : failed + 1, steps.end());
-  // The nearest first, as each stage has its own. An annotated builder may have no such step.
+  // Try the configure steps nearest to the failure first, because each stage of a multi-stage build
+  // has its own. An annotated builder may have no separate configure step.
   std::ranges::reverse(steps);
   std::ranges::stable_partition(steps, [](const Step &step) {
     return contains(lower(step.name), "cmake") || contains(lower(step.name), "configure");
@@ -107,7 +109,8 @@ std::optional<Build> History::green_since(const Build &build) const {
 }
 
 bisect::Id History::start_without_green(const Build &build) const {
-  // For such a blamelist Buildbot walks back through every change that it has, so it is asked last.
+  // The blamelist is the last resort, because to compute it for such a builder Buildbot walks back
+  // through every change that it has recorded.
   for (const Build &before : builds_of(build, fmt::format("number__lt={}", build.number)))
     if (is_before(before, build))
       return before.revision;

@@ -1,4 +1,4 @@
-// What a builder's builds say about a failure: what it is, and between which commits it began.
+// Reads a builder's history to learn what failed, and between which commits the failure began.
 #pragma once
 
 #include "buildbot/client.hpp"
@@ -15,10 +15,11 @@ struct Outcome {
   Build build;
   reports::Report report;
   std::map<std::string, std::string> step_of; ///< each failure's step, by its name
-  /// The steps that ran to their end: they passed, or failed in tests alone.
+  /// The steps that ran to completion: they passed, or their only failures are named tests.
   std::set<std::string> complete_steps;
 
-  /// Whether this build shows that the failure, seen elsewhere in that step, is not here.
+  /// Whether this build shows that `failure`, which another build had in `step`, is absent at this
+  /// build's commit.
   bool clears(const std::string &failure, const std::string &step) const;
 };
 
@@ -27,29 +28,31 @@ public:
   History(const Client &client, const bisect::Repository *repository)
       : client_(client), repository_(repository) {}
 
-  /// Throws NoResult if there is no such build, or it has not finished.
+  /// Throws an Error if there is no such build, and NoResult if it has not finished.
   Outcome read(const std::string &path) const;
 
-  /// From the log of the step that configured what has failed; empty if none shows it.
+  /// Reads the CMake configuration from the log of the step that configured the failing stage. It
+  /// is empty if no log shows one.
   BuilderConfiguration configuration(const Build &build) const;
 
-  // These need the repository, and it has to hold the build's revision.
+  // The functions below need the repository, which must contain the build's revision.
 
-  /// The green build whose commit is nearest before the build's. A forced build may be of any
-  /// commit, so the order of the builds does not tell.
+  /// Returns the green build whose commit is the nearest ancestor of this build's. Build numbers
+  /// cannot decide that, because a forced build may be of any commit.
   std::optional<Build> last_green(const Build &build) const;
-  /// A green build that makes this red one a thing of the past.
+  /// Returns a green build of a later commit, or a later green build of the same commit, which
+  /// makes this red build obsolete.
   std::optional<Build> green_since(const Build &build) const;
-  /// Where a search begins on a builder that has never been green: at the build before, or else
-  /// before the blamelist.
+  /// Returns the good commit to assume on a builder that has never been green: that of the previous
+  /// build, or else the parent of the blamelist's first commit.
   bisect::Id start_without_green(const Build &build) const;
 
   struct News {
     std::vector<reports::ReportedFailure> failures;
     bisect::Id good;
   };
-  /// On a builder that was red already: those of `failures` that the latest red build before did
-  /// not have, and that build's commit. Nothing if none is new.
+  /// For a builder that was already red, returns those of `failures` that the previous red build
+  /// did not have, and that build's commit. Returns nothing if no failure is new.
   std::optional<News> news(const Outcome &outcome,
                            const std::vector<reports::ReportedFailure> &failures) const;
 

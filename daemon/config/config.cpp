@@ -43,7 +43,8 @@ void set_repository(Config &config, const Value &value) {
 }
 
 void set_remote_cache(Config &config, const Value &value) {
-  // Every compiler would have a password in its environment, so that goes into ccache.conf.
+  // A password in this URL would be in the environment of every compiler, so it belongs in
+  // ccache.conf instead.
   static const Pattern form(R"(^(?:redis://|redis\+unix:)[^@\s]+$)");
   if (!matches(value.text(), form))
     value.must_be(R"(a Redis URL without a password, such as "redis://cache.example.org")");
@@ -129,7 +130,8 @@ const std::map<std::string, Setter> &setters() {
   return table;
 }
 
-/// The keys of the section that `key` is in or is; or else the sections and the keys outside them.
+/// Lists the valid keys to suggest for an unknown `key`: those of its section, or else the section
+/// names and the top-level keys.
 std::string keys_near(const std::string &key) {
   std::string section = key.substr(0, key.find('.')) + ".";
   Strings inside;
@@ -176,7 +178,7 @@ void apply(Config &config, const fs::path &file, const toml::table &table,
   }
 }
 
-/// What is wrong between keys; empty if nothing is.
+/// Describes a conflict or a missing dependency between keys; empty if there is none.
 std::string_view contradiction_in(const Config &config) {
   const Forge &forge = config.forge;
   bool is_app = !forge.app_id.empty();

@@ -23,7 +23,7 @@ struct Daemon {
   Seconds client_timeout{30};
   Seconds case_timeout{6 * 3600};
   unsigned keep_days = 90;
-  std::uint64_t keep_bytes = std::uint64_t{2} << 30U; ///< of the database
+  std::uint64_t keep_bytes = std::uint64_t{2} << 30U; ///< the size limit of the database
 };
 
 struct Buildbot {
@@ -77,10 +77,12 @@ struct Config {
   bool watches(const std::string &builder) const;
   /// The first `[[builder]]` that matches the name, if any.
   const BuilderSettings *settings_of(const std::string &name) const;
-  /// This with those settings.
+  /// Returns a copy of this configuration with the builder's CMake arguments and lit features
+  /// added.
   Config for_builder(const std::string &name) const;
-  /// Where that builder's failures may be probed. With `chosen`, they are all probed there. What
-  /// is for a pull request, and so goes into a sandbox, has no password.
+  /// Returns the fleet on which the builder's failures may be probed. If `chosen` names a probe
+  /// builder, every probe runs there. For a premerge failure the password is left out, because the
+  /// result goes into a sandbox.
   Fleet fleet_for(const std::string &builder, bool premerge, const std::string &chosen = "") const;
   std::vector<const Secret *> secrets() const;
 };

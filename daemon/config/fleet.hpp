@@ -6,8 +6,8 @@
 
 namespace culprit::config {
 
-/// Where one builder's probes may be sent. It holds the password itself, so it belongs in no file,
-/// log or sandbox.
+/// The Buildbot master and probe builder to which one builder's probes may be sent. It holds the
+/// password in clear, so it must not reach a file, a log or a sandbox.
 struct Fleet {
   std::string url;     ///< of the master, without a final slash
   std::string builder; ///< empty if there is no fleet

@@ -17,10 +17,11 @@ Secret Secret::in_file(std::string key, fs::path file) {
 }
 
 Secret Secret::in_environment(std::string key, const std::string &variable) {
-  static std::map<std::string, std::string> taken; // as two keys may name one variable
+  // Values are remembered after they are unset, because two keys may name the same variable.
+  static std::map<std::string, std::string> taken;
   if (char *value = std::getenv(variable.c_str())) {
     taken[variable] = value;
-    // /proc/PID/environ shows the first bytes, whatever is unset later.
+    // Overwrite the value: /proc/PID/environ shows the initial environment even after unsetenv.
     explicit_bzero(value, std::strlen(value));
     unsetenv(variable.c_str());
   }

@@ -4,19 +4,20 @@
 
 namespace culprit::config {
 
-/// A token, a password or a key, which the configuration only points to.
+/// A token, password or key. The configuration names only the file or environment variable that
+/// holds it.
 class Secret {
 public:
   Secret() = default;
-  /// `key` names it in errors.
+  /// `key` is the configuration key by which error messages refer to the secret.
   static Secret in_file(std::string key, fs::path file);
   /// Takes the variable out of the environment at once, so that no child process gets it.
   static Secret in_environment(std::string key, const std::string &variable);
 
   /// Whether it is configured.
   explicit operator bool() const { return !key_.empty(); }
-  /// Without the white space around it. A file is read each time, so that it can be replaced while
-  /// the daemon runs. Throws an Error if the secret is missing or empty.
+  /// Returns the secret, trimmed of white space. A file is read on every call, so that it can be
+  /// replaced while the daemon runs. Throws an Error if the secret is missing or empty.
   std::string reveal() const;
   const std::string &key() const { return key_; }
   const fs::path &file() const { return file_; }

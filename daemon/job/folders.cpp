@@ -20,7 +20,8 @@ void add_object_folder(std::vector<fs::path> &folders, const fs::path &objects) 
 
 } // namespace
 
-// Both go through coreutils, which reach deeper than a path can name.
+// remove_tree and size_of_tree run coreutils, which can handle trees nested deeper than the longest
+// valid path.
 
 void remove_tree(const fs::path &folder) {
   if (std::error_code ignored; fs::remove(folder, ignored) || !fs::exists(folder))
@@ -32,7 +33,7 @@ void remove_tree(const fs::path &folder) {
 }
 
 std::optional<std::uint64_t> size_of_tree(const fs::path &folder) {
-  // It also complains of files that go while it runs, and still counts the rest.
+  // Ignore du's exit status: it reports files that vanish while it runs, but still counts the rest.
   ProcessResult result = run_process(
       {.argv = {"du", "-s", "--block-size=1", "--", folder}, .environment = {{"LC_ALL", "C"}}}, {});
   if (result.out.empty() || contains(result.err, "Permission denied"))

@@ -1,5 +1,5 @@
-// A piece of work that builds or runs compilers. The daemon has a worker process do each, so that
-// it can be stopped, takes its memory with it, and can be put into a sandbox.
+// A job is a piece of work that builds or runs compilers. The daemon runs each in a child, the job
+// process, so that the job can be killed, frees its memory when it ends, and can be sandboxed.
 #pragma once
 
 #include "config/config.hpp"
@@ -39,18 +39,18 @@ struct Job {
   bool is_untrusted() const;
 };
 
-/// Hears what a job finds on its way. `test` is the one under investigation.
+/// Receives a job's intermediate results. `test` is the test under investigation.
 class Listener : public Progress {
 public:
   virtual void probed(const std::string & /*test*/, const bisect::ProbeRecord & /*record*/,
                       std::string_view /*log*/) {}
   virtual void early_answer(const bisect::Id & /*commit*/) {}
   virtual void shrunk(const std::string & /*test*/, reducer::Size /*size*/) {}
-  /// Asked several times a second while a worker runs.
+  /// Polled several times a second while the job process runs. Returning false stops it.
   virtual bool goes_on() { return true; }
 };
 
-/// Thrown when the listener has stopped the worker.
+/// Thrown when the listener has stopped the job process.
 class Stopped : public std::exception {};
 
 /// A request to the reducer with these settings, and no input yet.
@@ -59,12 +59,13 @@ reducer::Request reducer_settings(const bisect::TestSettings &test);
 /// Does the job in this process, with no sandbox.
 std::vector<triage::Diagnosis> perform(const Job &job, Listener &listener);
 
-/// Has a worker do the job, in a sandbox if it is untrusted. No file that the findings name
-/// outlives a sandbox. Throws what the worker throws, or NoSandbox.
+/// Runs the job in a job process, which is sandboxed if the job is untrusted. Files that the
+/// findings name are removed with the sandbox. Throws what the job throws, or NoSandbox.
 std::vector<triage::Diagnosis> delegate(const Job &job, const config::Config &config,
                                         Listener &listener);
 
-/// The worker's side: reads a job from standard input, and answers on standard output.
+/// The main function of the job process: reads a job from standard input, and writes its events to
+/// standard output.
 void work();
 
 } // namespace culprit::job

@@ -5,9 +5,9 @@
 
 namespace culprit::job {
 
-/// After an upgrade, this is the new program.
+/// Returns the path of the running program. After an upgrade, the path leads to the new version.
 fs::path own_program();
-/// It need not exist.
+/// Returns the expected path of the fork server's library, which may not exist.
 fs::path fork_server_library();
 
 } // namespace culprit::job

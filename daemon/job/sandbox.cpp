@@ -35,7 +35,8 @@ Strings bubblewrap() {
   if (!program)
     throw NoSandbox("untrusted code runs only in a sandbox, and 'bwrap' is missing from the PATH; "
                     "install it (Debian: bubblewrap)");
-  // As process 1 the worker cannot be killed from inside, and no helper there holds its pipes.
+  // The job process runs as PID 1, so that nothing inside the sandbox can kill it and no helper
+  // process of bubblewrap in there holds its pipes.
   Strings argv{*program,        "--unshare-all", "--as-pid-1", "--die-with-parent",
                "--new-session", "--cap-drop",    "ALL",        "--proc",
                "/proc",         "--dev",         "/dev"};
@@ -44,7 +45,8 @@ Strings bubblewrap() {
   return argv;
 }
 
-/// Not by `--clearenv`, which leaves the variables in bubblewrap's own process.
+/// Unsets every variable that a build does not need. `--clearenv` is not enough, because it leaves
+/// the variables in bubblewrap's own process.
 Environment bare_environment() {
   Environment environment;
   for (char **entry = environ; *entry != nullptr; ++entry)
@@ -53,7 +55,8 @@ Environment bare_environment() {
   return environment;
 }
 
-/// An empty descriptor if another process holds the folder, or it is gone.
+/// Locks the folder. Returns an empty descriptor if another process holds the lock, or the folder
+/// is gone.
 Fd try_lock(const fs::path &folder) {
   Fd lock(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   return lock && flock(lock.get(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : Fd();
@@ -91,7 +94,7 @@ Sandbox::Sandbox(Job job, const config::Config &config, const std::string &name)
   for (const fs::path &path : config.sandbox_readable)
     show(path);
   if (auto *triage = std::get_if<Triage>(&job_.task)) {
-    // The clone's configuration may hold a token, so only its objects are shown.
+    // The clone's configuration may hold a token, so only its objects are mounted.
     fs::path git_folder = bisect::Repository(triage->repo).git_folder();
     borrow_objects(folder_ / "repo.git", git_folder);
     for (const fs::path &objects : object_folders(git_folder))
@@ -106,7 +109,7 @@ Sandbox::Sandbox(Job job, const config::Config &config, const std::string &name)
         append(mounts_, {"--ro-bind", "/dev/null",
                          (path / fs::relative(secret->file(), path)).lexically_normal()});
 
-  // Field by field, so that a setting that holds a password stays outside.
+  // Copy the settings field by field, so that one that holds a password stays outside the sandbox.
   job_ = {.task = std::move(job_.task),
           .build = {.cmake_args = job_.build.cmake_args,
                     .exclude = job_.build.exclude,
@@ -133,8 +136,8 @@ void Sandbox::show(const fs::path &path) {
   shown_.push_back(path);
 }
 
-// The sandbox's own ccache starts the compiler through a second one, which only reads the trusted
-// cache. So a pull request compiles only what it changes, and that only once.
+// The sandbox's own ccache starts the compiler through a second ccache, which has read-only access
+// to the trusted cache. A pull request therefore compiles only what it changes, and only once.
 void Sandbox::share_ccache(const fs::path &trusted) {
   if (!fs::is_directory(trusted))
     return;
@@ -145,7 +148,8 @@ void Sandbox::share_ccache(const fs::path &trusted) {
   fs::permissions(folder_ / "through-cache", fs::perms::owner_all);
   append(mounts_, {"--ro-bind", trusted, "/culprit/ccache", "--ro-bind", folder_ / "through-cache",
                    "/culprit/through-cache"});
-  if (fs::exists(trusted / "ccache.conf")) // it may name a remote store, with its password
+  // Hide ccache.conf, which may hold the password of a remote cache.
+  if (fs::exists(trusted / "ccache.conf"))
     append(mounts_, {"--ro-bind", "/dev/null", "/culprit/ccache/ccache.conf"});
   environment_["CCACHE_PREFIX"] = "/culprit/through-cache";
 }

@@ -1,7 +1,6 @@
-// Bubblewrap around a whole worker. Inside there is no network, no other process, and of the
-// environment only what a build needs. Of the files there are the system's programs, the
-// repository's objects and the trusted ccache, all read-only, and one folder of its own to write
-// to.
+// Runs the whole job process under bubblewrap. The sandbox has no network, sees no other process,
+// and gets only the environment variables that a build needs. It can read the system's programs,
+// the repository's objects and the trusted ccache, and can write to one folder of its own.
 #pragma once
 
 #include "culprit/core/error.hpp"
@@ -19,13 +18,15 @@ void check_sandbox();
 
 class Sandbox {
 public:
-  /// Goes on in the folder of an interrupted sandbox of this `name`, and removes those of others.
+  /// Reuses the folder of an interrupted sandbox with the same `name`, so that its job resumes, and
+  /// removes the folders of other unused sandboxes.
   Sandbox(Job job, const config::Config &config, const std::string &name);
 
-  /// The job, with the paths that hold inside.
+  /// Returns the job, with its paths as they appear inside the sandbox.
   const Job &job() const { return job_; }
   Command command(const Strings &argv) const;
-  /// Now and then measures the folder. Throws NoResult if it has outgrown build.keep_gib.
+  /// Measures the sandbox's folder if enough time has passed since the last measurement. Throws
+  /// NoResult if it has outgrown build.keep_gib.
   void check_size();
   void remove() const;
 

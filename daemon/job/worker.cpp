@@ -1,5 +1,6 @@
-// The two ends of the worker's pipes. The job goes down as JSON, and each line that comes back is
-// an Event. Text is all that comes back, so the parent opens no file that a sandbox has written.
+// Both ends of the protocol between the daemon and the job process. The job is sent as JSON, and
+// each line that comes back is an Event. Only text comes back, so the parent never opens a file
+// that a sandbox has written.
 #include "job/job.hpp"
 
 #include "job/folders.hpp"
@@ -81,7 +82,7 @@ public:
   }
 };
 
-/// The findings, if this event is the last.
+/// Passes the event to the listener. Returns the findings if it is the final event.
 std::optional<std::vector<triage::Diagnosis>> receive(Event event, Listener &listener) {
   switch (event.kind) {
   case Event::Kind::status:
@@ -156,8 +157,8 @@ std::vector<triage::Diagnosis> delegate(const Job &job, const config::Config &co
                                         Listener &listener) {
   Strings argv{own_program(), "worker"};
   if (!job.is_untrusted()) {
-    // A worker that is killed leaves its scratch folders, so each begins with an empty place for
-    // them.
+    // A job process that is killed leaves its temporary folders behind, so each one starts with an
+    // emptied TMPDIR.
     fs::path scratch = job.build.state_dir / "scratch";
     remove_tree(scratch);
     fs::create_directories(scratch);
@@ -169,17 +170,20 @@ std::vector<triage::Diagnosis> delegate(const Job &job, const config::Config &co
         run_worker(sandbox.command(argv), sandbox.job(), listener, [&] { sandbox.check_size(); });
     sandbox.remove();
     return findings;
-  } catch (const Error &) { // after a stop it stays, for the search to resume
+  } catch (const Error &) {
+    // A stop is not an Error: it keeps the folder, so that the search can resume.
     sandbox.remove();
     throw;
   }
 }
 
 void work() {
-  // The board and the API have to answer while a build takes every core.
+  // Lower the priority, so that the board and the API stay responsive while a build uses every
+  // core.
   constexpr int politeness = 5;
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + politeness);
-  // In a sandbox, what the worker starts can then neither trace it nor open its pipes in /proc.
+  // In a sandbox, this keeps the programs that the job process starts from tracing it or opening
+  // its pipes through /proc.
   if (getpid() == 1)
     prctl(PR_SET_DUMPABLE, 0);
   try {

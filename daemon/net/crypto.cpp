@@ -44,7 +44,7 @@ std::string rsa_signature(std::string_view data, std::string_view pem) {
       BIO_new_mem_buf(bytes_of(pem), static_cast<int>(pem.size())), BIO_free);
   std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
       PEM_read_bio_PrivateKey(source.get(), nullptr, no_pass_phrase, nullptr), EVP_PKEY_free);
-  // libcurl reads the same queue, and would take these errors for its own.
+  // libcurl reads the same OpenSSL error queue, and would mistake these errors for its own.
   ERR_clear_error();
   if (!key || EVP_PKEY_get_base_id(key.get()) != EVP_PKEY_RSA)
     throw Error("the key is not a private RSA key in PEM, without a pass phrase");
@@ -76,7 +76,8 @@ std::string hmac_sha256(std::string_view key, std::string_view data) {
 }
 
 bool equal_secrets(std::string_view a, std::string_view b) {
-  // Digests have one size, so a wrong length takes as long to find as a wrong byte.
+  // Compare digests, which have a fixed size, so that the time taken does not reveal whether the
+  // lengths differ.
   Digest first = sha256(a);
   Digest second = sha256(b);
   return CRYPTO_memcmp(first.data(), second.data(), first.size()) == 0;

@@ -31,7 +31,8 @@ Moment time_at(const Json &json, std::string_view pointer) {
   std::tm parts{};
   if (strptime(text_at(json, pointer).c_str(), "%Y-%m-%dT%H:%M:%S%z", &parts) == nullptr)
     return {};
-  long offset = parts.tm_gmtoff; // which timegm overwrites
+  // Save the offset, because timegm overwrites it.
+  long offset = parts.tm_gmtoff;
   return Moment(std::chrono::seconds(timegm(&parts) - offset));
 }
 

@@ -17,7 +17,7 @@ const Json &value_at(const Json &json, std::string_view pointer);
 std::string text_at(const Json &json, std::string_view pointer);
 std::int64_t number_at(const Json &json, std::string_view pointer);
 const boost::json::array &list_at(const Json &json, std::string_view pointer);
-/// Of a field such as "2024-05-01T12:00:00+02:00".
+/// Parses a timestamp field such as "2024-05-01T12:00:00+02:00".
 Moment time_at(const Json &json, std::string_view pointer);
 
 Moment wall_clock();

@@ -58,7 +58,8 @@ HeaderList headers_of(const Request &request, const Address &address) {
   return list;
 }
 
-/// One reply as it comes in. No exception may pass through libcurl, so it waits in `failure`.
+/// The state of a reply that is being received. An exception must not unwind through libcurl, so it
+/// is kept in `failure` and rethrown afterwards.
 struct Transfer {
   const Request &request;
   const Address &address;
@@ -112,7 +113,8 @@ int should_stop(void * /*context*/, curl_off_t /*to_get*/, curl_off_t /*got*/,
   return stopping_signal() == 0 ? 0 : 1;
 }
 
-/// A build that another thread starts must not inherit a connection to the forge.
+/// Opens sockets with close-on-exec, so that a build started by another thread cannot inherit a
+/// connection to the forge.
 curl_socket_t open_socket(void * /*context*/, curlsocktype /*purpose*/, curl_sockaddr *address) {
   return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
@@ -152,7 +154,8 @@ void prepare(Transfer &transfer) {
   if (request.method == "GET")
     return;
   set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
-  // libcurl sends a request again by itself when a reused connection closes without a reply.
+  // Use a fresh connection for writes: if a reused one closes without a reply, libcurl resends the
+  // request by itself, and it could take effect twice.
   set(CURLOPT_FRESH_CONNECT, 1L);
   if (request.method != "DELETE" || !request.body.empty()) {
     set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
@@ -163,7 +166,8 @@ void prepare(Transfer &transfer) {
 } // namespace
 
 Reply send(const Request &request) {
-  // A handle keeps its connections. It is taken out while in use, as a sink may send too.
+  // Each thread reuses a handle, which keeps its connections open. The handle is moved out of
+  // `idle` while in use, because a sink may call send again.
   thread_local Handle idle(nullptr, curl_easy_cleanup);
   throw_if_interrupted();
   Address address = address_of(request.url);
@@ -184,7 +188,8 @@ Reply send(const Request &request) {
   if (code == CURLE_OK)
     return std::move(transfer.reply);
   throw_if_interrupted();
-  // The long text of a failed connection has its duration, and would never be the same twice.
+  // libcurl's detailed text for a failed connection includes the elapsed time. Use the short one,
+  // so that the same problem always has the same message.
   bool is_brief = cause[0] == '\0' || code == CURLE_COULDNT_CONNECT;
   throw Unavailable(fmt::format("no reply from {}: {}", address.shown,
                                 is_brief ? curl_easy_strerror(code) : cause.data()));

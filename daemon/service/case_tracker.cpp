@@ -12,7 +12,7 @@ using bisect::Verdict;
 using store::Case;
 using store::Sighting;
 
-/// The commit from which on the finding's tests fail; empty if it is not known.
+/// Returns the culprit of the finding that covers `test`; empty if it is not known.
 Id culprit_of(const std::vector<triage::Diagnosis> &findings, const std::string &test) {
   for (const triage::Diagnosis &found : findings)
     if (has(found.tests, test))
@@ -22,19 +22,22 @@ Id culprit_of(const std::vector<triage::Diagnosis> &findings, const std::string 
 
 } // namespace
 
-// Two reports are of one breakage if a test fails in both, and one commit can be the cause of both.
-// Equal messages are not enough, and different ones are what builders without assertions give.
+// Two reports describe the same breakage if a test fails in both and a single commit can explain
+// both. Messages are not compared: equal ones do not prove a common cause, and a builder without
+// assertions prints a different one for the same bug.
 bool CaseTracker::is_same_breakage(const Case &one, const Seen &seen,
                                    const std::string &test) const {
   const Id &bad = seen.sighting.bad;
   if (seen.kind == Case::Kind::premerge)
     return one.pull_request == seen.pull_request && one.bad == bad && one.closed == 0;
-  if (one.bad.empty() || bad.empty() || one.good.empty()) // no commit has a part in it
+  // Without a commit range, as for a fault of the machine, match by builder.
+  if (one.bad.empty() || bad.empty() || one.good.empty())
     return one.closed == 0 && one.good.empty() && one.builder == seen.sighting.builder;
   if (!repository_.has_object(one.bad) ||
       (!one.green.empty() && repository_.reaches(bad, one.green)))
     return false;
-  // The builder may have passed this test since, while the case's other tests kept it red.
+  // If the builder has passed this test in the meantime, while the case's other tests kept it red,
+  // this is a new breakage.
   if (Id passed = store::text(
           database_, "SELECT hash FROM passes WHERE case_id = ? AND builder = ? AND name = ?",
           {one.id, seen.sighting.builder, test});
@@ -70,7 +73,8 @@ Failures CaseTracker::unknown(const Seen &seen, const Failures &failures) const 
   return rest;
 }
 
-/// Until its search begins, a case takes the narrowest range that builders of its kind have shown.
+/// Until its search begins, a case narrows its range using reports from builders that have the same
+/// settings.
 void CaseTracker::narrow(Case &one, const Seen &seen) const {
   const config::Config &config = context_.config;
   if (one.kind != Case::Kind::post_commit || one.state != Case::State::queued || one.good.empty() ||
@@ -125,7 +129,8 @@ void CaseTracker::file(const Seen &seen, const Failures &failures, const Id &goo
 store::Key CaseTracker::open(Case one, Sighting sighting, const Failures &failures) {
   std::optional<triage::Diagnosis> unseen =
       failures.empty() ? std::nullopt : triage::judge_unseen({.failures = failures});
-  // Pull requests cannot fill the queue for the branch.
+  // A post-commit case counts only other post-commit cases against the limit, so that pull requests
+  // cannot crowd it out.
   if (!unseen &&
       store::number(
           database_,
@@ -178,7 +183,7 @@ void CaseTracker::clear(
     store::change_case(database_, found.id, [&](Case &one) {
       store::close(one, fmt::format("{} passes at {}", builder, short_id(commit)));
       one.green = commit;
-      // A comment says that it is fixed only after a run here has shown it.
+      // Queue another run, because a comment reports a fix only after Culprit has confirmed it.
       if (!one.verdict.empty() && one.verdict != name_of(Verdict::fixed) && !one.culprit.empty())
         store::enqueue(one, "looking for the fix");
       Context::log(fmt::format("case {} is closed: {}", one.id, one.why_closed));

@@ -1,5 +1,5 @@
-// Which failures are one case, and when a case is over. Nothing here reaches the network, so each
-// call can be part of a transaction.
+// Decides which failures belong to the same case, and when a case is closed. Nothing here uses the
+// network, so each call can be part of a database transaction.
 #pragma once
 
 #include "service/context.hpp"
@@ -8,7 +8,7 @@ namespace culprit::service {
 
 using Failures = std::vector<reports::ReportedFailure>;
 
-/// What one report has seen.
+/// The builder, commits and pull request that one report is about.
 struct Seen {
   store::Case::Kind kind = store::Case::Kind::post_commit;
   store::Sighting sighting; ///< without a case; its good is empty unless it is known to pass
@@ -30,17 +30,18 @@ public:
   /// Throws net::Unavailable while the queue is full.
   store::Key open(store::Case one, store::Sighting sighting, const Failures &failures);
 
-  /// Closes the cases of this builder for which `passes` holds of each test and its step at
-  /// `commit`.
+  /// Closes each open case of this builder whose tests all pass at `commit`. `passes(test, step)`
+  /// says whether one does.
   void clear(const std::string &builder, const bisect::Id &commit,
              const std::function<bool(const std::string &, const std::string &)> &passes);
   /// Closes the pull request's cases for which `is_moot` holds.
   void close_premerge(long pull_request, const std::string &why,
                       const std::function<bool(const store::Case &)> &is_moot);
-  /// Closes the cases that nothing has been heard of for daemon.keep_days.
+  /// Closes the cases that have had no report for daemon.keep_days.
   void close_forgotten();
 
-  /// Takes in a run's findings. A case with the culprit of an earlier one becomes part of that.
+  /// Records the findings of a run. A case that has the same culprit as another open case is merged
+  /// into that one.
   void conclude(store::Case &one, const std::vector<triage::Diagnosis> &findings);
 
 private:

@@ -90,7 +90,8 @@ void assemble(store::Database &database, long pull_request, bool approved) {
   if (texts.empty())
     texts.emplace_back("**Withdrawn.** Another look has not confirmed what stood here.\n");
   std::string body = fmt::format("{}\n{}", comment_marker, triage::joined(texts));
-  // A comment that was held back may have become news without changing.
+  // A held comment is queued again even if its text is unchanged, because it may now be worth
+  // posting.
   if (body == comment.body && comment.state != Comment::State::held)
     return;
   comment.body = body;
@@ -107,7 +108,8 @@ void compose_comments(const Context &context, publish::Forge *forge, const Case 
   database.transaction([&] {
     std::optional<Case> current = context.store.find_case(one.id);
     if (!current || current->updated != one.updated)
-      return; // it has changed while the forge was asked, and comes up again
+      // The case changed while the forge was being asked; it will be composed again.
+      return;
     std::set<long> concerned;
     for (const Section &section : store::select<Section>(database, "WHERE case_id = ?", {one.id}))
       concerned.insert(section.pull_request);
@@ -118,7 +120,8 @@ void compose_comments(const Context &context, publish::Forge *forge, const Case 
       concerned.insert(number);
     }
     for (long number : concerned) {
-      // That an earlier head's result is outdated is said only while there is nothing newer.
+      // Keep the "outdated" notice for an earlier head of the pull request only until there is a
+      // newer section.
       database.write(
           "DELETE FROM sections WHERE pull_request = ?1 AND case_id IN (SELECT id FROM "
           "cases WHERE closed > 0 AND kind = 'premerge') AND (case_id < (SELECT max(case_id) "

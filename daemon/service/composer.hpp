@@ -1,4 +1,5 @@
-// From the cases to the text of each pull request's one comment.
+// Composes the text of Culprit's single comment on each pull request from the cases that concern
+// it.
 #pragma once
 
 #include "publish/forge/forge.hpp"
@@ -6,11 +7,12 @@
 
 namespace culprit::service {
 
-/// Begins each comment, so that it is found again whatever the database knows.
+/// Every comment starts with this, so that it can be found on the forge even if the database has no
+/// record of it.
 inline constexpr std::string_view comment_marker = "<!-- culprit -->";
 
-/// Brings the comments that speak of the case up to date, in the database. Without a forge, a
-/// commit's title has to tell its pull request.
+/// Updates, in the database, the comments that mention the case. Without a forge, a commit's pull
+/// request is taken from its title.
 void compose_comments(const Context &context, publish::Forge *forge, const store::Case &one);
 
 } // namespace culprit::service

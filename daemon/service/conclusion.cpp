@@ -1,4 +1,4 @@
-// What a run's findings do to the cases.
+// The part of CaseTracker that applies a run's findings to the cases.
 #include "service/case_tracker.hpp"
 
 #include "triage/subjects.hpp"
@@ -17,8 +17,9 @@ bool names(const std::vector<triage::Diagnosis> &findings, const bisect::Id &cul
 
 } // namespace
 
-/// A report that joined while the search ran may have failed before every culprit, or passed after.
-/// Then it is of another breakage, and is read again.
+/// A report that joined the case during the search may turn out to have failed before every
+/// culprit, or passed after it. Such a report is about another breakage, so it is detached and
+/// queued to be read again.
 void CaseTracker::release_strangers(const Case &one,
                                     const std::vector<triage::Diagnosis> &findings) {
   if (names(findings, ""))
@@ -40,7 +41,8 @@ void CaseTracker::release_strangers(const Case &one,
   }
 }
 
-/// The search has looked at its own good and before, so a builder's pass there tells nothing more.
+/// The search has covered the case's good commit and its ancestors, so a builder's pass at one of
+/// those adds no information and is dropped.
 void CaseTracker::forget_covered_passes(const Case &one) {
   for (const store::Cells &row : database_.read(
            "SELECT DISTINCT good FROM sightings WHERE case_id = ? AND good != ''", {one.id}))
@@ -49,8 +51,9 @@ void CaseTracker::forget_covered_passes(const Case &one) {
                       {one.id, row[0]});
 }
 
-/// "Not your change" waits for every case that the change is blamed for. Only the forge knows a
-/// commit's pull request, so a blamed commit may be of any.
+/// Marks the comments of cases that blame the same change for rewording, because "Not your change"
+/// is said only if every such case clears the change. Only the forge knows a commit's pull request,
+/// so a blamed commit is assumed to match any pull request.
 void CaseTracker::reword_siblings(const Case &one) {
   database_.write(
       "WITH blame AS (SELECT DISTINCT case_id, blamed_pull_request AS pull, blamed_commit AS hash "
@@ -63,7 +66,8 @@ void CaseTracker::reword_siblings(const Case &one) {
 }
 
 void CaseTracker::merge(Case &one, const std::vector<triage::Diagnosis> &findings) {
-  // The other case has to be able to stand for all of this one, if it is run again.
+  // Merge only if all findings have one culprit, so that a rerun of the other case covers
+  // everything in this one.
   if (one.culprit.empty() || one.closed != 0 ||
       std::ranges::any_of(findings,
                           [&](const auto &found) { return found.finding.culprit != one.culprit; }))
@@ -97,8 +101,9 @@ void CaseTracker::merge(Case &one, const std::vector<triage::Diagnosis> &finding
   }
 }
 
-/// What passes with the settings of one builder may fail with those of another that has reported
-/// it. They take their turns in the order of their first reports, so none is tried twice.
+/// A failure that is not reproduced with one builder's settings may reproduce with those of another
+/// builder that reported it. Builders are tried in the order of their first reports, so that no
+/// settings are tried twice.
 void CaseTracker::try_other_settings(Case &one) const {
   if (one.kind != Case::Kind::post_commit || one.state != Case::State::done || one.closed != 0 ||
       one.verdict != name_of(Verdict::not_reproduced))
@@ -126,8 +131,9 @@ void CaseTracker::try_other_settings(Case &one) const {
 void CaseTracker::conclude(Case &one, const std::vector<triage::Diagnosis> &findings) {
   const bisect::Finding &first = findings.at(0).finding;
   forget_covered_passes(one);
-  // Older than the builder's range: the search is made again over the culprit's own, which gives
-  // its author a verdict and on-call an advice. The builds are at hand.
+  // The culprit is older than the builder's range. Search again from the culprit's parent, so that
+  // its author gets a verdict and the person on call gets advice. The builds needed are already
+  // cached.
   if (one.kind == Case::Kind::post_commit && first.verdict == Verdict::preexisting &&
       !first.culprit.empty() && repository_.reaches(one.good, first.culprit)) {
     one.good = repository_.commit(first.culprit).parent;

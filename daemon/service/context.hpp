@@ -17,7 +17,7 @@ struct Context {
 
   /// One line of the daemon's log.
   static void log(std::string_view text);
-  /// Shows on the board that `part` is in trouble, or with an empty text that it works again.
+  /// Shows on the board that `part` has a problem. An empty text clears the problem.
   void complain(const std::string &part, const std::string &text) const;
   /// When to try again after this many failed attempts: the wait doubles, up to an hour.
   store::Time next_try(unsigned attempts, Seconds at_least = {}) const;
@@ -41,7 +41,7 @@ std::unique_ptr<Loop> build_poller(const Context &context);
 std::unique_ptr<Loop> report_reader(const Context &context);
 /// Works through the queue of cases.
 std::unique_ptr<Loop> case_runner(const Context &context);
-/// Words the comments, and posts them.
+/// Composes the comments and posts them.
 std::unique_ptr<Loop> publisher(const Context &context);
 
 } // namespace culprit::service

@@ -8,7 +8,8 @@ namespace culprit::service {
 Mirror::Mirror(const config::Config &config)
     : remote_(config), folder_(config.build.state_dir / "mirror.git") {
   const fs::path &git_folder = remote_.git_folder();
-  // What was fetched rests on the objects of one clone.
+  // The fetched objects depend on those of one particular clone, so recreate the mirror if it does
+  // not borrow from the configured one.
   if (std::vector<fs::path> borrowed = job::object_folders(folder_);
       !has(borrowed, git_folder / "objects") || !fs::exists(folder_ / "HEAD")) {
     job::remove_tree(folder_);
@@ -18,7 +19,8 @@ Mirror::Mirror(const config::Config &config)
 
 bisect::Id Mirror::fetch(const std::string &from, const std::string &to) {
   std::scoped_lock lock(fetching_);
-  bisect::remove_stale_locks(folder_); // only the daemon runs git here
+  // Only the daemon runs git in the mirror, so any lock file left there is stale.
+  bisect::remove_stale_locks(folder_);
   remote_.fetch(folder_, from, to);
   return open().resolve(to);
 }
@@ -31,7 +33,7 @@ bisect::Id Mirror::tip() {
 }
 
 bisect::Id Mirror::fetch_pull_request(long number) {
-  // One ref serves them all. git keeps the commits that it has left for two weeks.
+  // All pull requests share one ref. git keeps the commits that it no longer reaches for two weeks.
   return fetch(fmt::format("refs/pull/{}/head", number), "refs/heads/pull");
 }
 

@@ -13,19 +13,19 @@ public:
   explicit Mirror(const config::Config &config);
 
   const fs::path &folder() const { return folder_; }
-  /// For the calling thread alone.
+  /// The returned repository may be used only by the calling thread.
   bisect::Repository open() const { return bisect::Repository(folder_); }
 
   // Each of these throws net::Unavailable if the remote cannot be reached.
 
   bisect::Id fetch_tip();
-  /// The tip as it was last fetched, or now if it never was.
+  /// Returns the tip as last fetched, and fetches it only if it never was.
   bisect::Id tip();
   /// Throws NoResult if the remote has no such pull request.
   bisect::Id fetch_pull_request(long number);
 
-  /// The full hash of a commit on the branch. Only these are trusted, as they have been merged.
-  /// Fetches if it has to, and throws NoResult for any other.
+  /// Resolves `revision` to the full hash of a commit on the branch, fetching if necessary. Only
+  /// such commits are trusted, because they have been merged; any other throws NoResult.
   bisect::Id on_branch(const bisect::Repository &repository, const std::string &revision);
 
 private:

@@ -1,5 +1,5 @@
-// Sending comments so that none is lost or doubled. A POST is not idempotent, so it is noted before
-// it is sent, and the pull request is searched for the comment before every one.
+// Posts comments so that none is lost or duplicated. A POST is not idempotent, so each is recorded
+// before it is sent, and is preceded by a search of the pull request for an existing comment.
 #include "net/http.hpp"
 #include "service/composer.hpp"
 
@@ -16,12 +16,13 @@ public:
   }
 
   bool step() override {
-    if (!reviewed_held_) { // the configuration may have changed
+    if (!reviewed_held_) {
+      // Review held comments once at startup, because posting may have been enabled since.
       if (context_.config.forge.post)
         database_.write("UPDATE comments SET state = 'pending' WHERE state = 'held'");
       reviewed_held_ = true;
     }
-    // A case that cannot be worded must not keep the other comments from being sent.
+    // A case whose comment cannot be composed must not keep the other comments from being sent.
     std::exception_ptr trouble;
     for (const store::Case &one :
          store::select<store::Case>(database_, "WHERE published = 0 ORDER BY id")) {
@@ -40,7 +41,8 @@ public:
   }
 
 private:
-  /// Someone may approve the comment meanwhile, so it is read again.
+  /// Edits the comment's current row, reading it again because someone may have approved it in the
+  /// meantime.
   void change(const Comment &comment, const std::function<void(Comment &)> &edit) {
     database_.transaction([&] {
       if (auto current = store::select_one<Comment>(database_, "WHERE pull_request = ?",
@@ -110,7 +112,8 @@ private:
       hold(comment, "someone has deleted it, so it is not posted again");
   }
 
-  /// The oldest of Culprit's comments there. Any other is an echo of a request, and is deleted.
+  /// Returns Culprit's oldest comment on the pull request. Any others are duplicates from a
+  /// repeated request, and are deleted.
   std::optional<publish::PostedComment> find(long pull_request) {
     std::vector<publish::PostedComment> found = forge_->own_comments(pull_request, comment_marker);
     for (size_t i = 1; i < found.size(); ++i)
@@ -154,7 +157,8 @@ private:
         edit(comment, found->id);
       return;
     }
-    // A request whose reply was lost may still be on its way through the forge.
+    // A POST whose reply was lost may still be in progress at the forge, so wait before sending
+    // another.
     if (store::Time sure =
             comment.last_sent + std::max(context_.config.daemon.poll, Seconds(2)).count();
         store::now() < sure) {

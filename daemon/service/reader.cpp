@@ -7,9 +7,11 @@ namespace {
 
 using store::Report;
 
-/// After this many, an error that does not come from an absent service drops the report.
+/// A report is dropped after this many failed attempts. Those that fail because a service is
+/// unavailable do not count.
 constexpr unsigned max_attempts = 10;
-/// By then later builds say more, and the queue has to make room for them.
+/// A report that has waited this long for a service is dropped: later builds are more informative,
+/// and need its place in the queue.
 constexpr store::Time max_wait = 3 * store::one_day;
 
 class ReportReader : public Loop {

@@ -1,5 +1,5 @@
-// All that needs the network is learnt first; then one transaction files the report and marks it as
-// read.
+// Reads one report into cases. Everything that needs the network is fetched first; then a single
+// transaction files the report and marks it as read.
 #include "service/reading.hpp"
 
 #include "buildbot/history.hpp"
@@ -59,9 +59,9 @@ private:
     });
   }
 
-  /// A builder's own fault has no commits. Where a commit can have caused it, the tests that are
-  /// named beside it are still worth a search; `failures` keeps only those. Returns whether the
-  /// report is done with.
+  /// Moves an infrastructure failure into `fault_`, to be filed without a commit range. If a commit
+  /// could have caused it, the tests that failed alongside it still deserve a search, and
+  /// `failures` keeps only those. Returns true if none remain and the report has been filed.
   bool set_fault_aside(Failures &failures) {
     auto is_fault = [](const auto &one) { return one.failure.kind == Kind::infrastructure; };
     auto found = std::ranges::find_if(failures, is_fault);
@@ -84,7 +84,8 @@ private:
     });
   }
 
-  /// Closes the cases of its earlier heads. Returns its head, or nothing if it is closed.
+  /// Closes the cases about earlier heads of the pull request. Returns its current head, or nothing
+  /// if the pull request is closed.
   std::optional<Id> refresh_pull_request(long number) {
     std::optional<publish::PullRequest> known =
         forge_ ? forge_->pull_request(number) : std::nullopt;
@@ -119,7 +120,8 @@ private:
     std::optional<Id> head = refresh_pull_request(number);
     if (!head)
       throw NoResult("the pull request is closed");
-    // The comment names no commit, but it cannot be about one that was made after it.
+    // A premerge comment names no commit. It is assumed to be about the current head, unless that
+    // was committed or pushed after the comment was written.
     auto made = static_cast<store::Time>(repository_.commit(*head).time);
     if (report_.bad.empty() ? made > (report_.written != 0 ? report_.written : report_.received) ||
                                   was_pushed_since(number)
@@ -168,7 +170,8 @@ private:
       throw NoResult("there is no failure in it");
 
     seen_.sighting.blamed_pull_request = number;
-    // A comment has only a piece of the log. Its link is followed only to the configured master.
+    // A comment quotes only part of the log, so read the build itself. The link is followed only if
+    // it leads to the configured master.
     if (std::optional<buildbot::BuildAddress> address =
             buildbot::parse_build_url(seen_.sighting.url);
         address && address->master == context_.config.buildbot.url && report_.bad.empty()) {

@@ -5,8 +5,8 @@
 
 namespace culprit::service {
 
-/// Files a stored report with the cases that it opens, joins or closes. Throws NoResult, with the
-/// reason, for one that is of no use. There need not be a forge.
+/// Applies a stored report to the cases that it opens, joins or closes. Throws NoResult, with the
+/// reason, if the report is unusable. `forge` may be null.
 void read_report(const Context &context, const bisect::Repository &repository,
                  publish::Forge *forge, const store::Report &report);
 

@@ -48,7 +48,8 @@ void Recorder::probed(const std::string &test, const bisect::ProbeRecord &record
                    .time = store::now()};
   database.transaction([&] {
     std::string text(log);
-    // More runs of a probe, or the same ones from the journal of a search that resumes.
+    // Update the existing row if this is a further run of a known probe, or a run that a resumed
+    // search replays from its journal.
     if (auto known = store::select_one<store::Probe>(
             database, "WHERE case_id = ? AND test = ? AND label = ? AND reverts = ? AND clean = ?",
             {case_.id, test, row.label, row.reverts, std::int64_t{row.clean ? 1 : 0}})) {
@@ -73,7 +74,7 @@ void Recorder::early_answer(const bisect::Id &commit) {
 }
 
 void Recorder::shrunk(const std::string &test, reducer::Size size) {
-  // The curve of a reduction is that of its latest run.
+  // Drop the sizes recorded by earlier runs, so that the board plots only the latest reduction.
   if (!has(reduced_, test)) {
     reduced_.push_back(test);
     context_.database.write("DELETE FROM sizes WHERE case_id = ? AND test = ?", {case_.id, test});
@@ -89,7 +90,8 @@ void Recorder::flush() {
   since_flush_ = {};
   if (status_.empty() && sizes_.empty())
     return;
-  // A status is no change of the case, or its comments would be worded anew each second.
+  // Write the status without marking the case as updated, or its comments would be composed again
+  // every second.
   context_.database.transaction([&] {
     if (!status_.empty())
       context_.database.write("UPDATE cases SET status = ? WHERE id = ? AND state = 'running'",

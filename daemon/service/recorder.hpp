@@ -1,4 +1,5 @@
-// Writes down what a running case finds, for the board, and stops the run when it is not wanted.
+// Stores a running case's intermediate results for the board, and stops the run when it is no
+// longer wanted.
 #pragma once
 
 #include "job/job.hpp"
@@ -6,7 +7,8 @@
 
 namespace culprit::service {
 
-/// Whether a case of this kind, or of one that goes before it, is ready to run.
+/// Whether a queued case is ready to run. If `least` is `post_commit`, only cases of that kind
+/// count.
 bool is_waiting(store::Database &database, store::Case::Kind least);
 
 class Recorder : public job::Listener {
@@ -21,7 +23,7 @@ public:
   void shrunk(const std::string &test, reducer::Size size) override;
   bool goes_on() override;
 
-  /// Stores what has been held back, so as not to write too often.
+  /// Stores the status and the sizes, which are buffered to limit the number of writes.
   void flush();
 
 private:

@@ -19,7 +19,8 @@ std::string url_of(const std::string &remote, const fs::path &git_folder) {
   return remote.empty() ? git_folder.string() : remote;
 }
 
-/// What the clone's own configuration says about reaching a remote, for a git that runs elsewhere.
+/// Returns the clone's settings for reaching a remote (credentials, proxies, URL rewrites) as
+/// environment variables, for a git that runs in another repository.
 Environment transport_of(const fs::path &git_folder) {
   std::string found =
       run_process({{"git", "--git-dir", git_folder, "config", "--local", "--includes", "--null",
@@ -50,7 +51,8 @@ Remote::Remote(const config::Config &config)
       branch_(config.daemon.branch.empty() ? "HEAD" : "refs/heads/" + config.daemon.branch) {
   if (branch_ != "HEAD" || url_ != git_folder_)
     return;
-  // A clone's own HEAD goes wherever its user looks, also to a pull request that nobody trusts.
+  // Pin the branch that is checked out now. The clone's HEAD moves with whatever its user checks
+  // out, which may be an untrusted pull request.
   ProcessResult head =
       run_process({{"git", "--git-dir", git_folder_, "symbolic-ref", "--quiet", "HEAD"}}, {});
   if (!head.ending.succeeded())
@@ -61,8 +63,8 @@ Remote::Remote(const config::Config &config)
 
 std::string Remote::git(const fs::path &repository, const Strings &arguments,
                         const std::string &ref) const {
-  // The URL may hold a password, so it is in no argument list and in no file. A transfer that
-  // stalls is given up after a minute, as all other fetches wait for it.
+  // The URL may hold a password, so it is passed in the environment and never in an argument or a
+  // file. A stalled transfer is abandoned after a minute, because all other fetches wait for it.
   Command command{
       .argv = {"git", "--git-dir", repository, "-c", "gc.autoDetach=false", "-c", "core.fsync=all",
                "-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60",

@@ -1,5 +1,5 @@
-// One case runs at a time, as a build takes every core. A case of the branch stops one of a pull
-// request, which resumes from its last probe afterwards.
+// Runs one case at a time, because a build uses every core. A post-commit case preempts a premerge
+// case, which later resumes from its last probe.
 #include "buildbot/fleet.hpp"
 #include "buildbot/history.hpp"
 #include "culprit/core/machine_fault.hpp"
@@ -18,7 +18,7 @@ using store::Case;
 constexpr unsigned max_attempts = 4;
 constexpr std::uintmax_t nearly_full = std::uintmax_t{64} << 20U;
 
-/// Builds the tip only while no case waits.
+/// Stops the cache-warming build of the tip as soon as a case is waiting.
 class Warming : public job::Listener {
 public:
   explicit Warming(store::Database &database) : database_(database) {}
@@ -33,11 +33,13 @@ public:
   explicit CaseRunner(const Context &context) : context_(context), database_(context.database) {}
 
   bool step() override {
-    // None is running now: this one was stopped, or the daemon was.
+    // No case is running at this point, so one that is marked as running was preempted or
+    // interrupted by the daemon's exit.
     if (store::select_one<Case>(database_, "WHERE state = 'running'"))
       database_.write(
           "UPDATE cases SET state = 'queued', status = 'to be resumed' WHERE state = 'running'");
-    // What has no answer yet goes before a search for a fix.
+    // Post-commit cases go first. Within each group, cases without a verdict go before searches for
+    // a fix.
     std::optional<Case> next =
         store::select_one<Case>(database_,
                                 "WHERE state = 'queued' AND not_before <= ? "
@@ -111,7 +113,8 @@ private:
     } catch (const NoResult &error) {
       set_back(id, error.what(), 0);
     } catch (const std::exception &error) {
-      // Not by the error's words, which a pull request's build can print.
+      // Decide whether the problem is temporary. The error's text is trusted only for a post-commit
+      // case, because a pull request's build can print anything.
       std::error_code ignored;
       bool passes = dynamic_cast<const net::Unavailable *>(&error) != nullptr ||
                     fs::space(context_.config.build.state_dir, ignored).available < nearly_full ||
@@ -122,7 +125,8 @@ private:
     }
   }
 
-  /// A stopped worker leaves its forced builds for the next one, and a closed case has no next.
+  /// A stopped job process leaves its forced builds running for the next run to pick up. Cancel
+  /// them if the case will not run again.
   void release_fleet(const Case &started) const {
     std::optional<Case> now = context_.store.find_case(started.id);
     if (started.kind != Case::Kind::post_commit || (now && now->state == Case::State::queued))
@@ -148,7 +152,8 @@ private:
       one.not_before = context_.next_try(one.attempts++);
       one.state = one.attempts < attempts_allowed ? Case::State::queued : Case::State::failed;
       one.status = why;
-      if (one.verdict.empty()) // an early answer that nothing is going to confirm
+      // Drop the early answer, because this run will not confirm it.
+      if (one.verdict.empty())
         one.culprit = one.subject = one.evidence = "";
       if (one.state == Case::State::failed && one.kind == Case::Kind::crash)
         one.closed = store::now();
@@ -174,7 +179,8 @@ private:
     try {
       return context_.mirror.fetch_tip();
     } catch (const net::Unavailable &) {
-      return context_.mirror.tip(); // the watcher complains
+      // The tip watcher reports the outage.
+      return context_.mirror.tip();
     }
   }
 
@@ -186,7 +192,8 @@ private:
             .failures = store::failures_of(database_, one.id)};
   }
 
-  /// It is read only when a case runs, which spares the master most downloads.
+  /// Reads the builder's CMake configuration. This is deferred until the case runs, which saves
+  /// most log downloads from the master.
   BuilderConfiguration configuration_of(const Case &one) const {
     std::optional<buildbot::BuildAddress> address = buildbot::parse_build_url(one.url);
     try {
@@ -195,7 +202,8 @@ private:
         for (const buildbot::Build &build : client.builds(address->path))
           return buildbot::History(client, nullptr).configuration(build);
       }
-    } catch (const Error &error) { // most failures show without it
+    } catch (const Error &error) {
+      // Carry on, because most failures reproduce without the configuration.
       Context::log(
           fmt::format("case {}: its configure step cannot be read: {}", one.id, error.what()));
     }
@@ -230,7 +238,8 @@ private:
     return task;
   }
 
-  /// Without a webhook, this is when a newer push is noticed.
+  /// Closes a premerge case if its pull request has a new head, and returns whether it did. Without
+  /// a webhook, this check is how a newer push is noticed.
   bool is_outdated(const Case &one) {
     if (one.kind != Case::Kind::premerge ||
         context_.mirror.fetch_pull_request(one.pull_request) == one.bad)
@@ -255,10 +264,12 @@ private:
     recorder.flush();
     if (job.is_untrusted())
       context_.complain("sandbox", "");
-    // The report's own faults never get this far, so it is this machine's, and no verdict.
+    // Infrastructure failures in the report were handled earlier, so this one is a fault of this
+    // machine. It is an error, not a verdict.
     for (const triage::Diagnosis &found : findings)
       if (found.finding.verdict == bisect::Verdict::infrastructure) {
-        if (job.is_untrusted()) // it may have printed that itself
+        // An untrusted build may have faked the message, so do not retry it without limit.
+        if (job.is_untrusted())
           throw Error("{}", found.finding.reason);
         throw net::Unavailable(found.finding.reason);
       }

@@ -67,7 +67,8 @@ private:
       bool more = loop_->step();
       context_.complain(part_, "");
       if (eventfd_t rings = 0; !more && wait_readable(std::array{bell_.get()}, pause_)) {
-        wait_readable({}, Seconds(0.02)); // so that a burst of changes is one step
+        // Wait briefly, so that a burst of changes causes only one step.
+        wait_readable({}, Seconds(0.02));
         eventfd_read(bell_.get(), &rings);
       }
       return true;
@@ -76,7 +77,7 @@ private:
     } catch (const std::exception &error) {
       context_.complain(part_, error.what());
     }
-    // Never long, as all of this loop's work waits meanwhile.
+    // Cap the back-off, because all of this loop's work is stalled during it.
     wait_readable({}, Seconds(context_.next_try(std::min(failures, 3U)) - store::now()));
     return false;
   }
@@ -123,7 +124,8 @@ void Context::log(std::string_view text) {
     made.set_pattern("%Y-%m-%dT%H:%M:%SZ %v", spdlog::pattern_time_type::utc);
     return made;
   }();
-  // No text from a report can begin a line of its own, or steer a terminal.
+  // Replace control characters, so that text from a report cannot forge a log line or send escape
+  // sequences to a terminal.
   std::string line(text.substr(0, 2000));
   std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
   logger.info(line);
@@ -143,7 +145,7 @@ store::Time Context::next_try(unsigned attempts, Seconds at_least) const {
 void serve(const config::Config &config,
            const std::function<void(const std::string &)> &on_listening) {
   check_config(config);
-  // A closed log or a limit on file size is an error of one write, and not the daemon's end.
+  // A closed log pipe or a file size limit should fail one write, not kill the daemon.
   for (int signal : {SIGPIPE, SIGXFSZ})
     static_cast<void>(std::signal(signal, SIG_IGN));
   const fs::path &state = config.build.state_dir;
@@ -159,7 +161,8 @@ void serve(const config::Config &config,
   }
 
   Seconds poll = config.daemon.poll;
-  Seconds soon = std::min(poll, Seconds(1)); // for work whose time to be tried again has come
+  // These loops also wake on a timer, to pick up work whose retry time has come.
+  Seconds soon = std::min(poll, Seconds(1));
   std::list<Thread> threads;
   threads.emplace_back(context, "repository", tip_watcher(context), poll, false);
   if (!config.buildbot.url.empty())

@@ -20,7 +20,8 @@ public:
                                                "WHERE state = 'done' AND closed = 0 AND kind = "
                                                "'post_commit' AND culprit != '' AND tip != ?",
                                                {tip})) {
-      if (!repository.has_object(one.bad)) // the branch has been rewritten, or is another now
+      // The branch was rewritten, or the daemon now follows a different one.
+      if (!repository.has_object(one.bad))
         continue;
       std::optional<bisect::Id> fix = possible_fix(repository, one, tip);
       store::change_case(context_.database, one.id, [&](Case &current) {
@@ -38,7 +39,8 @@ public:
   }
 
 private:
-  /// Where no webhook tells of a push, the pull requests are asked in turn, one at each step.
+  /// Detects new pushes without a webhook, by fetching the pull requests of open cases in turn, one
+  /// per step.
   void look_for_push(CaseTracker &casebook, const bisect::Repository &repository,
                      const bisect::Id &tip) {
     asked_ = store::number(context_.database,
@@ -55,7 +57,8 @@ private:
         [&](const Case &one) { return is_merged || (one.bad != head && one.opened < asked_at); });
   }
 
-  /// A commit that names a culprit, or changes its files or the test. Only a run can say more.
+  /// Returns a new commit that may have fixed the case: its message mentions a culprit, or it
+  /// changes a culprit's files or the test. Only a run can confirm the fix.
   std::optional<bisect::Id> possible_fix(const bisect::Repository &repository, const Case &one,
                                          const bisect::Id &tip) const {
     std::set<std::string> paths;
@@ -89,7 +92,7 @@ private:
   long asked_ = 0;
 };
 
-/// One query serves all builders: the builds that have finished since the last one that was seen.
+/// Polls all builders with one query, for the builds that have finished since the last one seen.
 class BuildPoller : public Loop {
 public:
   explicit BuildPoller(const Context &context)
@@ -122,7 +125,8 @@ public:
 
 private:
   static constexpr size_t page = 100;
-  /// A build may show up in the API a little after the time at which it finished, in seconds.
+  /// Each query reaches back this many seconds, because a build may appear in the API some time
+  /// after it finished.
   static constexpr std::int64_t overlap = 120;
 
   /// At the very first poll, only each builder's latest build matters.

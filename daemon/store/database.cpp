@@ -11,7 +11,7 @@
 namespace culprit::store {
 namespace {
 
-/// "Culp", in the file's header.
+/// The ASCII bytes "Culp", stored in the SQLite header to identify the file as Culprit's.
 constexpr std::int64_t application_id = 0x43756c70;
 
 Cell cell_at(sqlite3_stmt *statement, int column) {
@@ -48,7 +48,8 @@ public:
     int code = sqlite3_open_v2(file.c_str(), &handle, SQLITE_OPEN_READWRITE, nullptr);
     handle_.reset(handle);
     check(code);
-    sqlite3_busy_timeout(handle, 5000); // a person may be making a backup
+    // Wait for locks, because someone may be making a backup.
+    sqlite3_busy_timeout(handle, 5000);
   }
 
   void script(std::string_view sql) {
@@ -84,7 +85,8 @@ public:
 private:
   using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt *)>;
 
-  /// No text holds a value, so there are only so many.
+  /// Caches prepared statements by their SQL. Values are always bound as parameters, so the number
+  /// of distinct statements is bounded.
   sqlite3_stmt *prepared(const std::string &sql) {
     if (auto known = statements_.find(sql); known != statements_.end())
       return known->second.get();
@@ -121,7 +123,8 @@ struct Database::Turn {
 
 Database::Database(fs::path file, std::span<const std::string_view> migrations)
     : file_(std::move(file)) {
-  open_file(file_, O_RDWR | O_CREAT); // says better than SQLite what is wrong with the place
+  // Open the file ourselves first, for a clearer error than SQLite gives about a bad path.
+  open_file(file_, O_RDWR | O_CREAT);
   writer_ = std::make_unique<Connection>(file_);
   migrate(migrations);
   reader_ = std::make_unique<Connection>(file_);

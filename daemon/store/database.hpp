@@ -17,7 +17,7 @@
 
 namespace culprit::store {
 
-/// The database cannot be used for now, whatever it was asked.
+/// The database is currently unusable, for a reason unrelated to the particular request.
 class Broken : public Error {
 public:
   using Error::Error;
@@ -28,16 +28,17 @@ using Cells = std::vector<Cell>;
 
 class Database {
 public:
-  /// Creates the file, and brings it to the latest of `migrations`, where the first makes
-  /// version 1.
+  /// Creates the file if necessary and applies the `migrations` that it lacks. The first migration
+  /// produces schema version 1.
   Database(fs::path file, std::span<const std::string_view> migrations);
   ~Database();
 
   /// Outside a transaction, this sees what has been committed. A NULL is an empty text.
   std::vector<Cells> read(const std::string &sql, const Cells &parameters = {});
   std::vector<Cells> write(const std::string &sql, const Cells &parameters = {});
-  /// All of `work` reaches the disk, or none of it. One transaction inside another joins it.
-  /// Those that wait share the next sync, so `work` may run on the thread of another of them.
+  /// Runs `work` atomically and durably. A nested transaction joins the outer one. Transactions
+  /// that are waiting are committed together with one sync, so `work` may run on another caller's
+  /// thread.
   void transaction(const std::function<void()> &work);
   /// Set this before a second thread uses the database.
   void on_commit(std::function<void()> listener) { on_commit_ = std::move(listener); }
@@ -47,7 +48,8 @@ private:
   struct Turn;
 
   void migrate(std::span<const std::string_view> migrations);
-  /// Runs the turns in order. One that throws leaves the others as they are.
+  /// Runs the waiting transactions in order and commits them together. One that throws is rolled
+  /// back without affecting the others.
   void commit(std::span<Turn *const> turns) noexcept;
 
   fs::path file_;

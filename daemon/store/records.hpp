@@ -15,7 +15,7 @@ constexpr Time one_day = 86400;
 
 Time now();
 
-/// Something that has come in, stored before it is acknowledged and read afterwards.
+/// An incoming report or event. It is stored before it is acknowledged, and is read later.
 struct Report {
   enum class Source : std::uint8_t {
     build,   ///< `build` has finished on the configured Buildbot
@@ -47,7 +47,7 @@ struct Report {
 
 /// One breakage, one run of a pull request's checks, or one crash file.
 struct Case {
-  /// In the order of the queue.
+  /// The kinds are listed in order of priority in the queue.
   enum class Kind : std::uint8_t { post_commit, premerge, crash };
   enum class State : std::uint8_t { queued, running, done, failed, cancelled };
 
@@ -64,7 +64,7 @@ struct Case {
   std::string good;
   std::string bad;
 
-  // From the first finding, or from the early answer while there is none.
+  // These fields summarize the first finding, or the early answer until there is a finding.
   std::string verdict;
   std::string advice;
   std::string evidence;
@@ -84,16 +84,16 @@ struct Case {
   Time not_before = 0;
 };
 
-/// A report of a case's failure.
+/// Records that one report showed the failure of a case.
 struct Sighting {
   Key case_id = 0;
   Key report = 0;
   std::string builder;
   std::string url;
-  std::string good; ///< that the builder has passed, until a search here has covered it
+  std::string good; ///< the builder's last green commit; cleared once a search has covered it
   std::string bad;
-  std::string step;             ///< of the build, in which it failed
-  long blamed_pull_request = 0; ///< that the report was posted on
+  std::string step;             ///< the build step that failed
+  long blamed_pull_request = 0; ///< the one that the report was posted on
   std::string blamed_commit;    ///< the only one on the build's blamelist
   Time time = 0;
 };
@@ -133,7 +133,7 @@ struct Size {
 /// The one comment on a pull request.
 struct Comment {
   enum class State : std::uint8_t {
-    held,    ///< by the dry run
+    held,    ///< not to be sent, as in a dry run; `note` says why
     pending, ///< to be sent; `note` says what is in the way
     posted,
   };

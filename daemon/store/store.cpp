@@ -5,7 +5,7 @@
 namespace culprit::store {
 namespace {
 
-/// The rows that one transaction removes, so that no other write waits for long.
+/// The most rows that one transaction removes, so that no other write waits for long.
 constexpr int batch = 50;
 
 template <typename T> std::vector<T> first_column(std::vector<Cells> rows) {
@@ -154,7 +154,8 @@ void Store::approve(Key case_id) {
         continue;
       comment.approved = true;
       comment.state = Comment::State::pending;
-      comment.forge_id = 0; // it may have been deleted; one that is there is found again
+      // The comment may have been deleted. If it still exists, the publisher finds it again.
+      comment.forge_id = 0;
       comment.not_before = 0;
       save(database_, comment);
     }
@@ -183,7 +184,7 @@ std::int64_t Store::bytes() const {
 }
 
 void Store::prune(unsigned keep_days) {
-  // Each asks first, since a write would wake all of the daemon.
+  // Check for rows before deleting, because every write wakes the daemon's loops.
   auto remove = [&](std::string_view table, const std::string &rows, const Cells &parameters) {
     std::string chosen = fmt::format("SELECT rowid FROM {} WHERE {} LIMIT {}", table, rows, batch);
     if (database_.read(chosen, parameters).empty())
@@ -193,7 +194,8 @@ void Store::prune(unsigned keep_days) {
   };
   const std::string old_cases = "closed > 0 AND closed < ? AND published AND state NOT IN "
                                 "('queued', 'running') ORDER BY closed";
-  // A crash file is its case's input, and a report of a case without an answer may be read again.
+  // Keep crash files, which are the input of their cases, and the reports of queued or running
+  // cases, which may be read again.
   const std::string old_reports =
       "state != 'waiting' AND received < ? AND id NOT IN (SELECT report FROM cases WHERE "
       "kind = 'crash' UNION SELECT sightings.report FROM sightings JOIN cases ON id = case_id "

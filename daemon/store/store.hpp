@@ -1,5 +1,5 @@
-// The daemon's state, as those who look at it or send to it see it. It may be used from any thread,
-// and a read never waits for a write. A full disk or a failing database is an Error.
+// The interface for querying the daemon's state and submitting to it. It may be used from any
+// thread, and a read never waits for a write. A full disk or a failing database throws an Error.
 #pragma once
 
 #include "culprit/core/error.hpp"
@@ -17,7 +17,7 @@ public:
   using Error::Error;
 };
 
-/// The case is in no state for what is asked.
+/// The case's current state does not allow the requested action.
 class Refused : public Error {
 public:
   using Error::Error;
@@ -38,19 +38,20 @@ public:
   };
   Store(Database &database, Limits limits) : database_(database), limits_(limits) {}
 
-  /// The report is on disk when this returns. One that was delivered before keeps its first key.
+  /// The report is on disk when this returns. A repeated delivery returns the key of the first.
   Key add_report(Report report, std::string_view body);
   std::optional<Report> report(Key id) const;
   /// The cases that the report has opened or joined.
   std::vector<Key> cases_of_report(Key id) const;
 
   std::optional<Case> find_case(Key id) const;
-  /// Newest first: the open cases or the closed ones, and with `before` only those of lesser keys.
+  /// Lists the open or the closed cases, newest first. If `before` is not 0, only cases with
+  /// smaller keys are listed.
   std::vector<Case> cases(bool open, size_t most, Key before = 0) const;
   /// The builders that have reported it, in the order in which they did.
   Strings builders(Key case_id) const;
   Strings tests(Key case_id) const;
-  /// The latest one of each builder.
+  /// Returns the latest sighting from each builder.
   std::vector<Sighting> sightings(Key case_id) const;
   /// Empty until a run has ended. A crash file has one, with only `tests` and `reproducer` set.
   std::vector<triage::Diagnosis> findings(Key case_id) const;
@@ -65,19 +66,19 @@ public:
   // Each of these throws Refused, with the reason.
   void retry(Key case_id);
   void cancel(Key case_id);
-  /// Has the case's comments posted, whatever the dry run and the daily cap say.
+  /// Lets the case's comments be posted, overriding the dry run and the daily cap.
   void approve(Key case_id);
 
   std::vector<Count> counts() const;
   std::int64_t open_cases() const;
   std::int64_t bytes() const;
-  /// Removes closed cases and reports that are older, and then more until a quarter of the room is
-  /// free.
+  /// Removes closed cases and reports older than `keep_days`, and then newer ones until a quarter
+  /// of the size limit is free.
   void prune(unsigned keep_days);
 
-  /// These are kept in memory, as one of them may be a full disk.
+  /// Problems are kept in memory, because the problem may be a full disk.
   std::vector<Problem> problems() const;
-  /// With an empty text the part works again. Returns whether that is news.
+  /// Sets the problem of `part`; an empty text clears it. Returns whether anything changed.
   bool set_problem(const std::string &part, const std::string &what);
 
 private:

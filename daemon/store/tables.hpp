@@ -39,7 +39,7 @@ std::string text(Database &database, const std::string &sql, const Cells &parame
 
 /// Reads, edits and saves a case in one transaction. Does nothing if it is gone.
 void change_case(Database &database, Key id, const std::function<void(Case &)> &edit);
-/// Ends the work on a case that has no answer yet, and has its comments looked at again.
+/// Closes the case, ends any queued or running work on it, and marks its comments for updating.
 void close(Case &one, std::string why);
 /// Puts the case into the queue afresh. That stops a run of it.
 void enqueue(Case &one, std::string why);
@@ -51,7 +51,7 @@ std::vector<triage::Diagnosis> findings_of(Database &database, Key case_id);
 /// Also copies the first one's verdict into `one`, which the caller saves.
 void set_findings(Database &database, Case &one, const std::vector<triage::Diagnosis> &findings);
 
-/// A small value that outlives the daemon, such as how far a poll has come.
+/// A mark is a small named value that persists across restarts, such as how far polling has got.
 std::string mark(Database &database, const std::string &name);
 void set_mark(Database &database, const std::string &name, const std::string &value);
 

@@ -9,7 +9,7 @@
 
 namespace culprit::web {
 
-/// A request that has found its route, with all that its answer may draw on.
+/// A routed request, together with everything that its handler may use.
 struct Call {
   const config::Config &config;
   store::Store &store;
@@ -17,14 +17,13 @@ struct Call {
   const Request &request;
   std::vector<store::Key> keys; ///< the numbers in the path
 
-  // Each of these throws Rejected.
-  /// The case that the path's first number names.
+  // Returns the case that the first number in the path names. This and `number` throw Rejected.
   store::Case the_case() const;
-  /// A parameter from 1 to `most`, or else `absent`.
+  /// Returns a query parameter that must be from 1 to `most`, or `absent` if it is not given.
   std::int64_t number(const std::string &name, std::int64_t absent, std::int64_t most) const;
 };
 
-/// Decimal digits and nothing else.
+/// Parses `text`; returns nothing unless it consists only of decimal digits.
 std::optional<std::int64_t> whole_number(std::string_view text);
 Response json_response(const boost::json::object &object, unsigned status = 200);
 

@@ -9,10 +9,11 @@
 namespace culprit::web {
 namespace {
 
-/// A comment of GitHub's greatest length fits, with the pull request's description beside it.
+/// This is large enough for a GitHub comment of the maximum length together with the pull request's
+/// description.
 constexpr std::uint64_t max_hook_bytes = std::uint64_t{2} << 20U;
 
-/// Who may use a route. Those for anyone are GET, and all others POST.
+/// Who may use a route. Routes open to anyone use GET, and all others use POST.
 enum class Access : std::uint8_t { anyone, token, buildbot, forge };
 
 struct Route {
@@ -50,7 +51,7 @@ constexpr auto routes = std::to_array<Route>({
     {Access::forge, "hooks/github", github_hook},
 });
 
-/// The numbers in `path`, if it is the route's.
+/// If `path` matches the route, returns the numbers that stand for its `#` segments.
 std::optional<std::vector<store::Key>> match(const Route &route, const Strings &path) {
   std::vector<std::string_view> parts;
   if (!route.path.empty())
@@ -97,7 +98,8 @@ bool is_loopback(const std::string &host) {
   return matches(host, form);
 }
 
-/// A page can point its own name at 127.0.0.1, and would then read what only this machine should.
+/// Guards against DNS rebinding: a web page can point its own host name at 127.0.0.1, and could
+/// then read what is meant only for this machine.
 void check_host(const config::Daemon &daemon, const Request &request) {
   if (!is_loopback(daemon.address) || !request.headers.contains("host"))
     return;
@@ -121,7 +123,7 @@ void check_token(const Request &request, const config::Secret &token, std::strin
     throw Rejected(401, "the token is missing or wrong; send {} as 'Authorization: Bearer'", key);
 }
 
-/// Throws Rejected unless the head gives the access.
+/// Throws Rejected unless the request's headers grant `access`.
 Admission admit(const config::Config &config, Access access, const Request &request) {
   std::uint64_t hook_bytes = std::min(max_hook_bytes, config.daemon.max_body_bytes);
   switch (access) {

@@ -33,12 +33,12 @@ std::optional<std::int64_t> number_in(const net::Reply &reply, const std::string
   return error == std::errc() && number >= 0 ? std::optional(number) : std::nullopt;
 }
 
-/// The forge's own words for a refusal, on one line.
+/// Returns the error message from the forge's reply, on one line.
 std::string message_in(const net::Reply &reply, const std::string &token = "") {
   static const Pattern breaks(R"([\x00-\x1f\x7f-\xff]+)");
   boost::json::error_code ignored;
   std::string message = text_at(boost::json::parse(reply.body, ignored), "/message");
-  // Gitea quotes a token that it does not know.
+  // Gitea repeats an unknown token in its message, so remove the token.
   if (!token.empty())
     message = replace_all(message, token, "...");
   return rewritten(message, breaks, " ").substr(0, max_quote);
@@ -50,7 +50,8 @@ std::string describe(const Call &call, const net::Reply &reply, const std::strin
                      message.empty() ? "" : " (" + message + ")");
 }
 
-/// A 403 may as well be a missing permission, which no wait cures.
+/// Whether the reply signals a rate limit. A bare 403 can also mean a missing permission, which
+/// waiting does not fix.
 bool is_limit(const net::Reply &reply) {
   static const Pattern wording("(?i)rate limit|abuse");
   return reply.status == 429 ||
@@ -70,7 +71,8 @@ Json json_in(const Call &call, const net::Reply &reply) {
   return json;
 }
 
-/// A limit is on the account, so it holds for every thread that talks to this forge.
+/// Returns when the current rate limit ends. A limit applies to the account, so all threads that
+/// talk to this forge share the value.
 std::atomic<std::chrono::steady_clock::time_point> &end_of_limit(const std::string &api_url) {
   static std::mutex mutex;
   static std::map<std::string, std::atomic<std::chrono::steady_clock::time_point>> ends;
@@ -127,7 +129,7 @@ net::Reply Api::exchange(const Call &call, const std::string &url) {
   throw_if_limited();
   std::string token = call.bearer.empty() ? credentials_.token(*this) : call.bearer;
   net::Reply reply = persist(call, url, token);
-  // What is refused has had no effect, so even a POST may go again.
+  // A request rejected with 401 had no effect, so even a POST can be repeated with a fresh token.
   if (reply.status == 401 && call.bearer.empty()) {
     credentials_.forget();
     if (std::string fresh = credentials_.token(*this); fresh != token) {
@@ -141,7 +143,8 @@ net::Reply Api::exchange(const Call &call, const std::string &url) {
 }
 
 net::Reply Api::persist(const Call &call, const std::string &url, const std::string &token) {
-  // A second token does no harm, and a second comment does.
+  // A POST is retried only if it requests a token: a duplicate token is harmless, but a duplicate
+  // comment is not.
   bool may_repeat = call.method != "POST" || !call.bearer.empty();
   for (int attempts = 1;; ++attempts) {
     try {

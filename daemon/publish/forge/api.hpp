@@ -26,10 +26,10 @@ public:
   std::string in_repository(std::string_view path) const;
   std::string account() { return credentials_.account(*this); }
 
-  /// The reply's JSON; null if it is empty or one of `call.absent`.
+  /// Returns the reply's JSON, or null if the reply is empty or its status is in `call.absent`.
   Json send(const Call &call);
   Json get(const std::string &path) { return send({.path = path}); }
-  /// The items of all pages of a list, or an exception: never only some of them.
+  /// Returns the items of all pages of a list. It throws rather than return a partial list.
   std::vector<Json> list(const Call &call);
 
 private:

@@ -10,9 +10,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// With it the App acts as itself, and not yet in any repository.
+/// Returns the JWT that authenticates as the GitHub App itself, before it has a token for any
+/// repository.
 std::string jwt_of(const config::Forge &settings) {
-  // GitHub refuses one from the future or for over ten minutes, and its clock may differ.
+  // GitHub rejects a JWT that is issued in the future or valid for over ten minutes. Leave a minute
+  // for clock skew at each end.
   Moment now = wall_clock();
   Json claims{{"iat", (now - 1min).time_since_epoch().count()},
               {"exp", (now + 9min).time_since_epoch().count()},
@@ -44,7 +46,7 @@ void Credentials::renew(Api &api) {
   if (installation.is_null())
     throw Error("the GitHub App {} is not installed in {}; install it there", settings.app_id,
                 settings.repository);
-  // The App may be installed in other repositories too, which this token has no business in.
+  // Limit the token to this repository, because the App may be installed in others too.
   boost::json::object scope;
   scope["repositories"].emplace_array().emplace_back(
       settings.repository.substr(settings.repository.find('/') + 1));
@@ -60,7 +62,7 @@ void Credentials::renew(Api &api) {
 }
 
 std::string Credentials::account(Api &api) {
-  // A replaced token may be another account's.
+  // The account is cached per token, because a replaced token may belong to another account.
   std::string current = token(api);
   if (current.empty())
     throw Error("Culprit has no account on the forge; set forge.token, or a GitHub App");

@@ -15,7 +15,7 @@ public:
   std::string token(Api &api);
   /// The login that `token` acts as.
   std::string account(Api &api);
-  /// The forge has refused the last token.
+  /// Call this when the forge rejects a token, so that the App's token is renewed.
   void forget() { expires_ = {}; }
 
 private:

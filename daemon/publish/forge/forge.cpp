@@ -52,7 +52,8 @@ public:
     for (const Json &json : api_.list({.path = comments_of(pull_request) + "?per_page=100"}))
       if (lower(text_at(json, "/user/login")) == own && text_at(json, "/body").starts_with(marker))
         comments.push_back(comment_in(json));
-    // A page may repeat the end of the one before, and a repeat must not pass for a double.
+    // A page may repeat the end of the previous one. Remove repeats, so that one comment is not
+    // mistaken for a duplicate posting.
     std::ranges::sort(comments, {}, &PostedComment::id);
     comments.erase(std::ranges::unique(comments, {}, &PostedComment::id).begin(), comments.end());
     return comments;
@@ -81,7 +82,8 @@ private:
     return api_.in_repository(fmt::format("/issues/comments/{}", id));
   }
 
-  /// A repository that the account cannot see gives 404 as well, and that is an error.
+  /// Returns null if the resource does not exist. A repository that the account cannot see also
+  /// gives 404, so that case is checked and throws.
   Json unless_absent(Call call) {
     call.absent = {404, 410};
     Json json = api_.send(call);

@@ -28,7 +28,8 @@ public:
 
   /// The account that comments are posted as. Throws unless the credentials work.
   virtual std::string account() = 0;
-  /// The pull request that was merged as this commit or with it; nothing for a direct push.
+  /// Returns the pull request whose merge brought this commit into the branch; nothing for a direct
+  /// push.
   virtual std::optional<PullRequest> pull_request_of(const std::string &commit) = 0;
   virtual std::optional<PullRequest> pull_request(long number) = 0;
   /// All of `account`'s comments that begin with `marker`, oldest first.
@@ -40,7 +41,7 @@ public:
   virtual void delete_comment(std::int64_t id) = 0;
 };
 
-/// Sends nothing yet. Without credentials it can only read.
+/// Makes no request yet. Without credentials, the Forge can only read.
 std::unique_ptr<Forge> connect(const config::Forge &settings);
 
 } // namespace culprit::publish

@@ -1,5 +1,6 @@
-// A forge only suggests pull requests for a commit: open ones, those of forks and those that merely
-// contain it. What counts is the pull request's `merge_commit_sha`, and the commits under that.
+// The pull requests that a forge lists for a commit are only candidates: they include open ones,
+// those of forks and those that merely contain the commit. The right one is found from its
+// `merge_commit_sha` and that commit's ancestors.
 #include "merges.hpp"
 
 namespace culprit::publish {
@@ -9,7 +10,8 @@ constexpr size_t max_examined = 10;
 
 Json commit_at(Api &api, const std::string &hash) {
   std::string name = net::url_encoded(hash);
-  // Neither forge need list the commit's files.
+  // The query parameters keep the forge from listing all of the commit's files, which are not
+  // needed.
   std::string path = api.is_github()
                          ? "/commits/" + name + "?per_page=1"
                          : "/git/commits/" + name + "?files=false&stat=false&verification=false";
@@ -23,7 +25,8 @@ bool is_same_change(const Json &a, const Json &b) {
          time_at(a, "/commit/author/date") == time_at(b, "/commit/author/date");
 }
 
-/// Whether `commit` came in under the pull request's merge commit, or its last rebased one.
+/// Whether `commit` was merged as part of the pull request: through its merge commit, or as an
+/// ancestor of its last rebased commit.
 bool came_with(Api &api, const Json &pull, const std::string &commit) {
   std::string path = fmt::format("/pulls/{}/commits?{}", number_at(pull, "/number"),
                                  api.is_github() ? "per_page=100" : "files=false&limit=50");
@@ -34,7 +37,8 @@ bool came_with(Api &api, const Json &pull, const std::string &commit) {
       return true;
     current = commit_at(api, side);
   }
-  // After a squash this ends at once, as what lies under it is the work of others.
+  // Walk back through the rebased commits. After a squash merge the loop ends at once, because the
+  // ancestors are not the pull request's commits.
   while (!current.is_null()) {
     auto same =
         std::ranges::find_if(own, [&](const Json &one) { return is_same_change(one, current); });
@@ -58,7 +62,8 @@ std::vector<Json> suggested_by_gitea(Api &api, const std::string &commit) {
   std::string path = "/commits/" + net::url_encoded(commit) + "/pull";
   if (Json pull = api.send({.path = api.in_repository(path), .absent = {404}}); !pull.is_null())
     return std::vector<Json>(1, pull);
-  // Gitea knows only the last commit of a merge. Another was merged soon after it was made.
+  // Gitea maps only the last commit of a merge to its pull request. For any other commit, try the
+  // recent pull requests that were merged after it was made.
   Json recent = api.get(api.in_repository("/pulls?state=closed&sort=recentupdate&limit=50"));
   Json details = commit_at(api, commit);
   std::vector<Json> pulls;

@@ -4,7 +4,7 @@
 
 namespace culprit::publish {
 
-/// The pull request of this repository that was merged as `commit` or with it, or else null.
+/// Returns the pull request of this repository whose merge brought in `commit`, or null.
 Json merged_pull_request(Api &api, const std::string &commit);
 
 } // namespace culprit::publish

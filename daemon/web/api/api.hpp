@@ -1,4 +1,4 @@
-// The answers of the API, one for each route. docs/api.md describes them.
+// The API's handlers, one for each route. docs/api.md describes them.
 #pragma once
 
 #include "web/call.hpp"
@@ -22,7 +22,8 @@ Response show_report(const Call &call);
 Response accepted(const Call &call, const store::Report &report, std::string_view text);
 
 Response buildbot_hook(const Call &call);
-/// Checks the signature itself, as that covers the body.
+/// This handler checks the signature itself, because the signature covers the body, which is not
+/// yet read when a request is admitted.
 Response github_hook(const Call &call);
 
 Response show_status(const Call &call);

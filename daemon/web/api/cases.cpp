@@ -6,7 +6,8 @@ namespace {
 
 constexpr std::int64_t any_key = std::numeric_limits<std::int64_t>::max();
 
-/// The text that `part` takes from the finding asked for, or else from the first that has one.
+/// Responds with the text that `part` extracts from the finding that the request names, or by
+/// default from the first finding that has such a text.
 Response part_of_finding(const Call &call, std::string_view name,
                          std::string (*part)(const triage::Diagnosis &)) {
   std::int64_t wanted = call.number("finding", 0, any_key);

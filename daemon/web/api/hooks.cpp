@@ -63,7 +63,8 @@ Response take_comment(const Call &call, const Payload &payload) {
   };
   if (!payload.holds("/issue/pull_request"))
     return ignored("the comment is not on a pull request");
-  // Anyone with write access can edit a bot's comment, and is then the sender.
+  // Check the sender as well as the author: anyone with write access can edit a bot's comment, and
+  // is then the event's sender.
   if (!is_bot("/comment/user/login") || !is_bot("/sender/login"))
     return ignored("the comment's author or editor is not in forge.bots");
   std::string text = payload.text("/comment/body");
@@ -75,7 +76,7 @@ Response take_comment(const Call &call, const Payload &payload) {
   if (std::string url = payload.text("/comment/html_url"); is_web_url(url))
     report.url = url;
   report.written = payload.time("/comment/updated_at");
-  // Two edits may fall into one second.
+  // The key includes a digest of the text, because two edits may have the same timestamp.
   report.delivery = fmt::format("comment:{}:{:.0f}:{:.16}", payload.number("/comment/id"),
                                 report.written, net::hmac_sha256("comment", text));
   return accepted(call, report, text);
@@ -118,7 +119,7 @@ Response github_hook(const Call &call) {
   std::string event = call.request.header("x-github-event");
   std::string action = payload.text("/action");
   bool is_comment = event == "issue_comment" && (action == "created" || action == "edited");
-  // Gitea says "synchronized".
+  // GitHub names the action "synchronize", and Gitea "synchronized".
   bool is_push =
       event == "pull_request" && (action.starts_with("synchronize") || action == "closed");
   if (!is_comment && !is_push)

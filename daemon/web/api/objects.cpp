@@ -6,7 +6,7 @@
 namespace culprit::web {
 namespace {
 
-/// With the API's paths in place of the files' own.
+/// Returns the findings as JSON, with API paths in place of local file paths.
 json::array findings_of(const Dossier &dossier) {
   json::array result;
   for (const triage::Diagnosis &one : dossier.findings) {

@@ -6,7 +6,7 @@
 namespace culprit::web {
 namespace {
 
-/// The parameter, which is empty or has the given form.
+/// Returns the query parameter. Throws Rejected unless it is empty or matches `form`.
 std::string checked(const Call &call, const std::string &name, const Pattern &form,
                     std::string_view description) {
   std::string value = call.request.parameter(name);
@@ -27,8 +27,8 @@ Response accept_body(const Call &call, store::Report report) {
   std::string key = call.request.header("idempotency-key");
   if (key.size() > 255)
     throw Rejected(400, "the Idempotency-Key is over 255 bytes; use a shorter one");
-  // The prefix keeps a client's keys apart from those of builds and comments. The digest keeps a
-  // key that is used again for something else from losing that.
+  // The prefix keeps a client's keys apart from those of builds and comments. The digest ensures
+  // that a different report sent with a reused key is not dropped as a duplicate.
   if (!key.empty())
     report.delivery = fmt::format(
         "key:{}:{:.16}", key,

@@ -1,4 +1,4 @@
-// The pages for people.
+// The HTML pages of the board.
 #pragma once
 
 #include "web/call.hpp"

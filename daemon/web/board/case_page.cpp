@@ -9,7 +9,7 @@ namespace {
 
 using store::Case;
 
-/// Of a reproducer or a patch. The whole is a link away.
+/// The page shows at most this much of a reproducer or a patch, and links to the whole.
 constexpr size_t most_shown_bytes = 32 << 10;
 
 json::value excerpt(std::string_view text, const std::string &href) {

@@ -9,18 +9,19 @@ namespace {
 
 constexpr int row_pixels = 26;
 constexpr int label_pixels = 24;
-/// A mark's width on the narrowest phone.
+/// The width of a mark on the narrowest phone screen, as a percentage of the drawing.
 constexpr double mark_percent = 17;
-/// Where the range ends if there are probes outside it, and where those go.
+/// If some probes lie outside the range, its line ends at `short_end` and they are drawn at
+/// `outside_x`.
 constexpr double short_end = 80;
 constexpr double outside_x = 98;
-/// More commits than this are too close to be told apart.
+/// A range with more commits than this gets no ticks, because they would be too close together.
 constexpr size_t most_ticks = 60;
 
 /// Stacks marks so that none covers another.
 class Lane {
 public:
-  /// The first free row, from 1 on.
+  /// Puts a mark at `x` into the first row where it fits, and returns that row, counted from 1.
   int place(double x) {
     auto row = std::ranges::find_if(rows_, [&](const std::vector<double> &taken) {
       return std::ranges::none_of(taken,
@@ -38,7 +39,8 @@ private:
   std::vector<std::vector<double>> rows_;
 };
 
-/// A probe, at the commits that it reverts or else at the one that it builds.
+/// A probe in the drawing. It is placed at the commits that it reverts, or else at the commit that
+/// it builds.
 struct Mark {
   const store::Probe *probe = nullptr;
   size_t number = 0;
@@ -135,7 +137,8 @@ json::value draw_sizes(const Dossier &dossier, const std::string &test) {
                        [&](const store::Size &size) { return size.test == test; });
   if (sizes.size() < 2)
     return nullptr;
-  // Bytes change with every step, and the first steps take nearly all, so the scale is logarithmic.
+  // Plot bytes, because they change with every step. The scale is logarithmic, because the first
+  // steps remove nearly everything.
   auto height = [](const store::Size &size) { return std::log1p(static_cast<double>(size.bytes)); };
   auto [least, most] = std::ranges::minmax(sizes, {}, &store::Size::bytes);
   double fall = std::max(height(most) - height(least), 1e-9);

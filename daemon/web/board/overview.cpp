@@ -61,7 +61,8 @@ Response show_board(const Call &call) {
   open.resize(std::min(open.size(), most_open));
   store::Key oldest = has_more ? open.back().id : 0;
   std::ranges::stable_sort(open, {}, &Case::kind);
-  // The store lists by key, and an old case may have been closed lately.
+  // Fetch extra cases and sort them by closing time: the store orders by key, and an old case may
+  // have been closed recently.
   std::vector<Case> closed = call.store.cases(false, 10 * most_closed);
   std::ranges::stable_sort(closed, std::greater(), &Case::closed);
   closed.resize(std::min(closed.size(), most_closed));

@@ -47,7 +47,8 @@ mustache::data data_of(const json::value &value) {
   return false;
 }
 
-/// The library would parse a partial again for each row that uses it.
+/// Inlines the partials, because the Mustache library would parse a partial again for each row that
+/// uses it.
 std::string with_partials(std::string text) {
   static const Pattern partial(R"(\{\{>([\w.]+)\}\})");
   for (std::string name; matches(text, partial, &name);)

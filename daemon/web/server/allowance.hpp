@@ -5,7 +5,7 @@
 
 namespace culprit::web {
 
-/// An amount, such as of memory, that all connections share. Only one thread takes from it.
+/// A budget, such as of memory, that all connections share. Only one thread may take from it.
 class Allowance {
 public:
   explicit Allowance(std::uint64_t most) : most_(most) {}
@@ -18,7 +18,8 @@ public:
     Share &operator=(const Share &) = delete;
     ~Share() { whole_.used_ -= size_; }
 
-    /// False if that much is not left. The only user gets any amount, or it never would.
+    /// Returns false if the budget has too little left. A sole user may exceed the budget, because
+    /// its request could otherwise never succeed.
     bool grow_to(std::uint64_t size) {
       if (size <= size_)
         return true;

@@ -16,7 +16,7 @@ namespace http = boost::beast::http;
 using boost::system::error_code;
 
 constexpr size_t max_head_bytes = 16 << 10;
-/// Read at a time; and a response up to this size is too small to be counted.
+/// The size of one read. Responses up to this size are not counted against the memory budget.
 constexpr size_t block_bytes = 64 << 10;
 constexpr Seconds linger_time{2};
 constexpr std::string_view go_on = "HTTP/1.1 100 Continue\r\n\r\n";
@@ -24,7 +24,7 @@ constexpr std::string_view content_policy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-/// Lives for as long as one of its steps is pending.
+/// The pending asynchronous operations own the connection, so it is destroyed when none is left.
 class Connection : public std::enable_shared_from_this<Connection> {
 public:
   Connection(Commons &commons, tcp::socket socket)
@@ -68,7 +68,8 @@ private:
   void read_head() {
     now_ = std::make_unique<Exchange>();
     now_->parser.header_limit(max_head_bytes);
-    now_->parser.body_limit(std::numeric_limits<std::uint64_t>::max()); // until the gate has spoken
+    // The real limit is set once the gate has admitted the request.
+    now_->parser.body_limit(std::numeric_limits<std::uint64_t>::max());
     allow(commons_.settings.client_timeout, tcp::socket::shutdown_receive);
     http::async_read_header(socket_, buffer_, now_->parser, then(&Connection::judge_head));
   }
@@ -158,7 +159,8 @@ private:
     return failure(429, "too many large bodies are on their way; try again later");
   }
 
-  /// Says why a request was not read, unless the client has not begun one.
+  /// Responds with the reason why a request could not be read. Sends nothing if the client had not
+  /// started a request.
   void refuse(error_code error) {
     if (!now_->parser.got_some())
       return;
@@ -192,7 +194,8 @@ private:
     message.set("Referrer-Policy", "no-referrer");
     for (const auto &[name, value] : response.headers)
       message.set(name, value);
-    // A body that was not read would be taken for the next request.
+    // Close the connection if the body was not read, because it would be parsed as the next
+    // request.
     message.keep_alive(now_->parser.is_done() && now_->parser.get().keep_alive());
     message.content_length(response.body.size());
     if (now_->parser.get().method() != http::verb::head)
@@ -215,7 +218,8 @@ private:
     discard(error);
   }
 
-  /// Closing with bytes unread resets the connection, and the client would lose the response.
+  /// Drains the input before closing. Closing with unread bytes resets the connection, and the
+  /// client would lose the response.
   void discard(error_code error) {
     if (!error && !is_late())
       socket_.async_read_some(buffer_.prepare(block_bytes), then(&Connection::discard));

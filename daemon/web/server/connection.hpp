@@ -1,4 +1,4 @@
-// The requests of one client, from their bytes to those of the responses.
+// Serves one client connection: parses its requests and writes the responses.
 #pragma once
 
 #include "web/server/allowance.hpp"
@@ -13,10 +13,12 @@ namespace culprit::web {
 namespace asio = boost::asio;
 using asio::ip::tcp;
 
-/// Connections past the limit that are being told so. Any more are closed without a word.
+/// At most this many connections over the limit are sent a 429 at a time. Any more are closed
+/// without a response.
 constexpr unsigned max_refusals = 64;
 
-/// What the connections share. The members' order lets each connection end before what it uses.
+/// The state that all connections share. The members are ordered so that connections are destroyed
+/// before the things that they use.
 struct Commons {
   config::Daemon settings;
   Gate gate;
@@ -28,7 +30,8 @@ struct Commons {
   Allowance responses{2 * settings.max_body_bytes};
   asio::io_context io{1};
   asio::thread_pool readers{2};
-  asio::thread_pool writers{8}; // those that wait together share one sync
+  // There are many writer threads because writes that wait together share one disk sync.
+  asio::thread_pool writers{8};
 };
 
 /// Returns at once. The work goes on in `commons.io` until the connection ends.

@@ -43,7 +43,8 @@ void parse_target(std::string_view target, Request &request) {
       throw Rejected(400, "the parameter '{}' is there twice; give it once", parameter.key);
 }
 
-// Boost.URL 1.81 takes 127.0.0.1 for the host of http://127.0.0.1.example.
+// This uses a pattern because Boost.URL 1.81 wrongly parses the host of http://127.0.0.1.example as
+// 127.0.0.1.
 std::string host_of(std::string_view url) {
   static const Pattern form(
       R"((?i)^https?://(\[[\da-f:.]+\]|[\w.-]+)(?::\d*)?(?:[/?#][^\x00- ]*)?$)");

@@ -1,4 +1,4 @@
-// Requests and responses, free of the library that carries them.
+// Request and response types that do not depend on the HTTP library.
 #pragma once
 
 #include "culprit/core/error.hpp"

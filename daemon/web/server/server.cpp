@@ -14,8 +14,8 @@ namespace {
 
 using boost::system::error_code;
 
-/// Asio opens and accepts without close-on-exec, so a build would inherit its sockets. Both are
-/// done here by hand.
+/// Asio opens and accepts sockets without close-on-exec, so a build would inherit them. This file
+/// therefore calls `socket` and `accept4` directly.
 tcp::acceptor listen_on(asio::io_context &io, const config::Daemon &settings) {
   try {
     tcp::endpoint place(asio::ip::make_address(settings.address),
@@ -48,7 +48,8 @@ struct Server::State {
       adopt(fd);
     } else if (errno == EAGAIN) {
       acceptor.async_wait(tcp::acceptor::wait_read, again);
-    } else { // such as no descriptor left
+    } else {
+      // After an error such as running out of descriptors, pause before retrying.
       pause.expires_after(std::chrono::milliseconds(50));
       pause.async_wait(again);
     }
@@ -69,7 +70,8 @@ struct Server::State {
     while (!commons.io.stopped())
       try {
         commons.io.run();
-      } catch (const std::exception &) { // such as no memory, which ends only one connection
+      } catch (const std::exception &) {
+        // An exception, such as out of memory, ends only one connection.
         commons.traffic.add(500, {});
       }
   }

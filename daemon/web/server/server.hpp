@@ -1,5 +1,6 @@
-// An HTTP/1.1 server with a limit on everything that a client can make it hold. One thread moves
-// the bytes; reads and writes are answered on separate threads, so neither waits for the other.
+// An HTTP/1.1 server that limits every resource that a client can make it hold. One thread does the
+// socket I/O. GET requests and other requests are handled in separate thread pools, so neither kind
+// waits for the other.
 #pragma once
 
 #include "config/config.hpp"
@@ -15,12 +16,14 @@ namespace culprit::web {
 /// How a request is to be answered once its body has come.
 struct Admission {
   std::uint64_t max_body_bytes = 0;
-  /// Whether the head has shown who sends it. Strangers cannot use up the memory of those who have.
+  /// Whether the headers authenticated the sender. Unauthenticated requests have a separate memory
+  /// budget, so they cannot starve the others.
   bool authenticated = false;
   std::function<Response(const Request &)> answer; ///< does not throw
 };
 
-/// Judges a request by its head, before any of its body is read. It neither blocks nor throws.
+/// Admits or rejects a request from its headers, before any of its body is read. It must not block
+/// or throw.
 using Gate = std::function<std::variant<Admission, Response>(const Request &)>;
 
 class Server {

@@ -15,7 +15,7 @@ public:
 
   struct Totals {
     std::map<unsigned, std::uint64_t> by_status;
-    std::array<std::uint64_t, bounds.size()> within{}; ///< so many seconds as each bound
+    std::array<std::uint64_t, bounds.size()> within{}; ///< responses within each bound
     std::uint64_t count = 0;
     double seconds = 0;
   };
