@@ -1,4 +1,4 @@
-daemon_library(job folders.cpp job.cpp program.cpp sandbox.cpp worker.cpp)
+daemon_library(job folders.cpp job.cpp job_process.cpp program.cpp sandbox.cpp)
 target_link_libraries(culprit_job PUBLIC culprit::config culprit::triage PRIVATE culprit::buildbot)
 file(RELATIVE_PATH bin_to_private ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/culprit)
 set_source_files_properties(program.cpp PROPERTIES COMPILE_DEFINITIONS

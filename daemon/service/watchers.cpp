@@ -32,16 +32,16 @@ public:
           store::enqueue(current, fmt::format("{} may have fixed it", bisect::short_id(*fix)));
       });
     }
-    CaseTracker casebook(context_, repository);
-    casebook.close_forgotten();
-    look_for_push(casebook, repository, tip);
+    CaseTracker tracker(context_, repository);
+    tracker.close_forgotten();
+    look_for_push(tracker, repository, tip);
     return false;
   }
 
 private:
   /// Detects new pushes without a webhook, by fetching the pull requests of open cases in turn, one
   /// per step.
-  void look_for_push(CaseTracker &casebook, const bisect::Repository &repository,
+  void look_for_push(CaseTracker &tracker, const bisect::Repository &repository,
                      const bisect::Id &tip) {
     asked_ = store::number(context_.database,
                            "SELECT pull_request FROM cases WHERE closed = 0 AND kind = 'premerge' "
@@ -52,7 +52,7 @@ private:
     store::Time asked_at = store::now();
     bisect::Id head = context_.mirror.fetch_pull_request(asked_);
     bool is_merged = repository.reaches(tip, head);
-    casebook.close_premerge(
+    tracker.close_premerge(
         asked_, is_merged ? "the pull request is closed" : "there is a newer push",
         [&](const Case &one) { return is_merged || (one.bad != head && one.opened < asked_at); });
   }

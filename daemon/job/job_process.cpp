@@ -117,12 +117,13 @@ Fd file_in_memory(std::string_view text) {
   return file;
 }
 
-std::vector<triage::Diagnosis> run_worker(const Command &command, const Job &job,
-                                          Listener &listener, const std::function<void()> &check) {
+std::vector<triage::Diagnosis> run_job_process(const Command &command, const Job &job,
+                                               Listener &listener,
+                                               const std::function<void()> &check) {
   Channel out = Channel::pipe();
   Channel err = Channel::pipe();
-  Child worker(command, {file_in_memory(codec::encode(job)).get(), out.far.get(), err.far.get()},
-               {});
+  Child job_process(command,
+                    {file_in_memory(codec::encode(job)).get(), out.far.get(), err.far.get()}, {});
   out.far.close();
   err.far.close();
   std::string lines;
@@ -147,7 +148,7 @@ std::vector<triage::Diagnosis> run_worker(const Command &command, const Job &job
     if (lines.size() > max_event_bytes)
       throw NoResult("the worker's answer is over the limit of {} MiB", max_event_bytes >> 20U);
   }
-  throw Error("the worker {}{}{}", worker.wait().describe(), errors.empty() ? "" : ": ",
+  throw Error("the worker {}{}{}", job_process.wait().describe(), errors.empty() ? "" : ": ",
               trim(last_lines(errors, 5)));
 }
 
@@ -162,12 +163,13 @@ std::vector<triage::Diagnosis> delegate(const Job &job, const config::Config &co
     fs::path scratch = job.build.state_dir / "scratch";
     remove_tree(scratch);
     fs::create_directories(scratch);
-    return run_worker({.argv = argv, .environment = {{"TMPDIR", scratch}}}, job, listener, [] {});
+    return run_job_process({.argv = argv, .environment = {{"TMPDIR", scratch}}}, job, listener,
+                           [] {});
   }
   Sandbox sandbox(job, config, bisect::digest(codec::encode(job)));
   try {
-    std::vector<triage::Diagnosis> findings =
-        run_worker(sandbox.command(argv), sandbox.job(), listener, [&] { sandbox.check_size(); });
+    std::vector<triage::Diagnosis> findings = run_job_process(
+        sandbox.command(argv), sandbox.job(), listener, [&] { sandbox.check_size(); });
     sandbox.remove();
     return findings;
   } catch (const Error &) {
