@@ -1,5 +1,6 @@
-// The two ends of the worker's pipes. The job goes down as JSON, and each line that comes back is
-// an Event. Text is all that comes back, so the parent opens no file that a sandbox has written.
+// Both ends of the protocol between the daemon and the job process. The job is sent as JSON, and
+// each line that comes back is an Event. Only text comes back, so the parent never opens a file
+// that a sandbox has written.
 #include "job/job.hpp"
 
 #include "job/folders.hpp"
@@ -81,7 +82,7 @@ public:
   }
 };
 
-/// The findings, if this event is the last.
+/// Passes the event to the listener. Returns the findings if it is the final event.
 std::optional<std::vector<triage::Diagnosis>> receive(Event event, Listener &listener) {
   switch (event.kind) {
   case Event::Kind::status:
@@ -116,12 +117,13 @@ Fd file_in_memory(std::string_view text) {
   return file;
 }
 
-std::vector<triage::Diagnosis> run_worker(const Command &command, const Job &job,
-                                          Listener &listener, const std::function<void()> &check) {
+std::vector<triage::Diagnosis> run_job_process(const Command &command, const Job &job,
+                                               Listener &listener,
+                                               const std::function<void()> &check) {
   Channel out = Channel::pipe();
   Channel err = Channel::pipe();
-  Child worker(command, {file_in_memory(codec::encode(job)).get(), out.far.get(), err.far.get()},
-               {});
+  Child job_process(command,
+                    {file_in_memory(codec::encode(job)).get(), out.far.get(), err.far.get()}, {});
   out.far.close();
   err.far.close();
   std::string lines;
@@ -146,7 +148,7 @@ std::vector<triage::Diagnosis> run_worker(const Command &command, const Job &job
     if (lines.size() > max_event_bytes)
       throw NoResult("the worker's answer is over the limit of {} MiB", max_event_bytes >> 20U);
   }
-  throw Error("the worker {}{}{}", worker.wait().describe(), errors.empty() ? "" : ": ",
+  throw Error("the worker {}{}{}", job_process.wait().describe(), errors.empty() ? "" : ": ",
               trim(last_lines(errors, 5)));
 }
 
@@ -156,30 +158,34 @@ std::vector<triage::Diagnosis> delegate(const Job &job, const config::Config &co
                                         Listener &listener) {
   Strings argv{own_program(), "worker"};
   if (!job.is_untrusted()) {
-    // A worker that is killed leaves its scratch folders, so each begins with an empty place for
-    // them.
+    // A job process that is killed leaves its temporary folders behind, so each one starts with an
+    // emptied TMPDIR.
     fs::path scratch = job.build.state_dir / "scratch";
     remove_tree(scratch);
     fs::create_directories(scratch);
-    return run_worker({.argv = argv, .environment = {{"TMPDIR", scratch}}}, job, listener, [] {});
+    return run_job_process({.argv = argv, .environment = {{"TMPDIR", scratch}}}, job, listener,
+                           [] {});
   }
   Sandbox sandbox(job, config, bisect::digest(codec::encode(job)));
   try {
-    std::vector<triage::Diagnosis> findings =
-        run_worker(sandbox.command(argv), sandbox.job(), listener, [&] { sandbox.check_size(); });
+    std::vector<triage::Diagnosis> findings = run_job_process(
+        sandbox.command(argv), sandbox.job(), listener, [&] { sandbox.check_size(); });
     sandbox.remove();
     return findings;
-  } catch (const Error &) { // after a stop it stays, for the search to resume
+  } catch (const Error &) {
+    // A stop is not an Error: it keeps the folder, so that the search can resume.
     sandbox.remove();
     throw;
   }
 }
 
 void work() {
-  // The board and the API have to answer while a build takes every core.
+  // Lower the priority, so that the board and the API stay responsive while a build uses every
+  // core.
   constexpr int politeness = 5;
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + politeness);
-  // In a sandbox, what the worker starts can then neither trace it nor open its pipes in /proc.
+  // In a sandbox, this keeps the programs that the job process starts from tracing it or opening
+  // its pipes through /proc.
   if (getpid() == 1)
     prctl(PR_SET_DUMPABLE, 0);
   try {
