@@ -137,7 +137,8 @@ Strings GitHistory::neighbours_at(const Id &commit) {
   Id tree = own_tree(commit);
   fs::path test = path_at(commit);
   Strings names = repository_.list(tree, test.parent_path());
-  auto own = static_cast<size_t>(std::ranges::find(names, test.filename()) - names.begin());
+  auto own =
+      static_cast<size_t>(std::ranges::find(names, test.filename().string()) - names.begin());
   Strings tests;
   for (size_t distance = 1; distance <= names.size() && tests.size() < most; ++distance)
     for (size_t index : {own + distance, own - distance}) // which wraps around to no valid index

@@ -90,7 +90,9 @@ std::string headline(const Diagnosis &one, Style style, bool clears_author = tru
   case Verdict::not_reproduced:
     return fmt::format("{} passes here.", what);
   case Verdict::flaky:
-    return fmt::format("{} fails only sometimes, with or without these changes.", what);
+    return fmt::format("{} fails only sometimes, {}.", what,
+                       finding.candidates.empty() ? "with or without these changes"
+                                                  : "and these changes added or changed it");
   case Verdict::infrastructure:
     return "a machine failed, not a change.";
   case Verdict::inconclusive:

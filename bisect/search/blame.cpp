@@ -40,7 +40,12 @@ std::variant<std::monostate, Collision, Hidden> find_collision(const Investigati
   if (inv.observer.fails(inv.clean(culprit - 1, pinned)))
     range = look_back(inv, culprit - 1, pinned);
   if (range) {
-    Location found = locate(inv, *range, Method::history);
+    // If bad has the same test, the earlier commit's part has to last until there.
+    size_t bad = inv.timeline.bad;
+    bool is_same = inv.history.test_at(inv.id(bad)).version == inv.history.test_at(pinned).version;
+    Location found = locate(inv, *range, Method::history, is_same ? bad : range->top);
+    if (std::optional<size_t> later = commit_of(found); later > culprit)
+      return Hidden{{culprit, *later}};
     if (const auto *hidden = std::get_if<Hidden>(&found); hidden != nullptr && !needs_own_change)
       return *hidden;
     if (std::optional<size_t> first = commit_of(found)) {
@@ -54,6 +59,26 @@ std::variant<std::monostate, Collision, Hidden> find_collision(const Investigati
     if (std::optional<Collision> collision = by_revert(found->commit))
       return *collision;
   return std::monostate();
+}
+
+size_t last_change_of_test(const Investigation &inv) {
+  size_t last = inv.timeline.bad;
+  while (last > 0 && !inv.changes_test(last))
+    --last;
+  return last;
+}
+
+/// A later commit may have rewritten the test, so that at bad it fails for another reason.
+Origin unless_rewritten(const Investigation &inv, const Collision &collision) {
+  size_t last = last_change_of_test(inv);
+  Probe without = without_stack(inv, inv.timeline.bad, {collision.earlier}, true);
+  if (last == collision.commit || inv.lab.conflicting(without) || !inv.observer.fails(without))
+    return collision;
+  return Undecided{
+      {collision.commit, last},
+      fmt::format("The test of {} fails because of {}, but as {} has left it, it fails "
+                  "without that commit too.",
+                  inv.name(collision.commit), inv.name(collision.earlier), inv.name(last))};
 }
 
 /// The first failing commit added or changed the test, so the fault may be the test's, or older.
@@ -78,13 +103,17 @@ Origin examine_test(const Investigation &inv, const Boundary &boundary, const Fa
 
   auto earlier = find_collision(inv, itself, commit, boundary.also_reverts);
   if (const auto *found = std::get_if<Collision>(&earlier))
-    return *found;
+    return unless_rewritten(inv, *found);
   if (const auto *hidden = std::get_if<Hidden>(&earlier))
     return Undecided{
         hidden->candidates,
         fmt::format("The test of {} passes on an older compiler, but commits that give "
                     "no answer hide which one broke it.",
                     inv.name(commit))};
+  if (size_t bad = inv.timeline.bad; inv.observer.passes(inv.clean(commit, inv.id(bad))))
+    return Undecided{{commit, last_change_of_test(inv)},
+                     fmt::format("The test of {0} fails, but {0} passes the test as it is at {1}.",
+                                 inv.name(commit), inv.name(bad))};
   if (changes_tool)
     return FailsItsOwnTest{commit, itself, parent};
   return BadTest{commit, itself, parent};
@@ -139,15 +168,30 @@ bool may_never_pass_here(const Investigation &inv, const Origin &origin) {
 Cause blame_earlier(const Investigation &inv, size_t failing, const Fail &there) {
   size_t bad = inv.timeline.bad;
   std::optional<Range> range = look_back(inv, failing, {});
-  Location location = range ? locate(inv, *range, Method::history) : FloorFails{0};
-  Origin origin = range ? judge(inv, failing, location) : Undecided{};
+  Location location = range ? locate(inv, *range, Method::history, bad) : FloorFails{0};
   // The old failure may have ended in the range, and another may have begun there.
-  if (std::optional<size_t> ended = inv.timeline.premerge
-                                        ? std::nullopt
-                                        : find_end(inv, culprit_of(origin), {failing, bad})) {
-    Origin later = judge(inv, bad, locate(inv, {*ended, bad}, Method::any));
-    return InRange{later};
-  }
+  if (std::optional<size_t> ended =
+          commit_of(location) ? std::nullopt : find_end(inv, std::nullopt, {failing, bad}))
+    location = locate(inv, {*ended, bad}, Method::history);
+  else if (!range)
+    location = Hidden{};
+  Origin origin = judge(inv, bad, location);
+  const auto *open = std::get_if<Undecided>(&origin);
+  std::vector<size_t> named = open != nullptr ? open->candidates : std::vector{*culprit_of(origin)};
+  if (!named.empty() && std::ranges::max(named) > failing)
+    return InRange{inv.timeline.premerge
+                       ? Undecided{named, "The base fails too, but the pull request ends that "
+                                          "failure, or adds another cause of it."}
+                       : origin};
+  // With no commit to follow, only the same failure all the way shows that it is the old one.
+  for (size_t commit :
+       open != nullptr ? likeliest_between(inv, {failing, bad}) : std::vector<size_t>())
+    if (Probe probe = inv.at(commit); inv.has_test(commit) && !inv.observer.fails(probe) &&
+                                      inv.observer.state(probe) == Observation::State::ran)
+      return InRange{Undecided{
+          .reason =
+              fmt::format("It fails at {} too, but {} {}, so that may be another breakage.",
+                          inv.name(failing), inv.name(commit), inv.observer.describe(probe))}};
   if (!may_never_pass_here(inv, origin))
     return BeforeRange{failing, there, origin};
   Undecided undecided{.reason = fmt::format(

@@ -77,6 +77,7 @@ struct NotReproduced {
 };
 struct Flaky {
   std::string counts;
+  std::vector<size_t> authors; ///< the commits of the range that added or changed the test
 };
 /// This machine, or the fleet, failed before any cause was shown.
 struct MachineFailed {

@@ -65,6 +65,16 @@ Finding conclude_unsteady(const Investigation &inv, const Probe &unsteady) {
   Probe after = inv.clean(inv.timeline.bad);
   Probe before = inv.clean(good, inv.has_test(good) ? Id() : after.commit);
   bool is_raised = observer.fails_more(after, before);
+  // An old flaky failure may have ended in the range, and a new one may have begun there.
+  bool is_flaky_at_bad = observer.sample(after, 1).passes > 0;
+  for (size_t commit : likeliest_between(inv, {good, inv.timeline.bad}))
+    if (!is_raised && is_flaky_at_bad && inv.has_test(commit) &&
+        observer.sample(inv.at(commit), runs_to_rule_out).failures == 0 &&
+        observer.sample(inv.at(commit), 1).passes > 0 &&
+        observer.fails_more(after, inv.clean(commit))) {
+      before = inv.clean(commit);
+      is_raised = true;
+    }
   if (is_raised)
     observer.use_rates(after, before);
   const ProbeRecord &at_good = observer.sample(before, 1);
@@ -91,7 +101,11 @@ Finding conclude_unsteady(const Investigation &inv, const Probe &unsteady) {
         inv,
         InRange{Undecided{.reason = fmt::format(
                               "The test is flaky, and good gives no rate to compare: {}.", all)}});
-  return conclude(inv, Flaky{all});
+  Flaky flaky{all};
+  for (size_t commit = good + 1; commit <= inv.timeline.bad; ++commit)
+    if (inv.changes_test(commit))
+      flaky.authors.push_back(commit);
+  return conclude(inv, flaky);
 }
 
 /// Whether a sibling's runs on a probe gave the result that the probe proves.

@@ -44,10 +44,13 @@ struct Investigation {
     observer.expect(std::move(probes));
   }
 
+  /// Any revert that breaks an XFAIL test makes it count as passing, so reverts show nothing.
+  bool is_xpass() const { return observer.failure() && observer.failure()->kind == Kind::xpass; }
   bool has_test(size_t commit) const { return history.test_at(id(commit)).usable; }
   bool lacks_test(size_t commit) const { return history.test_at(id(commit)).version.empty(); }
   bool changes_test(size_t commit) const {
-    return history.test_at(id(commit)).version != history.test_at(id(commit - 1)).version;
+    return commit > 0 &&
+           history.test_at(id(commit)).version != history.test_at(id(commit - 1)).version;
   }
   bool changes_tool(size_t commit) const { return lab.survey({id(commit)}).changes_tool.front(); }
 };

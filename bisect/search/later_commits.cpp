@@ -1,5 +1,7 @@
 #include "search/later_commits.hpp"
 
+#include <numeric>
+
 namespace culprit::bisect {
 namespace {
 
@@ -15,11 +17,23 @@ bool applies(const Investigation &inv, size_t commit, const Stack &stack, const 
   return !inv.lab.conflicting(without_stack(inv, commit, stack, false, pinned));
 }
 
+bool is_enough_at_top(const Investigation &inv, const Stack &stack, const Range &range,
+                      bool clean) {
+  return applies(inv, range.top, stack, range.pinned) &&
+         is_clear(inv, without_stack(inv, range.top, stack, clean, range.pinned), stack);
+}
+
 bool has_ended(const Investigation &inv, size_t commit, const Range &range) {
   if (commit <= range.floor || commit >= range.top)
     return false;
   if (range.pinned.empty() && !inv.has_test(commit))
     return inv.lacks_test(commit);
+  // A test that is rewritten, and then fails in another way, no longer has the old failure.
+  if (Probe probe = inv.at(commit);
+      range.pinned.empty() && inv.changes_test(commit) && range.floor < inv.timeline.bad &&
+      inv.changes_test(range.floor) && inv.observer.result(probe) == ProbeResult::unknown &&
+      inv.observer.state(probe) == Observation::State::ran)
+    return true;
   return inv.observer.passes(inv.at(commit, range.pinned)) &&
          inv.observer.passes(inv.clean(commit, range.pinned));
 }
@@ -41,13 +55,7 @@ std::vector<size_t> relevant_commits(const Investigation &inv, size_t after, siz
 }
 
 std::optional<size_t> scan_for_end(const Investigation &inv, const Range &range) {
-  std::vector<size_t> commits = relevant_commits(inv, range.floor, range.top);
-  Failure failure = inv.observer.failure().value_or(Failure{});
-  std::ranges::stable_sort(commits, std::greater(), [&](size_t commit) {
-    return inv.history.suspicion(inv.id(commit), failure);
-  });
-  commits.resize(std::min(commits.size(), max_blind_probes));
-  return first_ended(inv, commits, range);
+  return first_ended(inv, likeliest_between(inv, range), range);
 }
 
 /// Looks for the first later commit on which the stack's revert is not enough.
@@ -58,7 +66,11 @@ public:
 
   /// The commits of which one is that first: one, unless others give no answer.
   std::vector<size_t> run() const {
-    std::vector<size_t> open = relevant_commits(inv_, stack_.front(), range_.top);
+    // With clean builds the build graph is not trusted either.
+    std::vector<size_t> open(range_.top - stack_.front());
+    std::iota(open.begin(), open.end(), stack_.front() + 1);
+    if (!clean_)
+      open = relevant_commits(inv_, stack_.front(), range_.top);
     std::erase_if(open, [&](size_t commit) { return has(stack_, commit); });
     for (std::vector<size_t> silent;;) {
       std::vector<size_t> untried = open;
@@ -132,8 +144,7 @@ public:
 
 private:
   bool is_enough(const Stack &stack, bool clean) const {
-    return applies(inv_, range_.top, stack, range_.pinned) &&
-           is_clear(inv_, without_stack(inv_, range_.top, stack, clean, range_.pinned), stack);
+    return is_enough_at_top(inv_, stack, range_, clean);
   }
 
   /// Tries the stack at the top, and adds a commit to it if that is not enough. Returns whether
@@ -165,6 +176,7 @@ private:
     bool top_fails =
         inv_.observer.fails(without_stack(inv_, range_.top, stack_, true, range_.pinned))
             .has_value();
+    result_.fails_without_culprit = result_.fails_without_culprit || top_fails;
     std::vector<size_t> found = BlockerSearch(inv_, stack_, range_, false).run();
     // An incremental tree can be stale, and a second breakage is an accusation.
     if (top_fails &&
@@ -204,6 +216,17 @@ private:
 };
 
 } // namespace
+
+std::vector<size_t> likeliest_between(const Investigation &inv, const Range &range) {
+  std::vector<size_t> commits = relevant_commits(inv, range.floor, range.top);
+  std::erase(commits, range.top);
+  Failure failure = inv.observer.failure().value_or(Failure{});
+  std::ranges::stable_sort(commits, std::greater(), [&](size_t commit) {
+    return inv.history.suspicion(inv.id(commit), failure);
+  });
+  commits.resize(std::min(commits.size(), max_blind_probes));
+  return commits;
+}
 
 Probe without_stack(const Investigation &inv, size_t commit, const Stack &stack, bool clean,
                     const Id &pinned) {
@@ -252,11 +275,25 @@ Aftermath follow_up(const Investigation &inv, size_t culprit, const Range &range
   return FollowUp(inv, culprit, range).run();
 }
 
+std::optional<Stack> enough_without_first(const Investigation &inv, const Stack &stack,
+                                          const Range &range) {
+  std::vector<Stack> subsets{{}};
+  for (size_t i = 1; i < stack.size(); ++i)
+    for (size_t known = subsets.size(); known-- > 0;)
+      subsets.push_back(with(subsets[known], stack[i]));
+  std::ranges::stable_sort(subsets, {}, &Stack::size);
+  auto found = std::ranges::find_if(subsets, [&](const Stack &some) {
+    return !some.empty() && is_enough_at_top(inv, some, range, true);
+  });
+  return found != subsets.end() ? std::optional(*found) : std::nullopt;
+}
+
 std::optional<size_t> find_end(const Investigation &inv, std::optional<size_t> culprit,
                                const Range &range) {
   if (range.top - range.floor < 2)
     return std::nullopt;
-  return culprit ? follow_up(inv, *culprit, range).ended_at : scan_for_end(inv, range);
+  return culprit && !inv.is_xpass() ? follow_up(inv, *culprit, range).ended_at
+                                    : scan_for_end(inv, range);
 }
 
 } // namespace culprit::bisect

@@ -30,6 +30,7 @@ struct Aftermath {
   bool is_too_large = false;
   /// A commit before the top at which the failure was over.
   std::optional<size_t> ended_at;
+  bool fails_without_culprit = false;
   /// A later commit that makes the test fail without the culprit.
   std::optional<size_t> second;
 };
@@ -37,6 +38,14 @@ struct Aftermath {
 /// Grows the culprit's revert until the top passes. It stops at a commit above the floor that shows
 /// the failure to have ended.
 Aftermath follow_up(const Investigation &inv, size_t culprit, const Range &range);
+
+/// The fewest commits of a stack whose reverts make the top pass without the revert of its first.
+/// If there are any, that first commit's breakage is over.
+std::optional<Stack> enough_without_first(const Investigation &inv, const Stack &stack,
+                                          const Range &range);
+
+/// The commits between the floor and the top that are likeliest to change the test's result.
+std::vector<size_t> likeliest_between(const Investigation &inv, const Range &range);
 
 /// A commit between two failing ones at which the failure was over, if one is found. Without a
 /// culprit to follow, only the likeliest commits are tried.

@@ -90,12 +90,15 @@ private:
       return false;
     if (inv_.observer.uses_rates() && !inv_.observer.fails_more(restored, reverted))
       return false;
-    // Where the failing part of the test came later, the two commits collided.
+    // Where the failing part of the test came later, the two commits collided. So the commit has
+    // to make the difference for the test as it was then, too.
+    Probe with_old_test = reverted;
+    with_old_test.test_from = inv_.id(commit);
     if (whole_.pinned.empty() &&
         inv_.history.test_at(inv_.id(commit)).version !=
             inv_.history.test_at(inv_.id(whole_.top)).version &&
-        (lacks_test(commit) ||
-         inv_.observer.result(inv_.at(whole_.top, inv_.id(commit))) != ProbeResult::fails))
+        (lacks_test(commit) || !inv_.observer.fails(inv_.clean(whole_.top, inv_.id(commit))) ||
+         inv_.observer.fails(with_old_test)))
       return false;
     // A revert that takes back the failing part of the test would pass with any compiler.
     reverted.test_from = inv_.id(whole_.top);
@@ -210,63 +213,84 @@ std::optional<size_t> failing_before_disabled(const Investigation &inv, size_t e
   return std::nullopt;
 }
 
-/// A later commit that reverts `commit`, and is not seen to fail.
-std::optional<size_t> later_revert(const Investigation &inv, size_t commit, const Range &range) {
-  for (size_t later = commit + 1; later < range.top; ++later)
-    if (inv.history.undoes(inv.id(later), inv.id(commit)) &&
-        !inv.observer.fails(inv.clean(later, range.pinned)))
-      return later;
-  return std::nullopt;
+/// What to say where the first commit to fail has been followed by other breakages.
+Location among_breakages(const Investigation &inv, const Range &range, const Location &found,
+                         const Aftermath &after, std::optional<size_t> was_reverted) {
+  size_t commit = commit_of(found).value();
+  std::optional<Stack> others = enough_without_first(inv, after.stack, range);
+  if (others && others->size() == 1 && !inv.changes_test(others->front()))
+    return Reverted{others->front(), without_stack(inv, range.top, *others, true, range.pinned)};
+  // If the test has changed too, it may fail without the commit only because it now needs it.
+  bool is_one_of_two = !after.stack.empty() && std::ranges::none_of(after.stack, [&](size_t other) {
+    return other != commit && inv.changes_test(other);
+  });
+  if (!others && !was_reverted && (!after.fails_without_culprit || is_one_of_two))
+    return found;
+  Hidden hidden{others.value_or(after.stack)};
+  if (hidden.candidates.empty())
+    hidden.candidates = {commit, after.second.value_or(range.top)};
+  // It may have landed again.
+  for (size_t later = was_reverted.value_or(range.top) + 1; later <= range.top; ++later)
+    if (!has(hidden.candidates, later) && inv.history.overlaps(inv.id(later), inv.id(commit)))
+      hidden.candidates.push_back(later);
+  return hidden;
 }
 
-/// Where the search has found a commit, its failure may have ended before the top. Then this gives
-/// the commit to go on from, or what is known of the later failure.
+/// The search has found a commit, but its failure may have ended before the top. This gives the
+/// commit to go on from, or else the answer.
 std::variant<size_t, Location> check_that_it_lasts(const Investigation &inv, const Range &range,
-                                                   const Location &found) {
+                                                   const Location &found, bool top_passes_without) {
   size_t commit = commit_of(found).value();
-  if (std::optional<size_t> revert = later_revert(inv, commit, range))
-    return *revert;
-  const auto *boundary = std::get_if<Boundary>(&found);
-  if (boundary == nullptr || boundary->top_passes_without || boundary->also_reverts ||
-      commit == range.top)
+  if (inv.is_xpass()) {
+    std::optional<size_t> ended = find_end(inv, std::nullopt, {commit, range.top, range.pinned});
+    return ended ? std::variant<size_t, Location>(*ended) : found;
+  }
+  std::optional<size_t> was_reverted;
+  for (size_t later = commit + 1; later <= range.top; ++later) {
+    if (!inv.history.undoes(inv.id(later), inv.id(commit)))
+      continue;
+    if (!inv.observer.fails(inv.clean(later, range.pinned)))
+      return later;
+    // It fails with nothing of the commit left, so another breakage has taken over.
+    Probe without = without_stack(inv, later, {commit}, true, range.pinned);
+    if (!was_reverted && !inv.lab.conflicting(without) && inv.observer.fails(without))
+      was_reverted = later;
+  }
+  if (commit == range.top || (top_passes_without && !was_reverted))
     return found;
   Aftermath after = follow_up(inv, commit, {commit, range.top, range.pinned});
   if (after.ended_at)
     return *after.ended_at;
-  if (!after.second)
-    return found;
-  // The first breakage may have ended under the second, or among commits that give no answer.
-  Probe without = without_stack(inv, range.top, {*after.second}, true, range.pinned);
-  if (revert_passes(inv, without))
-    return Reverted{*after.second, without};
-  std::optional<Stack> others = make_applicable(inv, {*after.second}, range.top, range.pinned);
-  if (others && inv.observer.fails(without_stack(inv, range.top, *others, true, range.pinned)))
-    return found;
-  return Hidden{{commit, *after.second}};
+  Location location = among_breakages(inv, range, found, after, was_reverted);
+  if (commit_of(location) > commit)
+    return check_that_it_lasts(inv, range, location, true);
+  return location;
 }
 
 } // namespace
 
-Location locate(const Investigation &inv, Range range, Method method) {
-  const size_t top = range.top;
+Location locate(const Investigation &inv, Range range, Method method, std::optional<size_t> until) {
+  const size_t top = until.value_or(range.top);
+  if (inv.is_xpass())
+    method = Method::history;
   for (;;) {
     Location found = Locator(inv, range, method).run();
     std::optional<size_t> commit = commit_of(found);
     if (!commit)
       return found;
-    if (std::optional<size_t> older =
-            range.pinned.empty() && std::holds_alternative<Boundary>(found)
-                ? failing_before_disabled(inv, *commit)
-                : std::nullopt;
+    const auto *boundary = std::get_if<Boundary>(&found);
+    if (std::optional<size_t> older = range.pinned.empty() && boundary != nullptr
+                                          ? failing_before_disabled(inv, *commit)
+                                          : std::nullopt;
         older && *older > range.floor) {
       range.top = *older;
       continue;
     }
-    if (auto *boundary = std::get_if<Boundary>(&found); boundary != nullptr && range.top != top)
-      boundary->top_passes_without = false;
+    bool is_settled = range.top == top && (boundary == nullptr || boundary->top_passes_without ||
+                                           boundary->also_reverts);
     range.top = top;
     try {
-      auto next = check_that_it_lasts(inv, range, found);
+      auto next = check_that_it_lasts(inv, range, found, is_settled);
       if (const auto *location = std::get_if<Location>(&next))
         return *location;
       range.floor = std::get<size_t>(next);
@@ -316,6 +340,10 @@ std::optional<Reverted> revert_earlier(const Investigation &inv, size_t failing,
   std::optional<size_t> commit = narrowed.reverted;
   if (!commit || *commit == failing)
     return std::nullopt;
+  // The revert of a commit that has been reverted and has landed again takes out the reland.
+  for (size_t later = *commit + 1; later < failing; ++later)
+    if (inv.history.undoes(inv.id(later), inv.id(*commit)))
+      return std::nullopt;
   Probe probe = revert_probe(inv, range, *commit, true);
   return revert_passes(inv, probe) ? std::optional(Reverted{*commit, probe}) : std::nullopt;
 }

@@ -52,7 +52,9 @@ enum class Method : std::uint8_t {
 };
 
 /// Finds the beginning of the failure that the top has, and not of one that ended on the way.
-Location locate(const Investigation &inv, Range range, Method method);
+/// With `until`, that failure has to last up to this later commit, which fails too.
+Location locate(const Investigation &inv, Range range, Method method,
+                std::optional<size_t> until = std::nullopt);
 
 /// Looks back from `failing` in growing steps for a range that begins with a pass, or with a commit
 /// that lacks the test.

@@ -51,6 +51,8 @@ bool Observer::is_ours(const Failure &failure) {
 unsigned Observer::first_runs(const Probe &probe) const {
   if (rates_)
     return first_runs_for_a_rate;
+  if (probe.whole_revert || probe.reverts.size() == 1)
+    return runs_for_a_revert;
   return probe.clean ? runs_to_confirm : runs_to_search;
 }
 

@@ -25,6 +25,9 @@ struct BrokenHost : std::runtime_error {
 /// The runs on a clean build. A test that fails at random, at any rate, fails 10 times on one build
 /// and passes 10 times on another less than once in a million.
 inline constexpr unsigned runs_to_confirm = 10;
+/// The runs before people are told to revert, or that a failure is over. A flaky failure that the
+/// other one has hidden gets these to show itself.
+inline constexpr unsigned runs_for_a_revert = 30;
 /// The runs that are enough to tell failure rates of 10% and 0% apart, beyond doubt.
 inline constexpr unsigned runs_for_a_rate = 240;
 

@@ -163,13 +163,13 @@ RevertsOf reverts_of(const Investigation &inv, size_t commit, bool with_stack) {
 } // namespace
 
 std::vector<Probe> probes_to_advise(const Investigation &inv, size_t culprit) {
-  return {later_probe(inv, inv.timeline.tip()), at_tip(inv, {culprit})};
+  return {inv.clean(inv.timeline.tip()), at_tip(inv, {culprit})};
 }
 
 RevertPlan plan_reverts(const Investigation &inv, const Origin &origin, const TipStatus &tip) {
   std::optional<size_t> culprit = culprit_of(origin);
   // A test that passes against its XFAIL needs that line removed, and not the fix.
-  if (!culprit || inv.observer.failure().value_or(Failure{}).kind == Kind::xpass)
+  if (!culprit || inv.is_xpass())
     return {};
   RevertPlan plan;
   bool still_fails = std::holds_alternative<StillFails>(tip);

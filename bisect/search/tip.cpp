@@ -22,14 +22,16 @@ State state_at(const Investigation &inv, size_t commit, const Probe &probe) {
     return State::over;
   if (inv.observer.fails(probe))
     return State::fails;
-  if (inv.observer.passes(probe) && inv.observer.passes(inv.clean(commit)))
+  if (!inv.observer.passes(probe))
+    return State::silent;
+  inv.observer.sample(inv.clean(commit), runs_for_a_revert);
+  if (inv.observer.passes(inv.clean(commit)))
     return State::over;
-  return inv.observer.passes(probe) && inv.observer.fails(inv.clean(commit)) ? State::fails
-                                                                             : State::silent;
+  return inv.observer.fails(inv.clean(commit)) ? State::fails : State::silent;
 }
 
 State state_at(const Investigation &inv, size_t commit) {
-  return state_at(inv, commit, later_probe(inv, commit));
+  return state_at(inv, commit, inv.clean(commit));
 }
 
 /// A commit after bad at which the failure is over while its parent has it, if that can be shown.
@@ -83,8 +85,12 @@ Fixed describe_fix(const Investigation &inv, std::optional<size_t> culprit, size
     fixed.pass = inv.observer.passes(inv.clean(over));
   try {
     if (size_t tip = inv.timeline.tip(); over != tip)
-      fixed.tip = inv.observer.describe(later_probe(inv, tip));
+      fixed.tip = inv.observer.describe(inv.clean(tip));
     fixed.by = find_fix(inv, culprit, over);
+    if (fixed.by && inv.has_test(*fixed.by)) {
+      fixed.before_fix = inv.observer.fails(inv.clean(*fixed.by - 1));
+      fixed.with_fix = inv.observer.passes(inv.clean(*fixed.by));
+    }
     if (failing && inv.observer.fails(inv.clean(*failing)))
       fixed.broken_again_by = commit_of(locate(inv, {over, *failing}, Method::any));
   } catch (const BrokenHost &broken) { // the failure has ended, whoever ended it
@@ -95,7 +101,7 @@ Fixed describe_fix(const Investigation &inv, std::optional<size_t> culprit, size
 
 TipStatus follow_to_tip(const Investigation &inv, std::optional<size_t> culprit) {
   size_t tip = inv.timeline.tip();
-  Probe probe = later_probe(inv, tip);
+  Probe probe = inv.clean(tip);
   size_t newest = state_at(inv, tip) == State::silent ? newest_that_answers(inv) : tip;
   State state = state_at(inv, newest);
   if (state == State::over)
@@ -106,18 +112,13 @@ TipStatus follow_to_tip(const Investigation &inv, std::optional<size_t> culprit)
           culprit ? find_end(inv, culprit, {inv.timeline.bad, newest}) : std::nullopt)
     return describe_fix(inv, culprit, *ended, newest);
   if (newest == tip)
-    return StillFails{inv.observer.fails(probe) ? inv.observer.fails(probe).value()
-                                                : inv.observer.fails(inv.clean(tip)).value()};
+    return StillFails{inv.observer.fails(probe).value()};
   if (inv.observer.state(probe) == Observation::State::ran)
     return FailsOtherwise{inv.observer.describe(probe), newest};
   return NoAnswer{inv.observer.describe(probe), newest};
 }
 
 } // namespace
-
-Probe later_probe(const Investigation &inv, size_t commit) {
-  return inv.request.quick && commit != inv.timeline.bad ? inv.at(commit) : inv.clean(commit);
-}
 
 TipStatus look_at_tip(const Investigation &inv, std::optional<size_t> culprit) {
   try {

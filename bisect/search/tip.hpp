@@ -18,6 +18,8 @@ struct Fixed {
   size_t at;                ///< a commit at which it is over: the tip, if it is over there
   std::optional<Pass> pass; ///< none if that commit has removed or disabled the test
   std::optional<size_t> by;
+  std::optional<Fail> before_fix; ///< the parent of `by`
+  std::optional<Pass> with_fix;
   std::optional<size_t> broken_again_by;
   std::string tip; ///< what the tip does, where `at` is an earlier commit
 };
@@ -30,9 +32,6 @@ struct NoAnswer {
   size_t newest_failing;
 };
 using TipStatus = std::variant<NotAsked, StillFails, Fixed, FailsOtherwise, NoAnswer>;
-
-/// The probe of the tip, or of another commit after bad.
-Probe later_probe(const Investigation &inv, size_t commit);
 
 TipStatus look_at_tip(const Investigation &inv, std::optional<size_t> culprit);
 

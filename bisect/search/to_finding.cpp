@@ -121,6 +121,7 @@ public:
   Finding operator()(const Flaky &found) const {
     return {.verdict = Verdict::flaky,
             .advice = Advice::none,
+            .candidates = ids(found.authors),
             .reason = fmt::format("One binary both passes and fails, and the range does not raise "
                                   "the rate measurably: {}.",
                                   found.counts)};
@@ -173,8 +174,10 @@ void add_fix(Finding &finding, const Fixed &fixed, const Timeline &timeline, con
   }
   if (!fixed.tip.empty())
     finding.notes.push_back(fmt::format("The tip {} {}.", of.name(timeline.tip()), fixed.tip));
-  if (fixed.pass && finding.tip_is_clear && !finding.proofs.empty())
-    finding.proofs.push_back(fixed.pass->proof());
+  if (fixed.pass && finding.tip_is_clear && fixed.before_fix && fixed.with_fix &&
+      !finding.proofs.empty())
+    finding.proofs.insert(finding.proofs.end(), {fixed.before_fix->proof(), fixed.with_fix->proof(),
+                                                 fixed.pass->proof()});
   else
     finding.proofs.clear();
 }

@@ -31,8 +31,8 @@ bool acquits(const triage::Diagnosis &one, const Blamed &blamed,
   auto is_theirs = [&](const bisect::Id &id) {
     return !id.empty() && (id == blamed.commit || pull_request_of(id) == blamed.pull_request);
   };
-  return !is_theirs(finding.culprit) && !is_theirs(finding.collided_with) &&
-         !is_theirs(finding.broken_again_by) &&
+  return std::ranges::none_of(finding.candidates, is_theirs) && !is_theirs(finding.culprit) &&
+         !is_theirs(finding.collided_with) && !is_theirs(finding.broken_again_by) &&
          (finding.verdict == Verdict::fixed || !is_theirs(finding.related));
 }
 
@@ -69,7 +69,11 @@ std::map<long, Message> messages(const std::vector<triage::Diagnosis> &findings,
 
 std::optional<Message> premerge_message(const std::vector<triage::Diagnosis> &findings) {
   std::vector<triage::Diagnosis> sure = findings;
-  std::erase_if(sure, [](const triage::Diagnosis &one) { return !is_sure(one); });
+  // A flaky test that the pull request has changed may be its own.
+  std::erase_if(sure, [](const triage::Diagnosis &one) {
+    return !is_sure(one) ||
+           (one.finding.verdict == Verdict::flaky && !one.finding.candidates.empty());
+  });
   if (sure.empty())
     return std::nullopt;
   std::ranges::stable_partition(sure, [](const triage::Diagnosis &one) {

@@ -106,7 +106,7 @@ int measure(const Strings &arguments) {
     tally = simulate(first, count, arguments.front() == "flaky");
   for (unsigned seed = first; arguments.front() == "real" && seed < first + count; ++seed)
     if (std::string fault = triage_for_real(seed, tally); !fault.empty())
-      tally.faults.push_back(fmt::format("seed {}: {}", seed, fault));
+      tally.faults.push_back(fmt::format("seed {}: {}\n{}", seed, fault, History(seed).describe()));
   std::cout << tally.describe();
   return tally.faults.empty() ? 0 : 1;
 }

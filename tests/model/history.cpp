@@ -1,5 +1,7 @@
 #include "model/history.hpp"
 
+#include <fmt/core.h>
+
 #include <deque>
 #include <functional>
 #include <random>
@@ -261,6 +263,33 @@ History::History(unsigned seed) {
   premerge = writer.chance(20);
   if (premerge)
     trees.resize(bad + 1);
+}
+
+std::string History::describe() const {
+  constexpr std::array deeds{"nothing",      "crash",  "early crash", "guard",         "feature",
+                             "syntax error", "define", "use",         "exhaust memory"};
+  constexpr std::string_view results = ".CEMPxu-BK"; // in the order of Result
+  std::string text =
+      fmt::format("good {}, bad {}, tip {}{}\n", good, bad, tip(), premerge ? ", premerge" : "");
+  for (size_t commit = 0; commit <= tip(); ++commit) {
+    const Tree &tree = trees[commit];
+    const Tree &before = commit > 0 ? trees[commit - 1] : Tree();
+    Strings changes;
+    for (size_t at = busy_slots; at < code_slots; ++at)
+      if (const Code &code = tree.code.at(at); code != before.code.at(at))
+        changes.push_back(
+            fmt::format("slot {}: {} {}", at, deeds.at(static_cast<size_t>(code.does)), code.what));
+    std::string states;
+    for (size_t test = 0; test < test_count; ++test) {
+      states += results[static_cast<size_t>(result_of(tree, test))];
+      if (changes_test(commit, test) || tree.names.at(test) != before.names.at(test))
+        changes.push_back(fmt::format("test {}", test));
+    }
+    if (!changes.empty())
+      text += fmt::format("{:3} {} {}{}\n", commit, states, join(changes, ", "),
+                          undoes[commit] ? " (a revert)" : "");
+  }
+  return text;
 }
 
 std::vector<size_t> History::failing_tests() const {

@@ -82,6 +82,8 @@ struct History {
   size_t bad = 0;
   bool premerge = false;
 
+  /// A line for each commit that changes something, with each test's result after it.
+  std::string describe() const;
   size_t tip() const { return trees.size() - 1; }
   std::vector<size_t> failing_tests() const;
   bool changes_code(size_t commit) const;

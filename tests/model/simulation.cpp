@@ -180,11 +180,12 @@ private:
 /// What is untrue in the comments. Each commit is the pull request of its index plus one, and
 /// Buildbot has blamed all of the range.
 std::string fault_in_comments(const model::History &history,
-                              const std::vector<triage::Diagnosis> &diagnoses) {
+                              const std::vector<triage::Diagnosis> &diagnoses, bool flaky) {
   if (history.premerge) {
     std::optional<publish::Message> message = publish::premerge_message(diagnoses);
     for (size_t commit = history.good + 1; message && commit <= history.bad; ++commit)
-      if (contains(lower(message->text), "not your change") && !may_be_cleared(history, commit))
+      if (contains(lower(message->text), "not your change") &&
+          !may_be_cleared(history, commit, flaky))
         return "a guilty pull request is cleared";
     return "";
   }
@@ -195,7 +196,7 @@ std::string fault_in_comments(const model::History &history,
   for (const auto &[number, message] : publish::messages(diagnoses, blamed, pull_request_of)) {
     auto commit = static_cast<size_t>(number - 1);
     bool is_cleared = contains(lower(message.text), "not your change");
-    if (is_cleared && !may_be_cleared(history, commit))
+    if (is_cleared && !may_be_cleared(history, commit, flaky))
       return fmt::format("the guilty {} is cleared", commit);
     if (!is_cleared && std::ranges::none_of(diagnoses, [&](const triage::Diagnosis &one) {
           return one.finding.culprit == std::to_string(commit);
@@ -242,14 +243,16 @@ std::string simulate_one(unsigned seed, bool flaky, Tally &tally) {
     diagnoses.push_back({.tests = {std::to_string(world.test)}, .finding = finding});
     return shares;
   });
-  return fault.empty() ? fault_in_comments(history, diagnoses) : fault;
+  return fault.empty() ? fault_in_comments(history, diagnoses, flaky) : fault;
 }
 
 } // namespace
 
 std::string Tally::count(const model::History &history, size_t test, const Finding &finding) {
   ++answers[fmt::format("{}/{}", name_of(finding.verdict), name_of(finding.advice))];
-  if (can_be_known(history, test)) {
+  // Where a test was flaky before the range, the verdict for that names no commit.
+  if (can_be_known(history, test) && (finding.verdict != Verdict::flaky ||
+                                      *guilty_commits(history, test).begin() > history.good)) {
     ++knowable;
     named += finding.culprit.empty() ? 0 : 1;
   }
@@ -276,7 +279,8 @@ Tally simulate(unsigned first_seed, unsigned histories, bool flaky) {
   Tally tally{.histories = histories};
   for (unsigned seed = first_seed; seed < first_seed + histories; ++seed)
     if (std::string fault = simulate_one(seed, flaky, tally); !fault.empty())
-      tally.faults.push_back(fmt::format("seed {}: {}", seed, fault));
+      tally.faults.push_back(
+          fmt::format("seed {}: {}\n{}", seed, fault, model::History(seed).describe()));
   return tally;
 }
 

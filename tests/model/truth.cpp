@@ -71,6 +71,11 @@ std::string fault_in_blame(const History &history, size_t test, const Finding &f
   // All of a pull request is its author's.
   if (verdict == Verdict::own_change)
     return culprit > history.good ? "" : "a commit of the base is taken for the pull request's";
+  // A test passes against its XFAIL thanks to every commit that has taken a cause away.
+  if (failure_of(history, test) == Result::xpasses && culprit > 0 &&
+      result_of(history.trees[culprit - 1], test) == Result::xfails &&
+      result_of(history.trees[culprit], test) == Result::xpasses)
+    return "";
   if (!guilty.contains(culprit) && !(is_about_the_test && enables(history, test, culprit)))
     return "an innocent commit is named";
   if (is_about_the_test && !history.changes_test(culprit, test))
@@ -91,7 +96,7 @@ std::string fault_in_verdict(const History &history, size_t test, const Finding 
   case Verdict::not_reproduced:
     return "a failure is denied";
   case Verdict::own_change:
-    return is_failure(at_good) ? "a pull request is blamed for its base" : "";
+    return at_good == failure_of(history, test) ? "a pull request is blamed for its base" : "";
   case Verdict::preexisting:
     return at_good != failure_of(history, test) ? "it does not fail at good" : "";
   case Verdict::fixed: {
@@ -167,11 +172,25 @@ std::string fault_in(const History &history, size_t test, const Finding &finding
   return "";
 }
 
-bool may_be_cleared(const History &history, size_t commit) {
-  // Of two commits that each break a test, only the first has turned it red.
+bool may_be_cleared(const History &history, size_t commit, bool flaky) {
+  // A commit has not turned a test red if another breaks it too, or if it was disabled then.
   return std::ranges::none_of(history.failing_tests(), [&](size_t test) {
     std::set<size_t> guilty = guilty_commits(history, test);
-    return *guilty.begin() == commit && guilty.size() == 1;
+    const Test &text = history.trees[commit].tests.at(test);
+    bool is_disabled =
+        text.unsupported || (text.xfail && failure_of(history, test) != Result::xpasses);
+    // If the test has never passed, no run can tell a later cause from the first.
+    bool is_hidden = commit > 0 && is_failure(result_of(history.trees[commit - 1], test)) &&
+                     std::ranges::none_of(history.trees, [&](const Tree &tree) {
+                       return result_of(tree, test) == Result::passes;
+                     });
+    // Nor can runs tell two causes apart while a test keeps failing at one rate.
+    if (flaky && test == history.failing_tests().front())
+      is_hidden = is_hidden ||
+                  std::none_of(history.trees.begin() + static_cast<long>(history.good),
+                               history.trees.begin() + static_cast<long>(history.bad),
+                               [&](const Tree &tree) { return is_green(result_of(tree, test)); });
+    return guilty == std::set{commit} && !is_hidden && !is_disabled;
   });
 }
 

@@ -19,6 +19,6 @@ bool can_be_known(const History &history, size_t test);
 /// What is untrue or harmful in a finding about a test; empty if nothing is.
 std::string fault_in(const History &history, size_t test, const bisect::Finding &finding);
 /// Whether a commit's author may be told that none of the failures at bad is theirs.
-bool may_be_cleared(const History &history, size_t commit);
+bool may_be_cleared(const History &history, size_t commit, bool flaky = false);
 
 } // namespace culprit::model
