@@ -135,6 +135,9 @@ bool Signature::admits_build_error(const Signature &run) const {
 bool Signature::admits(const Signature &run) const {
   if (kind_ == Kind::unknown)
     return true;
+  // An external shell makes an error of what lit's own shell leaves unresolved.
+  if (run.kind_ == Kind::unresolved && kind_ == Kind::error)
+    return contains(message_, "No such file");
   if (kind_ == Kind::build && run.kind_ == Kind::build)
     return admits_build_error(run);
   return kind_ == run.kind_ && (message_.empty() || message_ == run.message_) &&

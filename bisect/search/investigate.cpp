@@ -11,9 +11,6 @@
 namespace culprit::bisect {
 namespace {
 
-/// A test that fails one run in ten passes this many in a row twice in a thousand times.
-constexpr unsigned runs_to_rule_out = 60;
-
 /// Bad, built on top of good as a builder would.
 Probe builders_step(const Investigation &inv) {
   Probe step = inv.at(inv.timeline.bad);
@@ -65,6 +62,13 @@ Finding conclude_unsteady(const Investigation &inv, const Probe &unsteady) {
   Probe after = inv.clean(inv.timeline.bad);
   Probe before = inv.clean(good, inv.has_test(good) ? Id() : after.commit);
   bool is_raised = observer.fails_more(after, before);
+  if (observer.has_mixed_failures())
+    return conclude(
+        inv,
+        InRange{Undecided{
+            .reason = fmt::format("The failure comes and goes beside another, so it has no rate to "
+                                  "compare: {} {}.",
+                                  unsteady.describe(), observer.describe(unsteady))}});
   // An old flaky failure may have ended in the range, and a new one may have begun there.
   bool is_flaky_at_bad = observer.sample(after, 1).passes > 0;
   for (size_t commit : likeliest_between(inv, {good, inv.timeline.bad}))

@@ -137,7 +137,8 @@ public:
     result_.ended_at = first_ended(inv_, hints, range_);
     while (!result_.ended_at && !take_step()) {
     }
-    if (!result_.ended_at && result_.stack.empty())
+    // A revert that only takes the test away does not show that the failure has lasted.
+    if (!result_.ended_at && (result_.stack.empty() || has_switched_test_off_))
       result_.ended_at = scan_for_end(inv_, range_);
     return result_;
   }
@@ -162,7 +163,10 @@ private:
       return true;
     // The advice is going to ask for a clean build of just this, if the top is the tip.
     bool clean = !inv_.request.quick && range_.top == inv_.timeline.tip();
-    if (is_enough(stack_, clean) || is_enough(stack_, true)) {
+    clean = clean || !is_enough(stack_, false);
+    if (is_enough(stack_, clean)) {
+      has_switched_test_off_ =
+          !inv_.observer.passes(without_stack(inv_, range_.top, stack_, clean, range_.pinned));
       result_.stack = smallest();
       return true;
     }
@@ -213,6 +217,7 @@ private:
   const Range &range_;
   Stack stack_;
   Aftermath result_;
+  bool has_switched_test_off_ = false;
 };
 
 } // namespace

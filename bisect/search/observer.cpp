@@ -51,6 +51,8 @@ bool Observer::is_ours(const Failure &failure) {
 unsigned Observer::first_runs(const Probe &probe) const {
   if (rates_)
     return first_runs_for_a_rate;
+  if (has_mixed_failures_)
+    return runs_to_rule_out;
   if (probe.whole_revert || probe.reverts.size() == 1)
     return runs_for_a_revert;
   return probe.clean ? runs_to_confirm : runs_to_search;
@@ -124,6 +126,10 @@ const ProbeRecord &Observer::sample(const Probe &probe, unsigned runs) {
       entry.record.failures += sighting.count;
     else
       entry.record.other = "fails differently (" + Signature(sighting.failure).text() + ")";
+  // A failure that shares its runs with another one may be rare, and so hide in a few passing runs.
+  if (seen.failures.size() > 1 && failure_ && failure_->kind != Kind::build &&
+      entry.record.failures > 0)
+    has_mixed_failures_ = true;
   if (is_new)
     progress_.note(fmt::format("{}{}: {}", probe.describe(), probe.clean ? " (clean build)" : "",
                                entry.record.describe()));

@@ -28,6 +28,8 @@ inline constexpr unsigned runs_to_confirm = 10;
 /// The runs before people are told to revert, or that a failure is over. A flaky failure that the
 /// other one has hidden gets these to show itself.
 inline constexpr unsigned runs_for_a_revert = 30;
+/// A test that fails one run in ten passes this many in a row twice in a thousand times.
+inline constexpr unsigned runs_to_rule_out = 60;
 /// The runs that are enough to tell failure rates of 10% and 0% apart, beyond doubt.
 inline constexpr unsigned runs_for_a_rate = 240;
 
@@ -74,6 +76,8 @@ public:
   void use_rates(const Probe &failing, const Probe &passing);
   /// From now on a probe that both passes and fails gives no answer.
   void pass_over_unsteady() { passes_over_ = true; }
+  /// Whether one binary has had the failure in some runs, and another failure in others.
+  bool has_mixed_failures() const { return has_mixed_failures_; }
   bool uses_rates() const { return rates_.has_value(); }
 
   const std::optional<Failure> &failure() const { return failure_; }
@@ -110,6 +114,7 @@ private:
   std::optional<Signature> signature_;
   std::optional<Rates> rates_;
   bool passes_over_ = false;
+  bool has_mixed_failures_ = false;
   std::map<Probe, Entry> entries_;
   std::vector<Probe> expected_;
   std::map<Question, unsigned> in_hand_; ///< with the round in which each began

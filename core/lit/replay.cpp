@@ -58,7 +58,7 @@ std::optional<Invocation> isolate(const Prepared &step, const Sandbox &sandbox) 
       result.argv.push_back(argument);
     }
   }
-  if (input == "/dev/null")
+  if (input == "/dev/null" || !fs::is_regular_file(input))
     return std::nullopt;
   result.argv.emplace_back(input_marker);
   if (has(Strings{"llc", "opt", "llvm-as", "llvm-dis", "llvm-mc"}, step.argv.front()))
@@ -125,8 +125,10 @@ private:
 
   std::optional<Failed> execute(const Step &step, const Prepared &prepared) {
     const std::string &tool = step.argv.front();
+    // lit's shell cannot open it, and so leaves the test unresolved.
     if (!fs::exists(prepared.command.input))
-      return Failed{{.kind = Kind::error, .tool = tool, .message = "its input file is missing"}};
+      return Failed{
+          {.kind = Kind::unresolved, .tool = tool, .message = "its input file is missing"}};
     ProcessResult run = run_process(prepared.command, setting_.limits, {.stop = setting_.stop});
     ++pipes_;
     write_file(pipe_file(), "");

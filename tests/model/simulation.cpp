@@ -87,14 +87,14 @@ public:
     if (!probe.clean && stale_after_ && ++incremental_builds_ >= *stale_after_ &&
         result == Result::passes)
       result = result_of(at_bad(), test);
-    return run(test, result, runs, at_bad().tests.at(test).xfail);
+    return run(*tree, test, result, runs, at_bad().tests.at(test).xfail);
   }
 
   std::vector<Observation> observe_others(const Probe &probe, const OtherTests &tests) override {
     std::vector<Observation> seen;
+    Tree tree = std::get<Tree>(tree_of(probe));
     for (const std::string &path : tests.paths)
-      seen.push_back(run(index_of(path), result_of(std::get<Tree>(tree_of(probe)), index_of(path)),
-                         tests.runs, true));
+      seen.push_back(run(tree, index_of(path), result_of(tree, index_of(path)), tests.runs, true));
     return seen;
   }
 
@@ -147,7 +147,7 @@ private:
     return *tree;
   }
 
-  Observation run(size_t which, Result result, unsigned runs, bool xfail_passes) {
+  Observation run(const Tree &tree, size_t which, Result result, unsigned runs, bool xfail_passes) {
     using enum Observation::State;
     if (result == Result::machine_fails || result == Result::unbuildable ||
         result == Result::absent)
@@ -163,6 +163,8 @@ private:
     Observation seen{.passes = runs - failures};
     if (failures > 0)
       seen.failures.push_back({failure_of(result), failures});
+    if (seen.passes > 0 && causes_of(tree, which, Result::mismatches) != 0)
+      seen.failures.push_back({failure_of(Result::mismatches), std::exchange(seen.passes, 0)});
     return seen;
   }
 
@@ -238,12 +240,21 @@ std::string simulate_one(unsigned seed, bool flaky, Tally &tally) {
       if (size_t test = tests[i == 0 ? first : others[i - 1]]; i == 0 || shares[i - 1])
         if (std::string found = tally.count(history, test, finding); fault.empty())
           fault = found;
+    // A rare failure can hide from all the runs, and then nobody is told anything.
+    if (flaky && finding.verdict == Verdict::not_reproduced && contains(fault, "is denied"))
+      fault.clear();
     if (!flaky && finding.verdict == Verdict::flaky)
       fault = "a steady failure is called flaky";
     diagnoses.push_back({.tests = {std::to_string(world.test)}, .finding = finding});
     return shares;
   });
-  return fault.empty() ? fault_in_comments(history, diagnoses, flaky) : fault;
+  if (fault.empty())
+    fault = fault_in_comments(history, diagnoses, flaky);
+  for (const ProbeRecord &record :
+       fault.empty() ? std::vector<ProbeRecord>() : diagnoses.front().finding.probes)
+    fault += fmt::format("\n    {}{}: {}", record.probe.describe(),
+                         record.probe.clean ? " (clean)" : "", record.describe());
+  return fault;
 }
 
 } // namespace

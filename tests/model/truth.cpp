@@ -13,6 +13,14 @@ Result failure_of(const History &history, size_t test) {
   return result_of(history.trees[history.bad], test);
 }
 
+/// A mismatch is there even if a crash comes first.
+bool has_failure(const History &history, size_t test, size_t commit) {
+  Result failure = failure_of(history, test);
+  Result result = result_of(history.trees[commit], test);
+  return result == failure || (result == Result::crashes && failure == Result::mismatches &&
+                               causes_of(history.trees[commit], test, failure) != 0);
+}
+
 /// For each cause that the failure has at `top`, the commit from which on it has been there.
 std::set<size_t> bringers(const History &history, size_t test, size_t top,
                           const std::optional<Test> &pinned = std::nullopt) {
@@ -90,15 +98,15 @@ std::string fault_in_blame(const History &history, size_t test, const Finding &f
 }
 
 std::string fault_in_verdict(const History &history, size_t test, const Finding &finding) {
-  Result at_good = result_of(history.trees[history.good], test);
+  bool fails_at_good = has_failure(history, test, history.good);
   switch (finding.verdict) {
   case Verdict::stale_build:
   case Verdict::not_reproduced:
     return "a failure is denied";
   case Verdict::own_change:
-    return at_good == failure_of(history, test) ? "a pull request is blamed for its base" : "";
+    return fails_at_good ? "a pull request is blamed for its base" : "";
   case Verdict::preexisting:
-    return at_good != failure_of(history, test) ? "it does not fail at good" : "";
+    return fails_at_good ? "" : "it does not fail at good";
   case Verdict::fixed: {
     bool has_ended = false;
     for (size_t commit = history.bad + 1; commit <= history.tip(); ++commit)
@@ -130,7 +138,7 @@ std::string fault_in_advice(const History &history, size_t test, const Finding &
       return "a revert is advised that was not seen to be green";
   }
   if (finding.advice == Advice::fix_forward && finding.verdict == Verdict::regression) {
-    if (result_of(history.trees.back(), test) != failure_of(history, test))
+    if (!has_failure(history, test, history.tip()))
       return "fixing forward is advised with no answer from the tip";
     // git cannot revert all changes to a file that has been renamed since.
     if (history.trees.back().names == history.trees[index_of(finding.culprit) - 1].names &&
@@ -186,10 +194,11 @@ bool may_be_cleared(const History &history, size_t commit, bool flaky) {
                      });
     // Nor can runs tell two causes apart while a test keeps failing at one rate.
     if (flaky && test == history.failing_tests().front())
-      is_hidden = is_hidden ||
-                  std::none_of(history.trees.begin() + static_cast<long>(history.good),
-                               history.trees.begin() + static_cast<long>(history.bad),
-                               [&](const Tree &tree) { return is_green(result_of(tree, test)); });
+      is_hidden = is_hidden || std::none_of(history.trees.begin() + static_cast<long>(history.good),
+                                            history.trees.begin() + static_cast<long>(history.bad),
+                                            [&](const Tree &tree) {
+                                              return causes_of(tree, test, Result::crashes) == 0;
+                                            });
     return guilty == std::set{commit} && !is_hidden && !is_disabled;
   });
 }
