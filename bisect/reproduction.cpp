@@ -218,6 +218,7 @@ void Reproduction::explain(Finding &finding) const {
 
 Finding Reproduction::investigate() {
   Observation seen = choose_first_config();
+  is_unbuildable_ = seen.state == unbuildable;
   BuildConfig first = store_.config();
   Finding finding = bisect::investigate(request_, lab_->history(), *lab_, progress_);
   if (has_missed_the_failure(finding) && seen.state != no_test && seen.state != conflict &&
@@ -233,6 +234,8 @@ Finding Reproduction::investigate() {
 
 std::vector<bool> Reproduction::share_verdict(const Finding &finding,
                                               const std::vector<Sibling> &siblings) {
+  if (is_unbuildable_ || finding.verdict == Verdict::infrastructure)
+    return std::vector<bool>(siblings.size(), true);
   std::vector<bool> shares = bisect::share_verdict(finding, siblings, *lab_);
   if (finding.verdict != Verdict::not_reproduced || !has(shares, true) || other_configs_.empty())
     return shares;

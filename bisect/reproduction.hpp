@@ -42,6 +42,7 @@ private:
   BuilderOptions builder_;
   std::unique_ptr<LocalLab> lab_;
   std::vector<fs::path> journals_;
+  bool is_unbuildable_ = false; ///< bad does not build, so none of the suite's tests can run
   std::vector<BuildConfig> other_configs_; ///< those tried in vain after the first
   Strings tried_; ///< the configurations in which the failure has not shown
 };

@@ -186,10 +186,10 @@ std::string evidence(const Diagnosis &one, Style style) {
             bullets(finding.candidates, max_list_items,
                     [&](const std::string &id) { return commit_name(one, id, style); });
   if (one.tests.size() > 1)
-    text +=
-        (finding.probes.empty() ? "\nThe same holds for:\n"
-                                : "\nThese gave the same results on the builds that decided:\n") +
-        bullets(std::span(one.tests).subspan(1), max_list_items, style.code);
+    text += (finding.verdict == Verdict::inconclusive || finding.verdict == Verdict::infrastructure
+                 ? "\nThe same holds for:\n"
+                 : "\nThese gave the same results on the builds that decided:\n") +
+            bullets(std::span(one.tests).subspan(1), max_list_items, style.code);
   return text;
 }
 

@@ -138,7 +138,7 @@ private:
 
   std::vector<bool> share_verdict(const Finding &finding, const reports::ReportedFailure &first,
                                   const Members &others) {
-    if (finding.proofs.empty() || !finding.probe_builder.empty() || first.test.empty())
+    if (!finding.probe_builder.empty() || first.test.empty())
       return {};
     std::vector<bisect::Sibling> siblings;
     Members offered;
@@ -155,8 +155,9 @@ private:
     std::vector<bool> shares(others.size());
     if (siblings.empty())
       return shares;
-    progress_.note(fmt::format("running {} on the builds that decided",
-                               counted(siblings.size(), "other failing test")));
+    if (!finding.proofs.empty())
+      progress_.note(fmt::format("running {} on the builds that decided",
+                                 counted(siblings.size(), "other failing test")));
     std::vector<bool> agreeing = prober_.local().share_verdict(finding, siblings);
     for (size_t i = 0; i < offered.size(); ++i)
       shares[offered[i]] = agreeing[i];

@@ -62,13 +62,6 @@ Finding conclude_unsteady(const Investigation &inv, const Probe &unsteady) {
   Probe after = inv.clean(inv.timeline.bad);
   Probe before = inv.clean(good, inv.has_test(good) ? Id() : after.commit);
   bool is_raised = observer.fails_more(after, before);
-  if (observer.has_mixed_failures())
-    return conclude(
-        inv,
-        InRange{Undecided{
-            .reason = fmt::format("The failure comes and goes beside another, so it has no rate to "
-                                  "compare: {} {}.",
-                                  unsteady.describe(), observer.describe(unsteady))}});
   // An old flaky failure may have ended in the range, and a new one may have begun there.
   bool is_flaky_at_bad = observer.sample(after, 1).passes > 0;
   for (size_t commit : likeliest_between(inv, {good, inv.timeline.bad}))
@@ -79,6 +72,13 @@ Finding conclude_unsteady(const Investigation &inv, const Probe &unsteady) {
       before = inv.clean(commit);
       is_raised = true;
     }
+  if (observer.has_mixed_failures())
+    return conclude(
+        inv,
+        InRange{Undecided{
+            .reason = fmt::format("The failure comes and goes beside another, so it has no rate to "
+                                  "compare: {} {}.",
+                                  unsteady.describe(), observer.describe(unsteady))}});
   if (is_raised)
     observer.use_rates(after, before);
   const ProbeRecord &at_good = observer.sample(before, 1);

@@ -144,3 +144,16 @@ def test_triage_takes_the_address_of_a_build(project, start_buildbot, tmp_path):
     assert triage(green).returncode == 1
     absent = triage({**red, "number": 99})
     assert absent.returncode == 2 and "99" in absent.stderr
+
+
+def test_the_builders_cmake_options_come_from_its_configure_step(project, start_buildbot, serve):
+    lists = (project.path / "CMakeLists.txt").read_text().replace(
+        "start a b", "start checks${LLVM_ENABLE_EXPENSIVE_CHECKS} a b")
+    good = project.commit({"CMakeLists.txt": lists, "lib/checks.sh": "",
+                           "lib/checksON.sh": "checks=1\n"})
+    configure = ["cmake", "-G", "Ninja", "-B", "../out", "-DLLVM_ENABLE_EXPENSIVE_CHECKS=ON"]
+    buildbot = start_buildbot(checking(project.path, project.check_script, configure=configure))
+    buildbot.build(good)
+    culprit = project.commit({"lib/a.sh": f'[ -z "$checks" ] || {BUG}'})
+    buildbot.build(culprit)
+    assert culprits(serve({"buildbot.url": buildbot.url}), 1) == [culprit]

@@ -61,3 +61,8 @@ def test_missing_tools_and_tools_that_the_sandbox_cannot_see(serve, tmp_path):
     assert_says(examine(daemon)["sandbox"], "problem", "sandbox.readable")
     daemon.configure({"sandbox.readable": [folder]})
     assert_says(examine(daemon)["sandbox"], "ok", "works")
+
+
+def test_the_version_of_cmake_that_is_needed_comes_from_the_tree(serve, project):
+    project.commit({"CMakeLists.txt": "cmake_minimum_required(VERSION 99.1...100.0)\n"})
+    assert_says(examine(serve(start=False))["cmake"], "problem", "needs 99.1")

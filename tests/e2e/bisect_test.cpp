@@ -28,7 +28,7 @@ TEST_CASE("triage writes a revert that git applies, and leaves the repository al
   CHECK_THAT(project.git({"log", "-1"}), has_text("call void @llvm.x86.sse2.clflush"));
 }
 
-TEST_CASE("failures are grouped by signature, and share their builds") {
+TEST_CASE("each kind of failure gets its own reproducer, and all share their builds") {
   std::string mismatch =
       "; RUN: llc -mtriple=i386 -mattr=+sse2 < %s | FileCheck %s\n; CHECK: addsd\n"
       "define double @f(double %a) {\n  %b = fadd double %a, %a\n  ret double %b\n}\n";
@@ -39,9 +39,10 @@ TEST_CASE("failures are grouped by signature, and share their builds") {
   std::string culprit = project.commit({{"lib/a.sh", Project::bug}});
   project.pad(3);
   Invocation run = project.triage(project.lit_report());
-  CHECK(run.list("/tests") == Strings{"b.ll", "a.ll"});
+  CHECK(run.list("/tests") == Strings{"b.ll"});
   CHECK(run["/others/0/culprit"] == culprit);
-  CHECK(run["/others/0/builds"] == "0");
+  CHECK(std::stoi(run["/others/0/builds"]) == 0);
+  CHECK(run["/others/1/verdict"] == "inconclusive"); // a.ll cannot be run, so it shares nothing
   CHECK_THAT(run["/comment"], has_text("- addsd"));
 }
 

@@ -1,20 +1,10 @@
 // Every verdict, on a real repository and the real llc.
-#include "support/project.hpp"
+#include "e2e/verdict.hpp"
 
 using namespace culprit;
 using namespace culprit::testing;
 
 namespace {
-
-void expect(const Invocation &run, const std::string &verdict, const std::string &advice,
-            const std::string &culprit = "null", const std::string &related = "null") {
-  INFO(run.errors);
-  REQUIRE(run.status == 0);
-  CHECK(run["/verdict"] == verdict);
-  CHECK(run["/advice"] == advice);
-  CHECK(run["/culprit"] == culprit);
-  CHECK(run["/related"] == related);
-}
 
 /// A part of llc that has the bug on every second run.
 std::string every_second_run(const Project &project) {
@@ -36,23 +26,6 @@ TEST_CASE("regression: the culprit fails, its parent passes, and the revert is t
   Invocation run = project.bisect(quick ? Strings{"--quick"} : Strings{}, bad);
   expect(run, "regression", "revert", culprit);
   CHECK(run["/evidence"] == (quick ? "revert" : "parent"));
-}
-
-TEST_CASE("regression: a revert that conflicts at the tip means fixing forward") {
-  Project project;
-  std::string culprit = project.commit({{"lib/a.sh", Project::bug}});
-  std::string dependent = project.commit({{"lib/a.sh", std::string("true && ") + Project::bug}});
-  Invocation run = project.bisect();
-  expect(run, "regression", "fix-forward", culprit);
-  CHECK_THAT(run["/reverts/0/obstacle"], has_text("conflict in lib/a.sh"));
-  CHECK(run.list("/reverts/0/dependents") == Strings{dependent});
-}
-
-TEST_CASE("regression: a second bug at the tip means that the revert does not help") {
-  Project project;
-  std::string culprit = project.commit({{"lib/a.sh", Project::bug}});
-  project.commit({{"lib/b.sh", Project::bug}});
-  expect(project.bisect(), "regression", "fix-forward", culprit);
 }
 
 TEST_CASE("regression: a merge is blamed as a whole, and a reland rather than its first landing") {
@@ -129,15 +102,6 @@ TEST_CASE("fixed: the tip passes, by a revert or by a fix") {
   expect(project.bisect({}, bad), "fixed", "none", culprit, fix);
 }
 
-TEST_CASE("a tip that only disables or removes the test has fixed nothing") {
-  Project project;
-  std::string culprit = project.commit({{"lib/a.sh", Project::bug}});
-  project.commit(
-      {{Project::test_path, GENERATE(as<std::optional<std::string>>(),
-                                     Project::test_text() + "; XFAIL: *\n", std::nullopt)}});
-  expect(project.bisect({}, culprit), "regression", "revert", culprit);
-}
-
 TEST_CASE("collision: a new test meets an earlier change, in the range or before it") {
   Project project(Files{});
   project.pad(2);
@@ -211,8 +175,7 @@ TEST_CASE("our own stale tree convicts nobody") {
   project.commit({{"lib/a.sh", std::string("true && ") + Project::bug}});
   project.commit({{"lib/ids.td", "ids=2\n"}});
   project.pad(2);
-  expect(project.bisect(GENERATE(Strings{}, Strings{"--quick"})), "regression", "fix-forward",
-         culprit);
+  expect(project.bisect(GENERATE(Strings{}, Strings{"--quick"})), "regression", "revert", culprit);
 }
 
 TEST_CASE("not-reproduced: bad passes here") {

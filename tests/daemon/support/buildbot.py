@@ -34,7 +34,8 @@ EMPTY_INTERFACE = {
 }
 
 
-def checking(repository: object, check_script: Path, builders: Sequence[str] = ("llc-x86",)) -> str:
+def checking(repository: object, check_script: Path, builders: Sequence[str] = ("llc-x86",),
+             configure: Sequence[str] = ("true",)) -> str:
     """A part of master.cfg: builders that check main out and test it on `Buildbot.build`.
 
     Nothing polls, so that a test decides which commits share a build.
@@ -43,6 +44,8 @@ def checking(repository: object, check_script: Path, builders: Sequence[str] = (
         names = {list(builders)!r}
         factory = util.BuildFactory([
             steps.Git(repourl={str(repository)!r}, branch='main', mode='incremental'),
+            steps.ShellCommand(name='cmake-configure', command={list(configure)!r},
+                               logEnviron=False),
             steps.ShellCommand(name='check-llvm', command=[{str(check_script)!r}, '../out'],
                                logEnviron=False)])
         c['builders'] += [util.BuilderConfig(name=name, workernames=WORKERS, factory=factory)
