@@ -77,10 +77,9 @@ configure_file(utils/llvm-lit/llvm-lit.in bin/llvm-lit @ONLY)
 
 LLVM_LIT = f"""\
 #!/usr/bin/env python
-import os, sys
+import os, runpy, sys
 sys.path.insert(0, {str(LIT.resolve().parent)!r})
-import lit.main
-lit.main.main({{"config_map": {{
+runpy.run_path({str(LIT)!r})["main"]({{"config_map": {{
     os.path.realpath(source + "/lit.cfg.py"): site + "/lit.site.cfg.py"
     for source, site in {{@sites@}}.items()}}}})
 """
