@@ -147,8 +147,11 @@ private:
     std::vector<std::vector<RunResult>> rounds;
     for (Strings more; rounds.size() < tests_.runs;) {
       auto made = build(more);
-      if (std::holds_alternative<Observation>(made))
+      if (const auto *obstacle = std::get_if<Observation>(&made)) {
+        for (size_t member : members)
+          seen_[member] = *obstacle;
         return;
+      }
       Stopwatch clock;
       auto outcome = runner.run_each(std::get<Build>(made), true);
       spent_ += clock.elapsed();

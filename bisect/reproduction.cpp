@@ -33,6 +33,22 @@ Id tree_of_bad(const Repository &repository, const Timeline &timeline) {
   return GitHistory(repository, timeline, {}, {}).own_tree(timeline.commits[timeline.bad]);
 }
 
+/// CMake refuses a project that is not in the checkout.
+void drop_absent_projects(CMakeOptions &options, const Repository &repository, const Id &tree,
+                          const Strings &exclude) {
+  auto projects = options.find("LLVM_ENABLE_PROJECTS");
+  if (projects == options.end())
+    return;
+  Strings names = words_of(replace_all(projects->second, ";", " "));
+  std::erase_if(names, [&](const std::string &name) {
+    return name == "all" ? !exclude.empty()
+                         : has(exclude, name) || repository.entry(tree, name).id.empty();
+  });
+  projects->second = join(names, ";");
+  if (names.empty())
+    options.erase(projects);
+}
+
 } // namespace
 
 Reproduction::Reproduction(const Repository &repository, BuildStore &store,
@@ -42,7 +58,9 @@ Reproduction::Reproduction(const Repository &repository, BuildStore &store,
       request_(std::move(request)), progress_(progress),
       bad_tree_(tree_of_bad(repository, request_.timeline)),
       smallest_(smallest_config(repository, bad_tree_, subject_, store.settings())),
-      builder_(BuilderOptions::of(request_.builder, smallest_, store.settings().cmake_args)) {}
+      builder_(BuilderOptions::of(request_.builder, smallest_, store.settings().cmake_args)) {
+  drop_absent_projects(builder_.behaviour, repository, bad_tree_, store.settings().exclude);
+}
 
 Observation Reproduction::try_bad(BuildConfig config) {
   const Timeline &timeline = request_.timeline;
@@ -89,8 +107,15 @@ bool Reproduction::builds_with_builders_flags(const BuildConfig &config) {
 Observation Reproduction::choose_first_config() {
   // The probe flags can hide a compile error, and cannot tell a hang from a slow test.
   if (std::holds_alternative<BuildOutput>(subject_) ||
-      (request_.reported && request_.reported->kind == Kind::timeout))
+      (request_.reported && request_.reported->kind == Kind::timeout)) {
+    Observation seen = try_bad(builder_.as_the_builder(smallest_));
+    if (seen.state != unbuildable || builder_.behaviour.empty())
+      return seen;
+    progress_.note("bad does not build here with the builder's options, so they are left out");
+    for (const auto &[name, value] : std::exchange(builder_.behaviour, {}))
+      builder_.refused.push_back(name);
     return try_bad(builder_.as_the_builder(smallest_));
+  }
 
   Observation seen = try_bad(smallest_);
   BuildConfig config = store_.config();

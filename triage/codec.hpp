@@ -18,11 +18,11 @@ BOOST_DESCRIBE_STRUCT(Commit, (), (id, tree, parent, subject, message, author, t
 BOOST_DESCRIBE_STRUCT(ProbeRecord, (), (probe, failures, passes, other, probe_builder))
 BOOST_DESCRIBE_STRUCT(RevertTrial, (),
                       (commit, green, obstacle, dependents, together_with, other_tests,
-                       newly_failing))
+                       newly_failing, tests_left_out, is_unknown))
 BOOST_DESCRIBE_STRUCT(Finding, (),
                       (verdict, advice, evidence, culprit, related, candidates, reason, notes,
                        failure, fails_on, passes_on, reverts, probes, builds, rounds, probe_builder,
-                       before_fix, collided_with, broken_again_by, tip_is_clear))
+                       before_fix, collided_with, broken_again_by, tip_is_clear, also_breaking))
 } // namespace bisect
 namespace reducer {
 BOOST_DESCRIBE_STRUCT(Size, (), (instructions, bytes))
@@ -36,7 +36,8 @@ BOOST_DESCRIBE_STRUCT(ReportedFailure, (), (suite, test, lossy_name, output, fai
 namespace triage {
 BOOST_DESCRIBE_STRUCT(Reproducer, (), (file, text, result, fails_on, passes_on))
 BOOST_DESCRIBE_STRUCT(Diagnosis, (),
-                      (tests, finding, commits, reproducer, revert, revert_patch, command))
+                      (tests, finding, commits, reproducer, revert, revert_patch, command,
+                       has_run_each_test))
 } // namespace triage
 } // namespace culprit
 

@@ -47,7 +47,7 @@ std::string deed(const Diagnosis &one, Verdict verdict, const std::string &earli
                        commit_name(one, earlier, style),
                        finding.verdict == Verdict::fixed ? "made" : "makes");
   if (verdict == Verdict::bad_test)
-    return fmt::format("{} {} passed as {} wrote it", what,
+    return fmt::format("{} {} passed here as {} wrote it", what,
                        finding.verdict == Verdict::fixed ? "never" : "has never", culprit);
   if (finding.failure && finding.failure->kind == Kind::xpass)
     return fmt::format("{} made {} pass, which is marked XFAIL", culprit, what);
@@ -101,7 +101,7 @@ std::string headline(const Diagnosis &one, Style style, bool clears_author = tru
   return fmt::format("no commit is blamed for {}.", what);
 }
 
-/// A series names each author, as all of them are going to be told.
+/// A series names each author, so that whoever lands it knows whom to tell.
 std::string reverted_in(const Diagnosis &one, const bisect::RevertTrial &trial, Style style) {
   if (trial.together_with.empty())
     return short_id(trial.commit);
@@ -118,10 +118,13 @@ std::string describe(const Diagnosis &one, const bisect::RevertTrial &trial, Sty
   std::string commits = reverted_in(one, trial, style);
   if (trial.green)
     return fmt::format(
-        "Reverting {} applies at the tip, builds, and ends this failure there. {}", commits,
+        "Reverting {} applies at the tip, builds, and ends this failure there. {}{}", commits,
         trial.other_tests == 0 ? "No other test was run on the result."
                                : fmt::format("Of {} run on the result, none newly fails.",
-                                             counted(trial.other_tests, "other test")));
+                                             counted(trial.other_tests, "other test")),
+        trial.tests_left_out == 0 ? ""
+                                  : fmt::format(" Left out, for time or for want of tools: {}.",
+                                                counted(trial.tests_left_out, "related test")));
   Strings tests;
   for (const std::string &test : trial.newly_failing)
     if (tests.size() < most_tests)
@@ -129,10 +132,9 @@ std::string describe(const Diagnosis &one, const bisect::RevertTrial &trial, Sty
   Strings dependents;
   for (const bisect::Id &id : trial.dependents)
     dependents.push_back(short_id(id));
-  bool is_unknown = one.finding.advice == Advice::investigate;
   return fmt::format(
       "Reverting {}{} at the tip {}: {}{}.{}", commits, trial.dependents.empty() ? "" : " alone",
-      is_unknown ? "gives no answer" : "does not help", style.prose(trial.obstacle),
+      trial.is_unknown ? "gives no answer" : "does not help", style.prose(trial.obstacle),
       tests.empty() ? "" : " (" + join(tests, ", ") + ")",
       dependents.empty() ? "" : " Later commits in its way: " + join(dependents, ", ") + ".");
 }
@@ -188,7 +190,9 @@ std::string evidence(const Diagnosis &one, Style style) {
   if (one.tests.size() > 1)
     text += (finding.verdict == Verdict::inconclusive || finding.verdict == Verdict::infrastructure
                  ? "\nThe same holds for:\n"
-                 : "\nThese gave the same results on the builds that decided:\n") +
+                 : (one.has_run_each_test
+                        ? "\nThese gave the same results on the builds that decided:\n"
+                        : "\nReported with the same failure, and not replayed:\n")) +
             bullets(std::span(one.tests).subspan(1), max_list_items, style.code);
   return text;
 }
@@ -274,7 +278,9 @@ std::string sections(const std::vector<Diagnosis> &diagnoses,
 std::string comment(const std::vector<Diagnosis> &diagnoses) {
   bool clears_author = std::ranges::all_of(diagnoses, [](const Diagnosis &one) {
     return has(std::array{Verdict::preexisting, Verdict::stale_build, Verdict::flaky},
-               one.finding.verdict);
+               one.finding.verdict) &&
+           one.finding.candidates.empty() && one.finding.also_breaking.empty() &&
+           (one.has_run_each_test || one.tests.size() == 1);
   });
   return sections(diagnoses, [&](const Diagnosis &one) { return section(one, clears_author); });
 }
@@ -289,12 +295,14 @@ std::string joined(const Strings &comments) {
   return join_within(valid, max_comment_bytes - 200);
 }
 
-std::string headline(const Diagnosis &one) { return headline(one, plain); }
+std::string headline(const Diagnosis &one) {
+  return headline(one, plain, one.finding.also_breaking.empty());
+}
 std::string guidance(const Diagnosis &one) { return guidance(one, plain); }
 
 std::string summary(const Diagnosis &one) {
   return fmt::format("Verdict: {}. {}\nAdvice: {}. {}\n{}\n{}.\n", name_of(one.finding.verdict),
-                     headline(one, plain), name_of(one.finding.advice), guidance(one, plain),
+                     headline(one), name_of(one.finding.advice), guidance(one, plain),
                      evidence(one, plain), counted(one.finding.builds, "build"));
 }
 

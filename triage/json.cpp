@@ -38,6 +38,7 @@ json::object keys_of(const bisect::Finding &finding) {
                         {"dependents", json::value_from(trial.dependents)},
                         {"together_with", json::value_from(trial.together_with)},
                         {"other_tests", trial.other_tests},
+                        {"tests_left_out", trial.tests_left_out},
                         {"newly_failing", json::value_from(trial.newly_failing)}};
   };
   return {
@@ -49,6 +50,7 @@ json::object keys_of(const bisect::Finding &finding) {
        text_or_null(finding.verdict == bisect::Verdict::fixed ? name_of(finding.before_fix) : "")},
       {"collided_with", text_or_null(finding.collided_with)},
       {"broken_again_by", text_or_null(finding.broken_again_by)},
+      {"also_breaking", json::value_from(finding.also_breaking)},
       {"evidence", text_or_null(name_of(finding.evidence))},
       {"candidates", json::value_from(finding.candidates)},
       {"builds", finding.builds},

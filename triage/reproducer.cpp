@@ -98,7 +98,12 @@ std::string command_that_shows(const bisect::Subject &subject, const Failure &fa
   const bisect::Suite &suite = *bisect::suite_of(path, layout);
   if (std::optional<bisect::UnitTest> unit = bisect::UnitTest::of(path))
     return shell_line({"build/" + unit->output(suite, layout), "--gtest_filter=" + unit->filter()});
-  std::string command = shell_line({"build/bin/llvm-lit", "-v", path});
+  // A runtime's tests are known only to the build inside the build.
+  std::string command =
+      suite.project().is_runtime()
+          ? shell_line({"env", "LIT_FILTER=" + path.substr(suite.tests.size() + 1), "ninja", "-C",
+                        "build", "check-runtimes"})
+          : shell_line({"build/bin/llvm-lit", "-v", path});
   return failure.run_line.empty() ? command
                                   : fmt::format("{}\n# RUN: {}", command, trim(failure.run_line));
 }

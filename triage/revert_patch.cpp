@@ -56,7 +56,7 @@ std::string revert_patch(const bisect::Repository &repository, const bisect::Id 
     if (!std::holds_alternative<bisect::Id>(after))
       return "";
     std::string reason =
-        commits[i] == revert.commit || commits[i] == one.finding.broken_again_by
+        commits[i] == revert.commit || has(one.finding.also_breaking, commits[i])
             ? why_it_goes(one, report)
             : fmt::format("It depends on {}, which is reverted too.\n", revert.commit);
     // git am stops at a mail with no change.

@@ -89,10 +89,16 @@ std::string identity_of(const reports::ReportedFailure &reported) {
 }
 
 std::optional<std::string> obstacle_to_replay(const reports::ReportedFailure &reported) {
-  if (reported.failure.kind == Kind::build)
-    return reported.output.empty()
-               ? std::optional("The report does not say which output failed to build.")
-               : std::nullopt;
+  if (reported.failure.kind == Kind::build) {
+    // Building such a target would install files or run whole suites, on a report's word.
+    static const Pattern action(R"(^[^/.]*$|(?:^|/)(?:CMakeFiles/[^/]+|all|clean|test|package\w*|)"
+                                R"(install(?:/\w+|-[\w-]+)?|check-[\w-]+)$|-stamps/)");
+    if (reported.output.empty())
+      return "The report does not say which output failed to build.";
+    if (matches(reported.output, action))
+      return "What failed to build is a step such as `install` or `check-all`, and not a file.";
+    return std::nullopt;
+  }
   if (reported.test.empty())
     return "The report names no test to replay. If you have the input, use `culprit bisect "
            "--input`.";

@@ -18,8 +18,13 @@ using bisect::Verdict;
 /// LLVM's policy allows a revert at once for a change hours old, and not after a handful of days.
 constexpr std::int64_t days_to_ask_first = 5;
 
+/// A fleet runs one test in each build, so each failure costs it a search of its own.
+constexpr size_t max_searches_on_a_fleet = 20;
+
 Diagnosis diagnosis_of(const reports::ReportedFailure &reported) {
-  return {.tests = {name_of(reported)}, .finding = {.failure = reported.failure}};
+  return {.tests = {name_of(reported)},
+          .finding = {.failure = reported.failure},
+          .has_run_each_test = true};
 }
 
 std::optional<Diagnosis> judge_unseen(const reports::ReportedFailure &reported) {
@@ -99,8 +104,14 @@ private:
         std::optional<Diagnosis> theirs = judge_unseen(report_.failures[other]);
         shares.push_back(theirs && theirs->finding.reason == one.finding.reason);
       }
+    } else if (searches_on_a_fleet_ == max_searches_on_a_fleet) {
+      one.finding.reason = fmt::format(
+          "This was not examined, as the fleet searches for at most {} of a report's failures.",
+          max_searches_on_a_fleet);
+      shares.assign(others.size(), true);
     } else {
       investigate(one, reported);
+      searches_on_a_fleet_ += one.finding.probe_builder.empty() ? 0 : 1;
       shares = share_verdict(one.finding, reported, others);
     }
     for (size_t i = 0; i < shares.size(); ++i)
@@ -136,6 +147,17 @@ private:
     add_revert_patch(one, folder);
   }
 
+  const std::optional<bisect::Sibling> &sibling_at(size_t index) {
+    auto [known, is_new] = siblings_.try_emplace(index);
+    const reports::ReportedFailure &reported = report_.failures[index];
+    try {
+      if (is_new)
+        known->second = {test_in_tree(repository_, bad_, reported).path, expected_of(reported)};
+    } catch (const Error &) { // NOLINT(bugprone-empty-catch): its own turn says what is wrong
+    }
+    return known->second;
+  }
+
   std::vector<bool> share_verdict(const Finding &finding, const reports::ReportedFailure &first,
                                   const Members &others) {
     if (!finding.probe_builder.empty() || first.test.empty())
@@ -146,10 +168,9 @@ private:
       const reports::ReportedFailure &other = report_.failures[others[i]];
       if (other.test.empty() || other.suite != first.suite)
         continue;
-      try {
-        siblings.push_back({test_in_tree(repository_, bad_, other).path, expected_of(other)});
+      if (const std::optional<bisect::Sibling> &sibling = sibling_at(others[i])) {
+        siblings.push_back(*sibling);
         offered.push_back(i);
-      } catch (const Error &) { // NOLINT(bugprone-empty-catch): its own turn says what is wrong
       }
     }
     std::vector<bool> shares(others.size());
@@ -209,6 +230,8 @@ private:
   bisect::Id bad_;
   Prober prober_;
   std::vector<Diagnosis> diagnoses_;
+  std::map<size_t, std::optional<bisect::Sibling>> siblings_; ///< by their index in the report
+  size_t searches_on_a_fleet_ = 0;
   bool has_investigated_ = false;
   std::exception_ptr first_error_;
 };
@@ -249,6 +272,7 @@ Diagnosis describe_commits(Diagnosis one, const bisect::Repository &repository) 
   Strings named = finding.candidates;
   named.insert(named.end(),
                {finding.culprit, finding.related, finding.collided_with, finding.broken_again_by});
+  add_new(named, finding.also_breaking);
   for (const bisect::RevertTrial &revert : finding.reverts)
     add_new(named, revert.together_with);
   for (const bisect::Id &id : named)

@@ -26,6 +26,8 @@ struct Diagnosis {
   std::string revert;    ///< a mail for `git am`; empty unless a revert makes the tip pass
   fs::path revert_patch; ///< the file that holds it
   std::string command;   ///< shows the failure in a build folder, where there is no reproducer
+  /// False in stored cases whose other tests were grouped by their messages alone.
+  bool has_run_each_test = false;
 };
 
 struct Settings {

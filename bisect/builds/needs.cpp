@@ -2,6 +2,7 @@
 
 #include "culprit/core/back_end.hpp"
 #include "culprit/core/pattern.hpp"
+#include "unit_test_source.hpp"
 
 #include <sys/utsname.h>
 
@@ -22,14 +23,16 @@ public:
     std::erase_if(known_, [](const std::string &name) { return contains(name, "."); });
   }
 
-  BuildConfig for_output(const std::string &output) {
+  BuildConfig for_output(const std::string &output, bool can_have_tests) {
     static const Pattern back_end(R"((?:^|/)Target/(\w+)/)");
     static const Pattern of_tests(R"((?:^|/)(?:unittests?|test)/)");
     enable(project_of_output(output));
     // A program or a library of any project goes to bin/ or lib/, and only its name tells.
     if (const Project *owner = owner_of(fs::path(output).filename()))
       enable(*owner);
-    config_.tests = matches(output, of_tests);
+    // Some of those, such as c-index-test, are made only with the tests.
+    static const Pattern product(R"(^(?:bin|lib)/[^/]+$)");
+    config_.tests = matches(output, of_tests) || (can_have_tests && matches(output, product));
     for (const std::string &name : all_matches(output, back_end))
       add_back_end(name);
     config_.back_ends.clear();
@@ -52,6 +55,8 @@ public:
     config_.static_analyzer = is_unit || has(config_.projects, "clang-tools-extra") ||
                               !has(config_.projects, "clang") || matches(path, analyzer) ||
                               matches(text, analyzer);
+    for (const auto &[file, code] : local_configurations(repository_, tree_, path))
+      config_.static_analyzer = config_.static_analyzer || matches(code, analyzer);
     return config_;
   }
 
@@ -120,6 +125,12 @@ private:
       add_new(words, all_matches(replace_all(replace_all(line, ",", " "), " ", "  "), feature));
     for (const auto &[file, code] : local_configurations(repository_, tree_, path))
       add_new(words, all_matches(code, quoted));
+    // A unit test skips itself, or just returns, if the back end that it looks up is missing.
+    static const Pattern looked_up(
+        R"re((?:LLVMInitialize|(?:Triple\w*|lookupTarget)[ (=]*\w*[ (=]*")(\w+?)(?:Target|[-"]))re");
+    if (std::optional<UnitTest> unit = UnitTest::of(path))
+      if (std::string file = UnitTestSource(repository_, *unit).file_in(tree_); !file.empty())
+        add_new(words, all_matches(repository_.read(tree_, file).value_or(""), looked_up));
     // Clang emits IR for any triple without its back end, and lld's tests say what they require.
     if (uses_triples)
       add_new(words, all_matches(text, triple));
@@ -193,7 +204,9 @@ BuildConfig smallest_config(const Repository &repository, const Id &tree, const 
   Needs needs(repository, tree);
   return std::visit(
       Overloaded{[&](const PinnedInput &input) { return needs.for_input(input); },
-                 [&](const BuildOutput &output) { return needs.for_output(output.target); },
+                 [&](const BuildOutput &output) {
+                   return needs.for_output(output.target, runs_own_lit(repository, tree, settings));
+                 },
                  [&](const LitTest &test) {
                    return needs.for_test(test.path, runs_own_lit(repository, tree, settings));
                  }},

@@ -15,6 +15,9 @@
 namespace culprit::bisect {
 namespace {
 
+/// How long the repeated runs of one test in one lit may take, going by its first run.
+constexpr Seconds time_for_repeats{30};
+
 bool is_site(const fs::path &folder) {
   return fs::exists(folder / "lit.site.cfg.py") || fs::exists(folder / "lit.site.cfg");
 }
@@ -91,7 +94,8 @@ std::vector<LitRunner::LitResult> LitRunner::run_lit(Command lit) const {
   TempDir scratch;
   lit.environment["TMPDIR"] = scratch.path();
   lit.argv.insert(lit.argv.end(), {"-o", scratch / "results.json"});
-  if (files_.size() == 1)
+  bool is_one_test = files_.front().test.path == files_.back().test.path;
+  if (is_one_test)
     lit.argv.emplace_back("-j1");
   ProcessResult ran = run_process(lit, settings_.limits);
   // lit's own limit on each test needs psutil, so of several tests the one that hangs is not known.
@@ -109,7 +113,7 @@ std::vector<LitRunner::LitResult> LitRunner::run_lit(Command lit) const {
   json::value all =
       json::parse(rewritten(read_file(scratch / "results.json"), surrogate, R"(\\ufffd)"), error);
   const json::value *tests = all.find_pointer("/tests", error);
-  std::map<std::string, LitResult> by_name;
+  std::multimap<std::string, LitResult> by_name;
   for (const json::value &test :
        tests != nullptr && tests->is_array() ? tests->get_array() : json::array()) {
     auto text_at = [&](std::string_view pointer) {
@@ -118,12 +122,12 @@ std::vector<LitRunner::LitResult> LitRunner::run_lit(Command lit) const {
     };
     std::string name = text_at("/name");
     name.erase(0, name.rfind(" :: ") + std::string_view(" :: ").size());
-    by_name[files_.size() == 1 ? in_suite(files_.front()) : name] = {text_at("/code"),
-                                                                     text_at("/output")};
+    by_name.emplace(is_one_test ? in_suite(files_.front()) : name,
+                    LitResult{text_at("/code"), text_at("/output")});
   }
   for (size_t i = 0; i < files_.size(); ++i)
-    if (auto found = by_name.find(in_suite(files_[i])); found != by_name.end())
-      results[i] = found->second;
+    if (auto found = by_name.extract(in_suite(files_[i])))
+      results[i] = found.mapped();
   return results;
 }
 
@@ -191,14 +195,46 @@ std::variant<std::vector<RunResult>, Missing> LitRunner::run_each(const Build &b
   return runs;
 }
 
+/// lit takes longer to start than most tests take to run, so it is given the test several times.
+/// The result is empty unless each of those runs has passed or failed.
+std::vector<RunResult> LitRunner::run_repeatedly(const Build &build, bool xfail_passes,
+                                                 unsigned times) const {
+  LitRunner repeated = *this;
+  repeated.files_.assign(times, files_.front());
+  if (settings_.limits.time)
+    repeated.settings_.limits.time = *settings_.limits.time + time_for_repeats;
+  auto outcome = repeated.run_each(build, xfail_passes);
+  const auto *results = std::get_if<std::vector<RunResult>>(&outcome);
+  auto has_no_result = [](const RunResult &run) {
+    return std::holds_alternative<CouldNotRun>(run);
+  };
+  return results == nullptr || std::ranges::any_of(*results, has_no_result)
+             ? std::vector<RunResult>()
+             : *results;
+}
+
 std::variant<Observation, Missing> LitRunner::run(const Build &build, Runs runs) {
   std::optional<Missing> missing;
+  std::vector<RunResult> ready;
+  unsigned left = runs.count;
+  unsigned at_once = 1;
   Observation seen = repeat_runs(runs.count, [&](bool /*has_failed*/) -> RunResult {
-    auto outcome = run_each(build, runs.xfail_passes);
-    if (const auto *results = std::get_if<std::vector<RunResult>>(&outcome))
-      return results->front();
-    missing = std::get<Missing>(outcome);
-    return CouldNotRun{};
+    if (ready.empty() && at_once > 1 && left > 1)
+      ready = run_repeatedly(build, runs.xfail_passes, std::min(left, at_once));
+    if (ready.empty()) {
+      Stopwatch clock;
+      auto outcome = run_each(build, runs.xfail_passes);
+      if (const auto *needed = std::get_if<Missing>(&outcome)) {
+        missing = *needed;
+        return CouldNotRun{};
+      }
+      ready = std::get<std::vector<RunResult>>(outcome);
+      at_once = left == runs.count ? static_cast<unsigned>(time_for_repeats / clock.elapsed()) : 1;
+    }
+    --left;
+    RunResult result = ready.back();
+    ready.pop_back();
+    return result;
   });
   if (missing)
     return *missing;

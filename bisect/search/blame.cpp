@@ -178,11 +178,14 @@ Cause blame_earlier(const Investigation &inv, size_t failing, const Fail &there)
   Origin origin = judge(inv, bad, location);
   const auto *open = std::get_if<Undecided>(&origin);
   std::vector<size_t> named = open != nullptr ? open->candidates : std::vector{*culprit_of(origin)};
+  std::vector<size_t> also_breaking = also_breaking_in(location);
+  if (inv.timeline.premerge)
+    named.insert(named.end(), also_breaking.begin(), also_breaking.end());
   if (!named.empty() && std::ranges::max(named) > failing)
-    return InRange{inv.timeline.premerge
-                       ? Undecided{named, "The base fails too, but the pull request ends that "
-                                          "failure, or adds another cause of it."}
-                       : origin};
+    return inv.timeline.premerge
+               ? InRange{Undecided{named, "The base fails too, but the pull request ends that "
+                                          "failure, or adds another cause of it."}}
+               : InRange{origin, also_breaking};
   // With no commit to follow, only the same failure all the way shows that it is the old one.
   for (size_t commit :
        open != nullptr ? likeliest_between(inv, {failing, bad}) : std::vector<size_t>())
@@ -193,7 +196,7 @@ Cause blame_earlier(const Investigation &inv, size_t failing, const Fail &there)
               fmt::format("It fails at {} too, but {} {}, so that may be another breakage.",
                           inv.name(failing), inv.name(commit), inv.observer.describe(probe))}};
   if (!may_never_pass_here(inv, origin))
-    return BeforeRange{failing, there, origin};
+    return BeforeRange{failing, there, origin, also_breaking};
   Undecided undecided{.reason = fmt::format(
                           "The test fails here at {} too, but it has passed here on no commit that "
                           "was tried. It may need something that this build lacks, so this clears "
@@ -243,7 +246,7 @@ Cause blame(const Investigation &inv, const Fail &bad) {
   if (const auto *floor = std::get_if<FloorFails>(&location); floor && floor->commit <= range.floor)
     if (std::optional<Fail> there = inv.observer.fails(inv.clean(floor->commit)))
       return blame_earlier(inv, floor->commit, *there);
-  return InRange{judge(inv, range.top, location)};
+  return InRange{judge(inv, range.top, location), also_breaking_in(location)};
 }
 
 } // namespace culprit::bisect

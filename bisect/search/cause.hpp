@@ -50,12 +50,14 @@ using Origin =
 /// It begins in the range.
 struct InRange {
   Origin origin;
+  std::vector<size_t> also_breaking; ///< later commits that break the test by themselves
 };
 /// It is there before the blamed changes.
 struct BeforeRange {
   size_t commit; ///< good, or the pull request's base
   Fail there;
   Origin origin;
+  std::vector<size_t> also_breaking;
 };
 /// The pull request fails, and its base passes or has no test to run.
 struct OwnChange {

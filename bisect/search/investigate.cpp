@@ -112,6 +112,23 @@ Finding conclude_unsteady(const Investigation &inv, const Probe &unsteady) {
   return conclude(inv, flaky);
 }
 
+/// A few probes settle a culprit whose revert alone ends the failure.
+/// Any other answer rests on all that was seen, so a sibling has to repeat all of that.
+void complete_proofs(Finding &finding, const Timeline &timeline) {
+  auto later = std::span(timeline.commits).subspan(timeline.bad);
+  auto is_lone_revert = [&](const Proof &proof) {
+    return !proof.fails && proof.probe.reverts == Strings{finding.culprit} &&
+           has(later, proof.probe.commit);
+  };
+  if (finding.proofs.empty() || finding.culprit.empty() || finding.verdict == Verdict::own_change ||
+      (finding.advice == Advice::revert && std::ranges::any_of(finding.proofs, is_lone_revert)))
+    return;
+  for (const ProbeRecord &record : finding.probes)
+    if (record.probe.test_from.empty() && record.other.empty() &&
+        (record.failures > 0) != (record.passes > 0))
+      finding.proofs.push_back({record.probe, record.failures > 0});
+}
+
 /// Whether a sibling's runs on a probe gave the result that the probe proves.
 bool agrees(const Observation &seen, const Proof &proof, const Signature &reported) {
   if (seen.state != Observation::State::ran)
@@ -147,6 +164,7 @@ Finding investigate(const Request &request, History &history, Lab &lab, Progress
   // Where the tip does not show it, only bad ties another test's failure to the report.
   if (finding.verdict == Verdict::fixed && !finding.proofs.empty())
     finding.proofs.push_back({bad, true});
+  complete_proofs(finding, request.timeline);
   return finding;
 }
 

@@ -191,10 +191,9 @@ private:
     if (found.size() != 1)
       return std::nullopt;
     size_t blocker = found.front();
-    if (top_fails && !result_.second &&
-        (breaks_by_itself(inv_, blocker, stack_, range_.pinned) ||
-         is_enough(with(stack_, blocker), true))) {
-      result_.second = blocker;
+    if (top_fails && (breaks_by_itself(inv_, blocker, stack_, range_.pinned) ||
+                      is_enough(with(stack_, blocker), true))) {
+      result_.also_breaking.push_back(blocker);
     }
     return blocker;
   }

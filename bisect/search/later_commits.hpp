@@ -31,8 +31,8 @@ struct Aftermath {
   /// A commit before the top at which the failure was over.
   std::optional<size_t> ended_at;
   bool fails_without_culprit = false;
-  /// A later commit that makes the test fail without the culprit.
-  std::optional<size_t> second;
+  /// The later commits that make the test fail without the culprit.
+  std::vector<size_t> also_breaking;
 };
 
 /// Grows the culprit's revert until the top passes. It stops at a commit above the floor that shows

@@ -224,11 +224,17 @@ Location among_breakages(const Investigation &inv, const Range &range, const Loc
   bool is_one_of_two = !after.stack.empty() && std::ranges::none_of(after.stack, [&](size_t other) {
     return other != commit && inv.changes_test(other);
   });
-  if (!others && !was_reverted && (!after.fails_without_culprit || is_one_of_two))
-    return found;
+  if (!others && !was_reverted && (!after.fails_without_culprit || is_one_of_two)) {
+    Location first = found;
+    if (auto *boundary = std::get_if<Boundary>(&first))
+      boundary->also_breaking = after.also_breaking;
+    return first;
+  }
   Hidden hidden{others.value_or(after.stack)};
-  if (hidden.candidates.empty())
-    hidden.candidates = {commit, after.second.value_or(range.top)};
+  if (hidden.candidates.empty()) {
+    hidden.candidates = after.also_breaking.empty() ? std::vector{range.top} : after.also_breaking;
+    hidden.candidates.insert(hidden.candidates.begin(), commit);
+  }
   // It may have landed again.
   for (size_t later = was_reverted.value_or(range.top) + 1; later <= range.top; ++later)
     if (!has(hidden.candidates, later) && inv.history.overlaps(inv.id(later), inv.id(commit)))
@@ -273,9 +279,12 @@ Location locate(const Investigation &inv, Range range, Method method, std::optio
   const size_t top = until.value_or(range.top);
   if (inv.is_xpass())
     method = Method::history;
+  std::optional<size_t> maybe_undone; // a culprit whose revert gives no answer
   for (;;) {
     Location found = Locator(inv, range, method).run();
     std::optional<size_t> commit = commit_of(found);
+    if (auto *hidden = std::get_if<Hidden>(&found); hidden != nullptr && maybe_undone)
+      hidden->candidates.insert(hidden->candidates.begin(), *maybe_undone);
     if (!commit)
       return found;
     const auto *boundary = std::get_if<Boundary>(&found);
@@ -294,6 +303,8 @@ Location locate(const Investigation &inv, Range range, Method method, std::optio
       if (const auto *location = std::get_if<Location>(&next))
         return *location;
       range.floor = std::get<size_t>(next);
+      maybe_undone =
+          inv.observer.passes(inv.clean(range.floor, range.pinned)) ? std::nullopt : commit;
     } catch (const BrokenHost &broken) { // which takes nothing away from what has been shown
       inv.progress.note(broken.what());
       return found;

@@ -21,6 +21,7 @@ struct Boundary {
   /// Another commit, without which the top passes.
   std::optional<size_t> also_reverts;
   bool top_passes_without = false;
+  std::vector<size_t> also_breaking; ///< later commits that break the test by themselves
 };
 /// The top passes without the commit; its own tree or its parent's gives no answer, or was not
 /// built.
@@ -43,6 +44,11 @@ inline std::optional<size_t> commit_of(const Location &location) {
     return boundary->commit;
   const auto *reverted = std::get_if<Reverted>(&location);
   return reverted != nullptr ? std::optional(reverted->commit) : std::nullopt;
+}
+
+inline std::vector<size_t> also_breaking_in(const Location &location) {
+  const auto *boundary = std::get_if<Boundary>(&location);
+  return boundary != nullptr ? boundary->also_breaking : std::vector<size_t>();
 }
 
 enum class Method : std::uint8_t {

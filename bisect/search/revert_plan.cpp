@@ -16,26 +16,43 @@ constexpr size_t max_named = 10;
 
 bool always_fails(const Observation &seen) { return !seen.failures.empty() && seen.passes == 0; }
 
-bool is_green(const Observation &seen) {
-  return seen.is_disabled || seen.state == Observation::State::no_test ||
-         (seen.passes > 0 && seen.failures.empty());
+bool does_not_build(const Observation &seen) {
+  return seen.state == Observation::State::unbuildable;
 }
 
-/// Those of the tests for which `holds` is true of their runs on the probe.
-Strings select(const Investigation &inv, const Probe &probe, const OtherTests &tests,
-               bool (*holds)(const Observation &), unsigned *answered = nullptr) {
-  std::vector<Observation> seen =
-      tests.paths.empty() ? std::vector<Observation>() : inv.lab.observe_others(probe, tests);
-  Strings selected;
-  for (size_t i = 0; i < seen.size(); ++i) {
-    if (seen[i].state == Observation::State::broken_host)
-      throw BrokenHost(seen[i].detail);
-    if (answered != nullptr && seen[i].state == Observation::State::ran)
-      ++*answered;
-    if (holds(seen[i]))
-      selected.push_back(tests.paths[i]);
+bool is_red(const Observation &seen) { return always_fails(seen) || does_not_build(seen); }
+
+bool has_run(const Observation &seen) { return seen.state == Observation::State::ran; }
+
+bool is_off(const Observation &seen) {
+  return seen.is_disabled || seen.state == Observation::State::no_test;
+}
+
+bool is_green(const Observation &seen) {
+  return is_off(seen) || (seen.passes > 0 && seen.failures.empty());
+}
+
+struct Results {
+  Strings paths;
+  std::vector<Observation> seen;
+
+  Strings where(bool (*holds)(const Observation &)) const {
+    Strings selected;
+    for (size_t i = 0; i < seen.size(); ++i)
+      if (holds(seen[i]))
+        selected.push_back(paths[i]);
+    return selected;
   }
-  return selected;
+};
+
+Results run(const Investigation &inv, const Probe &probe, const OtherTests &tests) {
+  Results results{tests.paths};
+  if (!tests.paths.empty())
+    results.seen = inv.lab.observe_others(probe, tests);
+  for (const Observation &seen : results.seen)
+    if (seen.state == Observation::State::broken_host)
+      throw BrokenHost(seen.detail);
+  return results;
 }
 
 /// Runs the tests that the stack and later commits have changed, and those beside the failing one.
@@ -43,25 +60,39 @@ Strings select(const Investigation &inv, const Probe &probe, const OtherTests &t
 void try_other_tests(const Investigation &inv, const Probe &reverted, Revert &revert) {
   size_t tip = inv.timeline.tip();
   std::set<std::string> listed;
-  auto add = [&](Strings &paths, const Strings &more) {
+  size_t taken = 0;
+  auto add = [&](Strings &paths, const Strings &more, size_t until) {
     for (const std::string &path : more)
-      if (listed.size() < max_other_tests && listed.insert(path).second)
+      if (listed.insert(path).second && taken < until) {
         paths.push_back(path);
+        ++taken;
+      }
   };
+  // The stack's own tests go back with it, so those of the commits that stay come first.
   OtherTests changed{.budget = time_for_changed_tests};
-  for (size_t commit : revert.stack)
-    add(changed.paths, inv.history.tests_changed_by(inv.id(commit)));
   for (size_t commit = revert.stack.front() + 1; commit <= tip; ++commit)
-    add(changed.paths, inv.history.tests_changed_by(inv.id(commit)));
+    if (!has(revert.stack, commit))
+      add(changed.paths, inv.history.tests_changed_by(inv.id(commit)), max_other_tests * 3 / 5);
+  for (size_t commit : revert.stack)
+    add(changed.paths, inv.history.tests_changed_by(inv.id(commit)), max_other_tests * 4 / 5);
   OtherTests neighbours{.may_build = false, .budget = time_for_neighbours};
-  add(neighbours.paths, inv.history.neighbours_at(inv.id(tip)));
+  add(neighbours.paths, inv.history.neighbours_at(inv.id(tip)), max_other_tests);
 
-  Strings failing = select(inv, reverted, changed, always_fails, &revert.other_tests);
-  add_new(failing, select(inv, reverted, neighbours, always_fails, &revert.other_tests));
-  failing = select(inv, inv.clean(tip), {failing, runs_to_rule_out_a_flake}, is_green);
+  Strings red;
+  size_t gone = 0;
+  for (const OtherTests &tests : {changed, neighbours}) {
+    Results results = run(inv, reverted, tests);
+    add_new(red, results.where(is_red));
+    revert.other_tests += static_cast<unsigned>(results.where(has_run).size());
+    gone += results.where(is_off).size();
+  }
+  revert.tests_left_out = static_cast<unsigned>(listed.size() - gone) - revert.other_tests;
+  red = run(inv, inv.clean(tip), {red, runs_to_rule_out_a_flake}).where(is_green);
   Probe clean = reverted;
   clean.clean = true;
-  revert.newly_failing = select(inv, clean, {failing, runs_to_rule_out_a_flake}, always_fails);
+  Results again = run(inv, clean, {red, runs_to_rule_out_a_flake});
+  revert.newly_failing = again.where(always_fails);
+  revert.breaks_a_build = !again.where(does_not_build).empty();
 }
 
 Probe at_tip(const Investigation &inv, const Stack &stack) {
@@ -74,12 +105,14 @@ Revert try_revert(const Investigation &inv, const Stack &stack) {
     Probe probe = at_tip(inv, stack);
     // Only a clean build may speak against a revert.
     probe.clean = probe.clean || !is_clear(inv, probe, stack);
-    revert.is_about_the_test =
-        !is_clear(inv, probe, stack) && inv.observer.state(probe) == Observation::State::ran;
+    revert.is_about_the_test = !is_clear(inv, probe, stack) && !inv.observer.fails(probe) &&
+                               inv.observer.state(probe) == Observation::State::ran;
     if (is_clear(inv, probe, stack)) {
       try_other_tests(inv, probe, revert);
       revert.outcome = Revert::Green{inv.observer.passes(probe)};
-      if (!revert.newly_failing.empty())
+      if (revert.breaks_a_build)
+        revert.outcome = Revert::Harmful{"a tool that other tests need would no longer build"};
+      else if (!revert.newly_failing.empty())
         revert.outcome = Revert::Harmful{
             fmt::format("{} would newly fail", counted(revert.newly_failing.size(), "other test"))};
     } else if (inv.observer.fails(probe)) {
@@ -121,16 +154,19 @@ std::optional<Stack> with_authors_of(const Investigation &inv, const Revert &rev
 void find_stack(const Investigation &inv, RevertsOf &reverts) {
   size_t tip = inv.timeline.tip();
   Revert latest = reverts.tried.front();
+  // Taking more tests away would only hide that a tool is broken.
+  if (latest.breaks_a_build)
+    return;
   if (latest.newly_failing.empty()) {
     // The floor is the tip, as the failure is known not to have ended before it.
     Aftermath after = follow_up(inv, latest.stack.front(), {tip, tip});
     reverts.is_too_large = after.is_too_large;
-    reverts.second = after.second;
+    reverts.also_breaking = after.also_breaking;
     if (after.stack.size() < 2)
       return;
     latest = try_revert(inv, after.stack);
   }
-  while (!latest.newly_failing.empty()) {
+  while (!latest.newly_failing.empty() && !latest.breaks_a_build) {
     std::optional<Stack> larger = with_authors_of(inv, latest);
     std::optional<Stack> applicable = larger ? make_applicable(inv, *larger, tip) : std::nullopt;
     reverts.is_too_large = larger && !applicable;

@@ -24,8 +24,10 @@ struct Revert {
   Stack stack;
   std::variant<Green, Harmful, Unknown> outcome;
   unsigned other_tests = 0;
+  unsigned tests_left_out = 0;
   Strings newly_failing;
-  /// Its outcome rests on what the failing test did, and so may differ for another test.
+  bool breaks_a_build = false; ///< of a tool that another test needs
+  /// The failing test has neither passed nor shown its failure, which says nothing of other tests.
   bool is_about_the_test = false;
 };
 
@@ -33,8 +35,8 @@ struct Revert {
 struct RevertsOf {
   std::vector<Revert> tried;
   std::vector<size_t> in_the_way;
-  bool is_too_large = false;    ///< more than `max_stack` commits would have to go
-  std::optional<size_t> second; ///< a later commit that breaks the test too
+  bool is_too_large = false;         ///< more than `max_stack` commits would have to go
+  std::vector<size_t> also_breaking; ///< later commits that break the test too
 };
 
 struct RevertPlan {

@@ -65,7 +65,7 @@ size_t newest_that_answers(const Investigation &inv) {
   };
   size_t silent = inv.timeline.tip();
   size_t found = silent;
-  for (size_t step = 1; found == silent; step *= 2) {
+  for (size_t step = 1; found == silent && found > inv.timeline.bad; step *= 2) {
     found -= std::min(step, found - inv.timeline.bad);
     if (!answers(found))
       silent = found;

@@ -59,13 +59,18 @@ public:
     return {.candidates = ids(found.candidates), .reason = found.reason};
   }
 
-  Finding operator()(const InRange &found) const { return std::visit(*this, found.origin); }
+  Finding operator()(const InRange &found) const {
+    Finding finding = std::visit(*this, found.origin);
+    add_also_breaking(finding, found.also_breaking);
+    return finding;
+  }
 
   Finding operator()(const BeforeRange &found) const {
     Finding finding = std::visit(*this, found.origin);
+    add_also_breaking(finding, found.also_breaking);
     if (finding.verdict == Verdict::collision || finding.verdict == Verdict::bad_test) {
       finding.notes.push_back(
-          fmt::format("Not the blamed changes: it already fails at {}.", name(found.commit)));
+          fmt::format("It already fails at {}, before the blamed changes.", name(found.commit)));
       return finding;
     }
     finding.verdict = Verdict::preexisting;
@@ -133,6 +138,12 @@ public:
             .reason = fmt::format("A machine failed, not a commit: {}.", found.how)};
   }
 
+  void add_also_breaking(Finding &finding, const std::vector<size_t> &commits) const {
+    for (size_t commit : commits)
+      if (add_new(finding.also_breaking, {id(commit)}))
+        finding.notes.push_back(fmt::format("The later {} breaks this test too.", name(commit)));
+  }
+
   const Id &id(size_t commit) const { return timeline_.commits[commit]; }
   std::string name(size_t commit) const { return short_id(id(commit)); }
   std::vector<Id> ids(const std::vector<size_t> &commits) const {
@@ -195,16 +206,16 @@ void add_reverts(Finding &finding, const RevertsOf &reverts, const OfCause &of) 
          .dependents = is_alone ? of.ids(reverts.in_the_way) : std::vector<Id>(),
          .together_with = of.ids({revert.stack.rbegin(), revert.stack.rend() - 1}),
          .other_tests = revert.other_tests,
-         .newly_failing = revert.newly_failing});
+         .newly_failing = revert.newly_failing,
+         .tests_left_out = revert.tests_left_out,
+         .is_unknown = std::holds_alternative<Revert::Unknown>(revert.outcome)});
   }
   if (reverts.is_too_large)
     finding.notes.push_back(
         fmt::format("More than {} commits would have to be reverted together.", max_stack));
-  if (reverts.second) {
-    finding.broken_again_by = of.id(*reverts.second);
-    finding.notes.push_back(
-        fmt::format("The later {} breaks this test too.", of.name(*reverts.second)));
-  }
+  of.add_also_breaking(finding, reverts.also_breaking);
+  if (!reverts.also_breaking.empty())
+    finding.broken_again_by = of.id(reverts.also_breaking.front());
 }
 
 /// A revert is advised only if it was seen to be green, and fixing forward only if it was seen not
@@ -214,7 +225,7 @@ Advice advice_for_regression(const TipStatus &tip, const RevertPlan &plan) {
     return Advice::investigate;
   const RevertsOf &reverts = plan.commits.front();
   const auto &outcome = reverts.tried.back().outcome;
-  if (std::holds_alternative<Revert::Green>(outcome) && !reverts.second)
+  if (std::holds_alternative<Revert::Green>(outcome) && reverts.also_breaking.empty())
     return Advice::revert;
   return std::holds_alternative<StillFails>(tip) &&
                  !std::holds_alternative<Revert::Unknown>(outcome)
@@ -234,8 +245,7 @@ void add_proofs_of_advice(Finding &finding, const TipStatus &tip, const RevertPl
     return;
   const Revert &last = plan.commits.front().tried.back();
   const auto *green = std::get_if<Revert::Green>(&last.outcome);
-  if (plan.commits.front().second || (green != nullptr && !green->pass) ||
-      (green == nullptr && last.is_about_the_test))
+  if ((green != nullptr && !green->pass) || (green == nullptr && last.is_about_the_test))
     finding.proofs.clear();
   else if (green != nullptr)
     finding.proofs.push_back(green->pass->proof());

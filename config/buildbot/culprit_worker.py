@@ -391,6 +391,10 @@ def run_unit_test(order: dict[str, str], settings: dict[str, Any]) -> None:
 def run_lit_test(order: dict[str, str], settings: dict[str, Any]) -> None:
     if not (SOURCE / order["test"]).is_file():
         end_early("no-test")
+    # lit never clears `%t`, and what another tree's tools have left there could pass for output.
+    for folder in list(BUILD.glob("**/Output/")):
+        if "test" in folder.relative_to(BUILD).parts:
+            shutil.rmtree(folder, ignore_errors=True)
     path = path_for_lit(order, settings["test_seconds"])
     wanted = int(order["runs"] or 1)
     made, hangs, batch, start = 0, 0, 1, time.monotonic()

@@ -20,18 +20,32 @@ bool blames(const triage::Diagnosis &one) {
          one.finding.verdict != Verdict::preexisting;
 }
 
+/// A test that has never passed here may only lack something that the builder has. A tool's own
+/// message, such as that of an assertion, ties the failure to the builder's all the same.
+bool may_be_our_own_failure(const bisect::Finding &finding) {
+  return !finding.culprit.empty() && finding.evidence == bisect::Evidence::none &&
+         finding.verdict != Verdict::fixed && finding.failure &&
+         (finding.failure->kind == Kind::mismatch || finding.failure->message.empty());
+}
+
 /// Whether the finding shows that the blamed change has no part in the failure.
 bool acquits(const triage::Diagnosis &one, const Blamed &blamed,
              const PullRequestOf &pull_request_of) {
   const bisect::Finding &finding = one.finding;
   // A builder's fault is worth a word only where a comment has laid it on someone.
   if (!is_sure(one) || (finding.verdict == Verdict::infrastructure && !blamed.commit.empty()) ||
-      (finding.verdict == Verdict::fixed && finding.culprit.empty()))
+      (finding.verdict == Verdict::fixed && finding.culprit.empty()) ||
+      may_be_our_own_failure(finding) || (one.tests.size() > 1 && !one.has_run_each_test))
     return false;
   auto is_theirs = [&](const bisect::Id &id) {
     return !id.empty() && (id == blamed.commit || pull_request_of(id) == blamed.pull_request);
   };
-  return std::ranges::none_of(finding.candidates, is_theirs) && !is_theirs(finding.culprit) &&
+  auto reverts_theirs = [&](const bisect::RevertTrial &trial) {
+    return std::ranges::any_of(trial.together_with, is_theirs);
+  };
+  return std::ranges::none_of(finding.reverts, reverts_theirs) &&
+         std::ranges::none_of(finding.also_breaking, is_theirs) &&
+         std::ranges::none_of(finding.candidates, is_theirs) && !is_theirs(finding.culprit) &&
          !is_theirs(finding.collided_with) && !is_theirs(finding.broken_again_by) &&
          (finding.verdict == Verdict::fixed || !is_theirs(finding.related));
 }

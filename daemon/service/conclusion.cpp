@@ -15,6 +15,19 @@ bool names(const std::vector<triage::Diagnosis> &findings, const bisect::Id &cul
       findings, [&](const triage::Diagnosis &found) { return found.finding.culprit == culprit; });
 }
 
+/// The commit at which the failures were over. A later report is about another breakage.
+bisect::Id end_of(const std::vector<triage::Diagnosis> &findings, const bisect::Id &tip,
+                  const bisect::Repository &repository) {
+  for (const triage::Diagnosis &found : findings) {
+    const bisect::Finding &fixed = found.finding;
+    if (!fixed.related.empty() && (findings.size() == 1 || !fixed.tip_is_clear))
+      return fixed.related;
+    if (!fixed.broken_again_by.empty())
+      return repository.commit(fixed.broken_again_by).parent;
+  }
+  return tip;
+}
+
 } // namespace
 
 /// A report that joined the case during the search may turn out to have failed before every
@@ -152,7 +165,7 @@ void CaseTracker::conclude(Case &one, const std::vector<triage::Diagnosis> &find
   release_strangers(one, findings);
   if (std::ranges::all_of(
           findings, [](const auto &found) { return found.finding.verdict == Verdict::fixed; })) {
-    one.green = findings.size() == 1 && !first.related.empty() ? first.related : one.tip;
+    one.green = end_of(findings, one.tip, repository_);
     if (one.closed == 0)
       store::close(one, fmt::format("it passes at {}", short_id(one.green)));
   }

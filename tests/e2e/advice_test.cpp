@@ -71,6 +71,25 @@ TEST_CASE("a revert is tried with the tests of later commits, and with the test'
   }
 }
 
+TEST_CASE("every later commit that breaks the test too is named") {
+  Project project;
+  std::string culprit = project.commit({{"lib/a.sh", Project::bug}});
+  std::string second = project.commit({{"lib/b.sh", Project::bug}});
+  SECTION("in the range") {
+    std::string third = project.commit({{"lib/c.sh", Project::bug}});
+    Invocation run = project.bisect();
+    expect(run, "regression", "fix-forward", culprit);
+    CHECK(run.list("/also_breaking") == Strings{second, third});
+  }
+  SECTION("on top of an older breakage, which then does not clear it") {
+    project.good = culprit;
+    Invocation run = project.triage(project.lit_report());
+    expect(run, "preexisting", "none", culprit);
+    CHECK(run.list("/also_breaking") == Strings{second});
+    CHECK_THAT(run["/comment"], !has_text("not your change"));
+  }
+}
+
 TEST_CASE("of two commits that each break the test, both are named") {
   Project project;
   std::string culprit = project.commit({{"lib/a.sh", Project::bug}});

@@ -166,8 +166,11 @@ bool can_be_known(const History &history, size_t test) {
 }
 
 std::string fault_in(const History &history, size_t test, const Finding &finding) {
-  if (!finding.broken_again_by.empty()) {
-    size_t again = index_of(finding.broken_again_by);
+  Strings later = finding.also_breaking;
+  if (!finding.broken_again_by.empty())
+    later.push_back(finding.broken_again_by);
+  for (const bisect::Id &id : later) {
+    size_t again = index_of(id);
     if (!bringers(history, test, again).contains(again) && !enables(history, test, again))
       return "an innocent commit is named as a second breakage";
   }

@@ -62,8 +62,10 @@ struct RevertTrial {
   std::vector<Id> dependents; ///< later commits that stand in its way
   /// The later commits that are reverted with it, newest first. They go before `commit`.
   std::vector<Id> together_with;
-  unsigned other_tests = 0; ///< how many were run on the result
-  Strings newly_failing;    ///< those of them that fail only there
+  unsigned other_tests = 0;    ///< how many were run on the result
+  Strings newly_failing;       ///< those of them that fail only there
+  unsigned tests_left_out = 0; ///< over the budget, or in need of tools that were not built
+  bool is_unknown = false;     ///< it is not green only for want of an answer
 };
 
 /// What the runs of a probe have shown, where a verdict rests on that.
@@ -98,6 +100,7 @@ struct Finding {
   Id collided_with;          ///< for `fixed`, where that was a collision: the earlier commit
   Id broken_again_by;        ///< a later commit that breaks the test too, or again after the fix
   bool tip_is_clear = false; ///< for `fixed`: the failure was shown to be over at the tip itself
+  std::vector<Id> also_breaking; ///< all later commits that were seen to break the test too
   /// Another test that gives these results shares the verdict. Empty if none can.
   std::vector<Proof> proofs;
 };
