@@ -68,6 +68,27 @@ size_t last_change_of_test(const Investigation &inv) {
   return last;
 }
 
+/// A commit between `first` and bad that has been probed, and has had another failure.
+std::optional<size_t> seen_failing_otherwise(const Investigation &inv, size_t first) {
+  for (const ProbeRecord &record : inv.observer.records())
+    for (size_t commit = first + 1; commit < inv.timeline.bad; ++commit)
+      if (record.probe == inv.at(commit) && record.failures + record.passes == 0 &&
+          inv.observer.state(record.probe) == Observation::State::ran)
+        return commit;
+  return std::nullopt;
+}
+
+/// A commit after `first` without which bad has been seen to pass.
+std::optional<size_t> seen_passing_without(const Investigation &inv, size_t first) {
+  for (const ProbeRecord &record : inv.observer.records())
+    for (size_t commit = first + 1; commit <= inv.timeline.bad; ++commit)
+      if (const Probe &probe = record.probe;
+          record.passes > 0 && record.failures == 0 && probe.commit == inv.id(inv.timeline.bad) &&
+          probe.test_from.empty() && probe.reverts == Strings{inv.id(commit)})
+        return commit;
+  return std::nullopt;
+}
+
 /// A later commit may have rewritten the test, so that at bad it fails for another reason.
 Origin unless_rewritten(const Investigation &inv, const Collision &collision) {
   size_t last = last_change_of_test(inv);
@@ -116,13 +137,23 @@ Origin examine_test(const Investigation &inv, const Boundary &boundary, const Fa
                                  inv.name(commit), inv.name(bad))};
   if (changes_tool)
     return FailsItsOwnTest{commit, itself, parent};
+  // A test that never passes gives no sign that its failure at bad still has the first cause.
+  if (size_t last = last_change_of_test(inv); last > commit)
+    return Undecided{{commit, last},
+                     fmt::format("The test passes neither as {} wrote it, nor as {} has left it.",
+                                 inv.name(commit), inv.name(last))};
+  if (std::optional<size_t> later = seen_failing_otherwise(inv, commit))
+    return Undecided{{commit},
+                     fmt::format("The test of {} fails, but at {} it fails in another way, so bad "
+                                 "may have another cause.",
+                                 inv.name(commit), inv.name(*later))};
   return BadTest{commit, itself, parent};
 }
 
 Origin judge(const Investigation &inv, size_t top, const Location &location) {
   auto at_boundary = [&](const Boundary &found) -> Origin {
     if (std::optional<Fail> itself = inv.observer.fails(inv.clean(found.commit));
-        itself && inv.changes_test(found.commit))
+        itself && inv.changes_test(found.commit) && found.also_reverts <= found.commit)
       return examine_test(inv, found, *itself);
     if (found.also_reverts)
       return Undecided{
@@ -186,6 +217,10 @@ Cause blame_earlier(const Investigation &inv, size_t failing, const Fail &there)
                ? InRange{Undecided{named, "The base fails too, but the pull request ends that "
                                           "failure, or adds another cause of it."}}
                : InRange{origin, also_breaking};
+  if (std::optional<size_t> commit = seen_passing_without(inv, failing))
+    return InRange{Undecided{{*commit},
+                             fmt::format("It fails at {} too, but bad passes without {}.",
+                                         inv.name(failing), inv.name(*commit))}};
   // With no commit to follow, only the same failure all the way shows that it is the old one.
   for (size_t commit :
        open != nullptr ? likeliest_between(inv, {failing, bad}) : std::vector<size_t>())

@@ -55,12 +55,26 @@ Finding conclude(const Investigation &inv, const Cause &cause) {
                     plan);
 }
 
+/// What bad's rate is compared with: good, or if that gives no answer, a commit shortly before it.
+Probe baseline(const Investigation &inv) {
+  constexpr size_t longest_step = 16;
+  auto at = [&](size_t commit) {
+    return inv.clean(commit, inv.has_test(commit) ? Id() : inv.id(inv.timeline.bad));
+  };
+  size_t good = inv.timeline.good;
+  for (size_t step = 0; step <= std::min(good, longest_step); step = std::max<size_t>(1, 2 * step))
+    if (const ProbeRecord &record = inv.observer.sample(at(good - step), 1);
+        record.failures + record.passes > 0)
+      return step == 0 || record.failures == 0 ? at(good - step) : at(good);
+  return at(good);
+}
+
 /// One binary has both passed and failed. A commit is to blame only if it raises the rate.
 Finding conclude_unsteady(const Investigation &inv, const Probe &unsteady) {
   Observer &observer = inv.observer;
   size_t good = inv.timeline.good;
   Probe after = inv.clean(inv.timeline.bad);
-  Probe before = inv.clean(good, inv.has_test(good) ? Id() : after.commit);
+  Probe before = baseline(inv);
   bool is_raised = observer.fails_more(after, before);
   // An old flaky failure may have ended in the range, and a new one may have begun there.
   bool is_flaky_at_bad = observer.sample(after, 1).passes > 0;
@@ -72,7 +86,9 @@ Finding conclude_unsteady(const Investigation &inv, const Probe &unsteady) {
       before = inv.clean(commit);
       is_raised = true;
     }
-  if (observer.has_mixed_failures())
+  const ProbeRecord &earlier = observer.sample(before, 1);
+  bool was_sound = is_raised && earlier.failures == 0 && earlier.other.empty();
+  if (observer.has_mixed_failures() && !was_sound)
     return conclude(
         inv,
         InRange{Undecided{
@@ -121,7 +137,8 @@ void complete_proofs(Finding &finding, const Timeline &timeline) {
            has(later, proof.probe.commit);
   };
   if (finding.proofs.empty() || finding.culprit.empty() || finding.verdict == Verdict::own_change ||
-      (finding.advice == Advice::revert && std::ranges::any_of(finding.proofs, is_lone_revert)))
+      (finding.advice == Advice::revert && finding.also_breaking.empty() &&
+       std::ranges::any_of(finding.proofs, is_lone_revert)))
     return;
   for (const ProbeRecord &record : finding.probes)
     if (record.probe.test_from.empty() && record.other.empty() &&

@@ -191,11 +191,21 @@ private:
     if (found.size() != 1)
       return std::nullopt;
     size_t blocker = found.front();
-    if (top_fails && (breaks_by_itself(inv_, blocker, stack_, range_.pinned) ||
-                      is_enough(with(stack_, blocker), true))) {
+    if (top_fails && may_be_a_breakage(blocker) &&
+        (breaks_by_itself(inv_, blocker, stack_, range_.pinned) ||
+         is_enough(with(stack_, blocker), true))) {
       result_.also_breaking.push_back(blocker);
     }
     return blocker;
+  }
+
+  /// A change to the test may only have adapted it to the culprit, or to a second breakage. And
+  /// where another failure comes and goes, a reverted tree's result says too little.
+  bool may_be_a_breakage(size_t commit) const {
+    if (inv_.observer.has_mixed_failures())
+      return false;
+    return !inv_.changes_test(commit) || (result_.also_breaking.empty() &&
+                                          inv_.observer.fails(inv_.clean(commit, range_.pinned)));
   }
 
   /// A commit that was in the way for a while may no longer be at the top.

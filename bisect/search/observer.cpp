@@ -200,8 +200,11 @@ bool Observer::fails_more(const Probe &failing, const Probe &passing) {
 }
 
 void Observer::use_rates(const Probe &failing, const Probe &passing) {
-  rates_ =
-      Rates{rate_of(sample(failing, runs_for_a_rate)), rate_of(sample(passing, runs_for_a_rate))};
+  // A run that has failed in another way is one in which this failure has not shown.
+  ProbeRecord high = sample(failing, runs_for_a_rate);
+  if (!high.other.empty())
+    high.passes = entries_.at(failing).asked - high.failures;
+  rates_ = Rates{rate_of(high), rate_of(sample(passing, runs_for_a_rate))};
 }
 
 std::vector<ProbeRecord> Observer::records() const {

@@ -40,6 +40,20 @@ bool acquits(const triage::Diagnosis &one, const Blamed &blamed,
   auto is_theirs = [&](const bisect::Id &id) {
     return !id.empty() && (id == blamed.commit || pull_request_of(id) == blamed.pull_request);
   };
+  // A test that the range has changed cannot be compared with itself before the range.
+  if (finding.verdict == Verdict::flaky && !finding.candidates.empty())
+    return false;
+  // A commit that gave no answer itself is cleared only by a revert that leaves it in.
+  auto is_theirs_and_silent = [&](const bisect::ProbeRecord &record) {
+    return record.probe.commit == blamed.commit && record.probe.reverts.empty() &&
+           record.failures + record.passes == 0;
+  };
+  auto is_passing_revert = [](const bisect::ProbeRecord &record) {
+    return !record.probe.reverts.empty() && record.passes > 0;
+  };
+  if (std::ranges::any_of(finding.probes, is_theirs_and_silent) &&
+      std::ranges::none_of(finding.probes, is_passing_revert))
+    return false;
   auto reverts_theirs = [&](const bisect::RevertTrial &trial) {
     return std::ranges::any_of(trial.together_with, is_theirs);
   };

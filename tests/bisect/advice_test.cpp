@@ -17,6 +17,13 @@ TEST_CASE("with steady runs nothing untrue is said, and no advice does harm") {
     CHECK(tally.answers[answer] >= 10);
 }
 
+TEST_CASE("nor in rare histories in which one cause hides another") {
+  unsigned seed = GENERATE(33'300, 38'535, 51'418, 62'910, 63'820, 74'829, 83'233);
+  model::Tally tally = model::simulate(seed, 1, false);
+  INFO(tally.describe());
+  CHECK(tally.faults.empty());
+}
+
 TEST_CASE("with flaky runs too") {
   model::Tally tally = model::simulate(0, 2'000, true);
   INFO(tally.describe());

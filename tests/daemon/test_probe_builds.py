@@ -28,7 +28,8 @@ target_include_directories(llc PRIVATE include ${CMAKE_BINARY_DIR})
     FORCED: "#pragma once\nconstexpr int clash = 1;\n#define IS_FORCED\n",
     **{unit: f"{HEADERS}int f{number}() {{ return 0; }}\n" for number, unit in enumerate(UNITS)},
     "llvm/lib/Support/x.cpp": HEADERS + "int clash() { return 0; }\n",
-    "llvm/lib/Support/y.cpp": HEADERS + '#ifdef IS_FORCED\nconst char *mark = "was forced";\n#endif\n',
+    "llvm/lib/Support/y.cpp":
+        HEADERS + '#ifdef IS_FORCED\nconst char *mark = "was forced";\n#endif\n',
     "llvm/lib/Support/z.cpp": HEADERS + "int f11();\nint main() { return f11(); }\n"}
 BREAKS = {UNITS[-1]: HEADERS + "int f11() { return 1; }\n"}
 
@@ -64,7 +65,8 @@ def test_objects_are_shared_by_back_ends_and_depend_only_on_the_headers_that_the
     assert answer["culprit"] == culprit  # though x.cpp does not compile under the forced header
     assert all(b"was forced" in program.read_bytes() for program in programs(repo))
     compiled = compilations(repo)
-    assert compiled <= len(UNITS) + 3 + 2  # with the other version of the culprit's, and CMake's own
+    # With the other version of the culprit's files, and CMake's own.
+    assert compiled <= len(UNITS) + 3 + 2
     folder = programs(repo)[0].parents[1]
     headers = subprocess.run(["ninja", "-C", folder, "-t", "deps"], capture_output=True, text=True)
     assert "StringRef.h" in headers.stdout and "DenseMap.h" not in headers.stdout
@@ -83,7 +85,8 @@ def test_a_missing_include_is_reproduced_though_the_precompiled_header_would_hid
 
 
 def test_a_kept_build_is_made_again_if_it_is_damaged_or_its_compiler_is_replaced(repo):
-    culprit = repo.commit({UNITS[-1]: "int f11() {\n#ifdef NEWER\nreturn 1;\n#endif\nreturn 0; }\n"})
+    culprit = repo.commit(
+        {UNITS[-1]: "int f11() {\n#ifdef NEWER\nreturn 1;\n#endif\nreturn 0; }\n"})
     compiler = repo.folder / "c++"
 
     def install(flags):

@@ -105,7 +105,8 @@ def test_the_builders_option_that_matters_is_found_and_its_launcher_is_never_run
     caches = [cache.read_text() for cache in repo.state.glob("trees/*/build-*/CMakeCache.txt")]
     assert caches and not any("=/b/" in cache or "-fplugin" in cache for cache in caches)
 
-    (tmp_path / "own.toml").write_text("[build]\ncmake_args = ['-DLLVM_ENABLE_EXPENSIVE_CHECKS=OFF']")
+    (tmp_path / "own.toml").write_text(
+        "[build]\ncmake_args = ['-DLLVM_ENABLE_EXPENSIVE_CHECKS=OFF']")
     assert repo.culprit("triage", tmp_path / "report.txt", "--config",
                         tmp_path / "own.toml")["verdict"] == "not-reproduced"
 

@@ -95,7 +95,8 @@ config.environment["LLVM_DISABLE_SYMBOLIZATION"] = "1"
 config.substitutions += [("%clang_cc1", config.bin + "/clang -cc1"), ("%hidden", "llvm-dis"),
                          ("%shlibdir", os.path.dirname(config.bin) + "/lib"),
                          ("%site", config.test_exec_root), ("%suite", config.name)]
-config.available_features.update(t.lower() + "-registered-target" for t in config.targets.split(";"))
+config.available_features.update(
+    t.lower() + "-registered-target" for t in config.targets.split(";"))
 readobj = config.bin + "/llvm-readobj"
 if os.path.exists(readobj) and subprocess.run([readobj, "--version"], stdout=-1).returncode == 0:
     config.available_features.add("readobj-works")
