@@ -49,6 +49,7 @@ const std::string &GitHistory::path_at(const Id &commit) {
     return test_;
   if (!followed_) {
     std::vector<Id> trees;
+    trees.reserve(timeline_.commits.size());
     for (const Id &id : timeline_.commits)
       trees.push_back(own_tree(id));
     followed_.emplace(repository_, std::move(trees), timeline_.bad, file_);

@@ -133,6 +133,7 @@ private:
   void run_with_lit(const Suite &suite, const std::vector<size_t> &members) {
     const auto *own = std::get_if<LitTest>(&lab_.subject_);
     std::vector<LitRunner::File> files;
+    files.reserve(members.size());
     for (size_t member : members)
       files.push_back(
           {{tests_.paths[member], own != nullptr && &suite == own_suite_ ? own->suite : ""},

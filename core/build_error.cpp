@@ -57,8 +57,9 @@ std::string whole_build_error(std::string_view log) {
   std::string error(*line);
   // CMake indents its message under the heading, and lld adds lines that begin with `>>>`.
   bool is_cmakes = error.starts_with("CMake Error");
-  while (++line != lines.end() && error.size() < most_bytes &&
-         (is_cmakes ? line->empty() || line->starts_with(' ') : line->starts_with(">>> ")))
+  for (++line; line != lines.end() && error.size() < most_bytes &&
+               (is_cmakes ? line->empty() || line->starts_with(' ') : line->starts_with(">>> "));
+       ++line)
     error.append(" ").append(*line);
   return std::string(trim(rewritten(error, blanks, " ")));
 }

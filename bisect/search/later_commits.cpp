@@ -80,12 +80,11 @@ public:
         return open;
       size_t middle = untried[(untried.size() - 1) / 2];
       auto after = std::ranges::upper_bound(open, middle);
-      if (std::optional<bool> is_enough = is_enough_at(middle); !is_enough)
+      if (std::optional<bool> is_enough = is_enough_at(middle);
+          !is_enough || (!*is_enough && after == open.end()))
         silent.push_back(middle);
       else if (*is_enough)
         open.erase(open.begin(), after);
-      else if (after == open.end())
-        silent.push_back(middle);
       else
         open.erase(after, open.end());
     }

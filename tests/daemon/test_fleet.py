@@ -231,8 +231,8 @@ def test_reverts_and_pinned_tests_give_the_worker_the_same_tree(rig):
     assert any(probe["results"] == WARNINGS for probe in rig.requests())
     others = [probe["other"] for probe in finding["probes"] if probe["other"]]
     assert others and all(other.startswith("does not build: ") for other in others)
-    assert any(probe["pinned"] == FLUSH_PATH and probe["undone"] == "a.c\nlib/é $(x).txt"
-               for probe in rig.requests())
+    assert any(probe["pinned"].split("\n")[0] == FLUSH_PATH
+               and probe["undone"] == "a.c\nlib/é $(x).txt" for probe in rig.requests())
 
 
 def test_a_pinned_test_brings_the_folder_that_it_names(rig):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.monorepo import CLANG, LINKS, LLC, LLD, UNIT, Monorepo
+from support.monorepo import CLANG, CMAKE_LISTS, LINKS, LLC, LLD, UNIT, Monorepo
 from support.project import BUG, FLUSH_TEST
 
 FLUSH = "llvm/test/CodeGen/X86/flush.ll"
@@ -21,12 +21,14 @@ def test_an_lld_test_builds_lld_and_no_clang(tmp_path):
 
 def test_a_crash_behind_clangs_front_end_gets_ir(tmp_path):
     test = "clang/test/CodeGen/flush.c"
+    # The tools share no code here, so the commit that stands for a back end's bug changes both.
     repo = Monorepo(tmp_path, {
+        LLC: "exit 0\n",
         test: "// RUN: %clang_cc1 -triple i386 -target-feature +sse2 -S -o - %s\n"
               "int twice(int a) { return a + a; }\n"
               'void flush(void *p) __asm("llvm.x86.sse2.clflush");\n'
               "void f(char *p) { flush(p + twice(2)); }\n"})
-    culprit = repo.plant({CLANG: "extra='-target-feature -sse2'\n"})
+    culprit = repo.plant({CLANG: "extra='-target-feature -sse2'\n", LLC: ""})
     answer = repo.triage(repo.builders_log(test, "-DLLVM_ENABLE_PROJECTS=clang"))
     assert answer["culprit"] == culprit
     assert answer["command"][0] == "llc"
@@ -38,7 +40,7 @@ def test_a_crash_behind_clangs_front_end_gets_ir(tmp_path):
 @pytest.mark.parametrize("run_line, source, broken", [
     # The host has this tool too, on which the test would pass at every commit.
     ("llvm-as < %s | %hidden | FileCheck %s", "llvm/lib/Support/llvm-dis.sh", "exit 0\n"),
-    ("echo 'define' | cat - %shlibdir/Plugin.so | grep sound", "llvm/lib/Plugin/plugin.txt", "\n"),
+    ("grep sound %shlibdir/Plugin.so", "llvm/lib/Plugin/plugin.txt", "\n"),
     ("%if readobj-works %{ true %} %else %{ false %} && llc < %s\n; REQUIRES: readobj-works",
      LLC, "exit 1\n"),
     ("sh -c 'clang --version' | grep version", CLANG, "exit 0\n")])
@@ -128,3 +130,26 @@ def test_suspects_ranks_for_a_suite_of_another_project(tmp_path):
     (tmp_path / "report.txt").write_text("FAIL: lld :: ELF/gc.s (1 of 1)\n")
     ranking = repo.culprit("suspects", "--report", tmp_path / "report.txt")["suspects"]
     assert [suspect["commit"] for suspect in ranking] == commits
+
+
+def test_a_revert_that_breaks_another_tools_build_is_not_advised(tmp_path):
+    repo = Monorepo(tmp_path, {FLUSH: FLUSH_TEST})
+    culprit = repo.plant({LLC: BUG, "llvm/lib/api.txt": "New.\n"})
+    repo.commit({
+        "llvm/CMakeLists.txt":
+            CMAKE_LISTS + "add_custom_target(api COMMAND cat ${top}/llvm/lib/api.txt)\n"
+                          "add_dependencies(opt api)\n",
+        "llvm/test/opt.ll": "; RUN: opt -S < %s\n"})
+    answer = repo.culprit("bisect", "--quick", "--lit-test", FLUSH)
+    assert (answer["culprit"], answer["advice"]) == (culprit, "fix-forward")
+    assert "would no longer build" in answer["reverts"][0]["obstacle"]
+
+
+@pytest.mark.parametrize("output", ["CMakeFiles/install.util", "check-all", "tools/llc/install"])
+def test_a_report_cannot_have_a_step_run_that_makes_no_file(tmp_path, output):
+    repo = Monorepo(tmp_path, {})
+    repo.plant({LLC: BUG})
+    answer = repo.triage(f"FAILED: {output}\ncd build && cmake -P a.cmake\n"
+                         "a.cpp:1:1: error: no\nninja: build stopped: subcommand failed.\n")
+    assert (answer["verdict"], answer["builds"]) == ("inconclusive", 0)
+    assert "not a file" in answer["reason"]
