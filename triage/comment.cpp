@@ -176,6 +176,14 @@ std::string bullets(const Items &items, size_t most, const Line &line) {
   return count > most ? text + fmt::format("- and {} more\n", count - most) : text;
 }
 
+std::string heading_of_other_tests(const Diagnosis &one) {
+  if (one.finding.verdict == Verdict::inconclusive ||
+      one.finding.verdict == Verdict::infrastructure)
+    return "\nThe same holds for:\n";
+  return one.has_run_each_test ? "\nThese gave the same results on the builds that decided:\n"
+                               : "\nReported with the same failure, and not replayed:\n";
+}
+
 std::string evidence(const Diagnosis &one, Style style) {
   const Finding &finding = one.finding;
   std::string text = "\n" + style.prose(finding.reason) + "\n";
@@ -188,11 +196,7 @@ std::string evidence(const Diagnosis &one, Style style) {
             bullets(finding.candidates, max_list_items,
                     [&](const std::string &id) { return commit_name(one, id, style); });
   if (one.tests.size() > 1)
-    text += (finding.verdict == Verdict::inconclusive || finding.verdict == Verdict::infrastructure
-                 ? "\nThe same holds for:\n"
-                 : (one.has_run_each_test
-                        ? "\nThese gave the same results on the builds that decided:\n"
-                        : "\nReported with the same failure, and not replayed:\n")) +
+    text += heading_of_other_tests(one) +
             bullets(std::span(one.tests).subspan(1), max_list_items, style.code);
   return text;
 }

@@ -71,6 +71,7 @@ public:
 
   std::vector<Diagnosis> run() {
     std::vector<Kind> kinds;
+    kinds.reserve(report_.failures.size());
     for (const reports::ReportedFailure &reported : report_.failures)
       kinds.push_back(reported.failure.kind);
     take_in_turn(kinds, [&](size_t first, const Members &others) {

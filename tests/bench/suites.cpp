@@ -15,7 +15,7 @@
 namespace culprit::bisect {
 namespace {
 
-class Notes : public Progress {
+struct Notes : Progress {
   void note(std::string_view text) override { std::cerr << text << '\n'; }
 };
 

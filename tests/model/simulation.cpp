@@ -149,11 +149,10 @@ private:
 
   Observation run(const Tree &tree, size_t which, Result result, unsigned runs, bool xfail_passes) {
     using enum Observation::State;
-    if (result == Result::machine_fails || result == Result::unbuildable ||
-        result == Result::absent)
-      return {result == Result::absent
-                  ? no_test
-                  : (result == Result::unbuildable ? unbuildable : broken_host)};
+    if (result == Result::absent)
+      return {no_test};
+    if (result == Result::machine_fails || result == Result::unbuildable)
+      return {result == Result::unbuildable ? unbuildable : broken_host};
     if (result == Result::unsupported || (result == Result::xfails && !xfail_passes))
       return {.state = not_run, .is_disabled = true};
     if (!is_failure(result))
@@ -219,6 +218,7 @@ std::string simulate_one(unsigned seed, bool flaky, Tally &tally) {
     return failure_of(result_of(history.trees[history.bad], tests[i]));
   };
   std::vector<Kind> kinds;
+  kinds.reserve(tests.size());
   for (size_t i = 0; i < tests.size(); ++i)
     kinds.push_back(reported(i).kind);
 

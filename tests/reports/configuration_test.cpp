@@ -31,11 +31,10 @@ TEST_CASE("a CMake command is read in each form that builders print") {
 TEST_CASE("a shard of a unit test is known by its cases") {
   auto names = [](const std::string &output, const std::string &summary) {
     Strings found;
-    for (const reports::ReportedFailure &failure :
-         reports::read_report("******************** TEST 'LLVM-Unit :: IR/./IRTests/3/9' FAILED "
-                              "********************\n" +
-                              output + "********************\nFailed Tests (1):\n" + summary)
-             .failures)
+    std::string log = "******************** TEST 'LLVM-Unit :: IR/./IRTests/3/9' FAILED "
+                      "********************\n" +
+                      output + "********************\nFailed Tests (1):\n" + summary;
+    for (const reports::ReportedFailure &failure : reports::read_report(log).failures)
       found.push_back(reports::stable_name(failure));
     return found;
   };
