@@ -21,11 +21,12 @@ bool blames(const triage::Diagnosis &one) {
 }
 
 /// A test that has never passed here may only lack something that the builder has. A tool's own
-/// message, such as that of an assertion, ties the failure to the builder's all the same.
+/// message, such as that of an assertion, ties an old failure to the builder's all the same.
 bool may_be_our_own_failure(const bisect::Finding &finding) {
   return !finding.culprit.empty() && finding.evidence == bisect::Evidence::none &&
          finding.verdict != Verdict::fixed && finding.failure &&
-         (finding.failure->kind == Kind::mismatch || finding.failure->message.empty());
+         (finding.verdict == Verdict::bad_test || finding.failure->kind == Kind::mismatch ||
+          finding.failure->message.empty());
 }
 
 /// Whether the finding shows that the blamed change has no part in the failure.

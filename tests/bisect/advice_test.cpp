@@ -18,7 +18,8 @@ TEST_CASE("with steady runs nothing untrue is said, and no advice does harm") {
 }
 
 TEST_CASE("nor in rare histories in which one cause hides another") {
-  unsigned seed = GENERATE(33'300, 38'535, 51'418, 62'910, 63'820, 74'829, 83'233);
+  unsigned seed =
+      GENERATE(33'300, 38'535, 51'418, 62'910, 63'820, 74'829, 83'233, 90'411, 1'017'113);
   model::Tally tally = model::simulate(seed, 1, false);
   INFO(tally.describe());
   CHECK(tally.faults.empty());
