@@ -15,8 +15,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-WARM_UP_FILES = 40
-
 
 def cpu_seconds() -> float:
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -32,7 +30,7 @@ def commands_in(build: Path) -> dict[str, str]:
 
 def compile_all(commands: list[str], build: Path, scratch: Path, **variables: str) -> float:
     """Runs them in the build folder, for its generated headers, and writes nothing there."""
-    environment = {**os.environ, "CCACHE_DIR": str(scratch / "ccache"), **variables}
+    environment = {**os.environ, "CCACHE_DIR": tempfile.mkdtemp(dir=scratch), **variables}
     start = cpu_seconds()
     for command in commands:
         redirected = re.sub(r" -(o|MF) \S+\.o", rf" -\1 {scratch}/out.o", command)
@@ -44,7 +42,7 @@ def compile_all(commands: list[str], build: Path, scratch: Path, **variables: st
 def main() -> None:
     build, count = Path(sys.argv[1]).resolve(), int(sys.argv[2]) if len(sys.argv) > 2 else 50
     probe = commands_in(build)
-    chosen = random.Random(1).sample(sorted(probe), count + WARM_UP_FILES)
+    chosen = random.Random(1).sample(sorted(probe), count)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         subprocess.run(["cmake", "-S", build.parent / "src/llvm", "-B", scratch / "release", "-G",
@@ -57,14 +55,17 @@ def main() -> None:
         with_headers = {"PATH": f"{build.parent / 'probe'}:{os.environ['PATH']}",
                         "CULPRIT_PCH_DIR": str(scratch / "pch"), "CCACHE_PREFIX": "culprit-compile",
                         "CCACHE_PREFIX_CPP": "culprit-preprocess"}
-        # A build makes each precompiled header once, so other files pay for that here.
-        warm_up = compile_all([probe[name] for name in chosen[count:]], build, scratch,
-                              **with_headers)
-        cheap = compile_all([probe[name] for name in chosen[:count]], build, scratch,
-                            **with_headers)
+        # A build makes each precompiled header once, when enough files have wanted it. So the sample
+        # is compiled until a round makes none, and it is charged its share of the earlier rounds.
+        rounds: list[float] = []
+        made = -1
+        while made < (made := len(list(scratch.glob("pch/*.pch")))):
+            rounds.append(compile_all([probe[name] for name in chosen], build, scratch,
+                                      **with_headers))
         dear = compile_all([release[name].replace(str(scratch / "release"), str(build))
-                            for name in chosen[:count]], build, scratch)
-    share = max(0.0, warm_up - cheap * WARM_UP_FILES / count) * count / len(probe)
+                            for name in chosen], build, scratch)
+    cheap = rounds[-1]
+    share = (sum(rounds) - cheap * len(rounds)) * count / len(probe)
     print(f"{count} of {len(probe)} files: g++ -O3 {dear:.1f} s of CPU, the probe flags "
           f"{cheap:.1f} s and {share:.1f} s as their share of the precompiled headers: "
           f"1/{dear / (cheap + share):.1f}")
