@@ -20,7 +20,7 @@ std::string_view name_of(Advice advice) {
 }
 
 std::string_view name_of(Evidence evidence) {
-  constexpr std::array names{"", "revert", "parent"};
+  constexpr std::array names{"", "revert", "parent", "apply"};
   return names.at(static_cast<size_t>(evidence));
 }
 
@@ -30,11 +30,15 @@ std::string Probe::describe() const {
   std::string text = is_hash ? short_id(commit) : commit;
   if (!onto.empty())
     text += " merged onto " + short_id(onto);
-  if (reverts.size() > 3)
-    text += " without " + counted(reverts.size(), "commit");
-  else
-    for (const Id &id : reverts)
-      text += (id == reverts.front() ? " without " : ", ") + short_id(id);
+  auto add = [&](std::string_view word, const std::vector<Id> &commits) {
+    Strings names;
+    std::ranges::transform(commits, std::back_inserter(names), short_id);
+    if (!names.empty())
+      text += fmt::format(" {} {}", word,
+                          names.size() > 3 ? counted(names.size(), "commit") : join(names, ", "));
+  };
+  add("without", reverts);
+  add("with", applies);
   if (!test_from.empty())
     text += " with the test of " + short_id(test_from);
   if (!after.empty())

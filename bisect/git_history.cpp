@@ -211,6 +211,13 @@ std::variant<Id, GitHistory::Stuck> GitHistory::make_tree(const Probe &probe) {
     if (const auto *conflict = std::get_if<Conflict>(&tree))
       return Stuck{commit, conflict->path};
   }
+  for (const Id &commit : probe.applies) {
+    std::vector<Change> made = changes(commit);
+    std::erase_if(made, is_beside_the_point);
+    tree = repository_.apply(std::get<Id>(tree), made);
+    if (const auto *conflict = std::get_if<Conflict>(&tree))
+      return Stuck{commit, conflict->path};
+  }
   std::vector<Change> pins;
   if (!probe.test_from.empty())
     for (Id from = own_tree(probe.test_from);
@@ -220,7 +227,7 @@ std::variant<Id, GitHistory::Stuck> GitHistory::make_tree(const Probe &probe) {
 }
 
 std::optional<Id> GitHistory::conflicting(const Probe &probe) {
-  if (probe.reverts.empty())
+  if (probe.reverts.empty() && probe.applies.empty())
     return std::nullopt;
   auto tree = tree_of(probe);
   const auto *stuck = std::get_if<Stuck>(&tree);

@@ -31,7 +31,7 @@ public:
     std::string path;
   };
   std::variant<Id, Stuck> tree_of(const Probe &probe);
-  /// The first of the probe's reverts that does not apply.
+  /// The first of the probe's reverts or `applies` that has a conflict.
   std::optional<Id> conflicting(const Probe &probe);
   /// What the graph of `built_tree` says about these commits.
   Survey survey(const BuildGraph &graph, const std::vector<Id> &commits, const Id &built_tree);

@@ -38,6 +38,8 @@ Journal::Journal(fs::path file) : file_(std::move(file)) {
         targets_ = json::value_to<Strings>(*targets);
         continue;
       }
+      // A journal that was begun before probes could apply commits lacks that key.
+      entry.at("question").at("probe").as_object().emplace("applies", json::array());
       auto question = json::value_to<Question>(entry.at("question"));
       if (const json::value *key = entry.as_object().if_contains("order")) {
         open_orders_[question] = json::value_to<std::string>(*key);

@@ -15,6 +15,10 @@ using enum Observation::State;
 
 /// How many times longer a tool may run if it is not optimized.
 constexpr double unoptimized_slowdown = 5;
+/// A search runs each probe 4 to 30 times.
+constexpr double usual_runs = 12;
+/// A guess at a probe that is not stored, in a range that is.
+constexpr double seconds_beside_the_store = 300;
 
 /// The journal's name covers all that an answer depends on, but the probe.
 Journal open_journal(BuildStore &store, const BuildConfig &config, const Subject &subject,
@@ -26,7 +30,7 @@ Journal open_journal(BuildStore &store, const BuildConfig &config, const Subject
                  [](const BuildOutput &output) { return output.target; }},
       subject);
   return Journal(
-      store.workspace() / "journals" /
+      store.journals() /
       digest(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", bad_tree, store.settings_key(),
                          settings.installed_llvm.string(), join(settings.allowed_tools, " "),
                          join({settings.features.begin(), settings.features.end()}, " "),
@@ -42,7 +46,7 @@ LocalLab::LocalLab(const Repository &repository, BuildStore &store, const BuildC
       history_(repository, timeline_, clues_of(repository, subject_, timeline_),
                store.settings().exclude),
       bad_tree_(history_.own_tree(timeline_.commits[timeline_.bad])),
-      journal_(open_journal(store, config, subject_, bad_tree_, settings_)),
+      base_tree_(bad_tree_), journal_(open_journal(store, config, subject_, bad_tree_, settings_)),
       noticed_(journal_.targets()) {
   if (settings_.limits.time && store.is_unoptimized())
     *settings_.limits.time *= unoptimized_slowdown;
@@ -96,20 +100,36 @@ Strings LocalLab::targets_of(const TestRunner *runner) {
   return targets;
 }
 
-std::optional<fs::path> LocalLab::folder_of_bad() {
-  if (!store_.folder_of(bad_tree_)) {
+const Strings &LocalLab::programs_of_bad() {
+  if (programs_of_bad_)
+    return *programs_of_bad_;
+  std::optional<fs::path> folder = store_.folder_of(bad_tree_);
+  if (!folder) {
     latest_.reset();
-    store_.build_clean(bad_tree_, targets_of(nullptr), short_id(timeline_.commits[timeline_.bad]));
+    // With no targets, this only configures.
+    BuildResult result = store_.build_clean(bad_tree_, {}, short_id(timeline_.commits[timeline_.bad]));
+    if (const auto *tools = std::get_if<Tools>(&result))
+      folder = tools->folder;
   }
-  return store_.folder_of(bad_tree_);
+  return programs_of_bad_.emplace(folder ? programs_among(store_.outputs_of(*folder)) : Strings());
 }
 
-const Strings &LocalLab::programs_of_bad() {
-  if (!programs_of_bad_) {
-    std::optional<fs::path> folder = folder_of_bad();
-    programs_of_bad_ = folder ? programs_among(store_.outputs_of(*folder)) : Strings();
-  }
-  return *programs_of_bad_;
+Id LocalLab::tree_to_build(const Probe &probe, const Id &tree) const {
+  Id own = repository_.commit(probe.commit).tree;
+  return own != tree && store_.builds_alike(own, tree) ? own : tree;
+}
+
+bool LocalLab::is_at_hand(const Probe &probe) {
+  auto made = history_.tree_of(probe);
+  const auto *tree = std::get_if<Id>(&made);
+  Strings targets = targets_of(nullptr);
+  return tree != nullptr && !targets.empty() &&
+         store_.is_at_hand(tree_to_build(probe, *tree), targets);
+}
+
+void LocalLab::start_from(const Id &commit) {
+  if (Id tree = history_.own_tree(commit); std::exchange(base_tree_, tree) != tree)
+    graph_.reset();
 }
 
 BuildResult LocalLab::build(const Probe &probe, const Id &tree, const Strings &targets) {
@@ -120,10 +140,12 @@ BuildResult LocalLab::build(const Probe &probe, const Id &tree, const Strings &t
   if (!probe.after.empty())
     result =
         store_.build_step(repository_.commit(probe.after).tree, tree, targets, probe.describe());
-  else if (probe.clean)
-    result = store_.build_clean(tree, targets, probe.describe());
+  // The base is built in the incremental tree when asked for, to show whether that has gone stale.
+  else if (Id own = tree_to_build(probe, tree);
+           probe.clean || (own != base_tree_ && store_.stored(own, targets)))
+    result = store_.build_clean(own, targets, probe.describe());
   else
-    result = store_.build_on(bad_tree_, tree, targets, probe.describe());
+    result = store_.build_on(base_tree_, tree, targets, probe.describe());
   build_log_ += std::visit([](const auto &outcome) { return outcome.log; }, result);
   if (const auto *tools = std::get_if<Tools>(&result))
     latest_ = {probe, targets, {tools->folder, tools->targets}};
@@ -162,9 +184,11 @@ Observation LocalLab::run_test(const Probe &probe, const Id &tree, unsigned runs
       return {no_test, "lacks the test"};
     progress_.status(
         fmt::format("{}: running the test {}", probe.describe(), counted(runs, "time")));
+    Build built = targets.empty() ? Build() : describe_build(std::get<Tools>(result), tree);
+    double before = cpu_seconds();
     auto outcome =
-        runner->run(targets.empty() ? Build() : describe_build(std::get<Tools>(result), tree),
-                    {runs, tree != bad_tree_ && history_.has_xfails_of_bad(tree, path)});
+        runner->run(built, {runs, tree != bad_tree_ && history_.has_xfails_of_bad(tree, path)});
+    seconds_per_run_ = (cpu_seconds() - before) / runs;
     const auto *missing = std::get_if<Missing>(&outcome);
     if (missing == nullptr)
       return std::get<Observation>(outcome);
@@ -211,7 +235,9 @@ Observation LocalLab::observe_anew(const Probe &probe, unsigned runs) {
 Observation LocalLab::observe(const Probe &probe, unsigned runs) {
   if (std::optional<Observation> known = journal_.take({probe, runs}))
     return *known;
+  double before = cpu_seconds();
   Observation seen = observe_anew(probe, runs);
+  seen.seconds = cpu_seconds() - before;
   // What the test needs is not on record with it, so that observation has to be made again.
   if (seen.state != broken_host && missing_project_ == nullptr)
     journal_.record({probe, runs}, seen);
@@ -269,16 +295,45 @@ std::string LocalLab::test_output(const Probe &probe) {
 
 std::optional<Id> LocalLab::conflicting(const Probe &probe) { return history_.conflicting(probe); }
 
+/// The build graph takes a build to read. Where the store has each commit and its parent, it shows
+/// which commits change the tools.
+std::optional<Survey> LocalLab::survey_of_stored(const std::vector<Id> &commits) {
+  Strings targets = targets_of(nullptr);
+  Survey survey{.units = {{.seconds = seconds_beside_the_store}}};
+  for (const Id &id : commits) {
+    Commit commit = repository_.commit(id);
+    std::shared_ptr<const Snapshot> own = store_.stored(commit.tree, targets);
+    std::shared_ptr<const Snapshot> parent =
+        own && !commit.parent.empty() ? store_.stored(repository_.commit(commit.parent).tree, targets)
+                                      : nullptr;
+    if (!parent)
+      return std::nullopt;
+    survey.changes_tool.push_back(own != parent &&
+                                  own->digest_of_tools() != parent->digest_of_tools());
+    if (survey.changes_tool.back())
+      survey.units.front().touched_by.push_back(survey.changes_tool.size() - 1);
+  }
+  return survey;
+}
+
 Survey LocalLab::survey(const std::vector<Id> &commits) {
+  if (std::optional<Survey> known = graph_ ? std::nullopt : survey_of_stored(commits))
+    return *known;
   if (!graph_) {
+    latest_.reset();
     // A build that failed has not discovered its headers, so its graph would prune too much.
     std::optional<fs::path> folder =
-        std::holds_alternative<BuildOutput>(subject_) ? std::nullopt : folder_of_bad();
+        std::holds_alternative<BuildOutput>(subject_)
+            ? std::nullopt
+            : store_.compiled_folder(base_tree_, targets_of(nullptr), "the build graph");
     Strings targets = folder ? store_.targets_in(*folder, targets_of(nullptr)) : Strings();
     graph_ = targets.empty() ? BuildGraph(history_.layout())
-                             : BuildGraph(history_.layout(), store_.source(), *folder, targets);
+                             : BuildGraph(history_.layout(), store_.source(), *folder, targets,
+                                          store_.work_times(), store_.precompiles());
   }
-  return history_.survey(*graph_, commits, bad_tree_);
+  Survey survey = history_.survey(*graph_, commits, base_tree_);
+  survey.seconds_per_probe += usual_runs * seconds_per_run_;
+  return survey;
 }
 
 } // namespace culprit::bisect

@@ -20,6 +20,8 @@ public:
   std::vector<Probe> remembered() override { return journal_.probes(); }
   Survey survey(const std::vector<Id> &commits) override;
   std::vector<Observation> observe_others(const Probe &probe, const OtherTests &tests) override;
+  bool is_at_hand(const Probe &probe) override;
+  void start_from(const Id &commit) override;
 
   /// What the next `observe` of this probe will give.
   Observation peek(const Probe &probe, unsigned runs);
@@ -47,8 +49,9 @@ private:
   /// Null stands for bad's runner.
   Strings targets_of(const TestRunner *runner);
   fs::path test_file(const std::string &path) const;
-  /// A configured folder of bad's tree, if it configures.
-  std::optional<fs::path> folder_of_bad();
+  /// The tree whose clean build serves the probe: its commit's own, if only tests differ.
+  Id tree_to_build(const Probe &probe, const Id &tree) const;
+  std::optional<Survey> survey_of_stored(const std::vector<Id> &commits);
   const Strings &programs_of_bad();
 
   const Repository &repository_;
@@ -59,6 +62,7 @@ private:
   Timeline timeline_;
   GitHistory history_;
   Id bad_tree_;
+  Id base_tree_; ///< the one that incremental builds start from
   Journal journal_;
   TempDir scratch_;
   Strings noticed_; ///< the targets that runs of the test have turned out to need
@@ -67,6 +71,7 @@ private:
   Strings failed_outputs_;
   std::optional<Strings> programs_of_bad_;
   std::optional<BuildGraph> graph_;
+  double seconds_per_run_ = 0; ///< of CPU, in the latest runs of the test
   /// More runs of the same probe need no new build.
   struct Latest {
     Probe probe;

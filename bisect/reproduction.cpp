@@ -2,6 +2,7 @@
 
 #include "builds/needs.hpp"
 #include "culprit/core/pattern.hpp"
+#include "search/head_start.hpp"
 #include "search/observer.hpp"
 
 #include <fmt/core.h>
@@ -62,19 +63,32 @@ Reproduction::Reproduction(const Repository &repository, BuildStore &store,
   drop_absent_projects(builder_.behaviour, repository, bad_tree_, store.settings().exclude);
 }
 
+void Reproduction::open_lab(const BuildConfig &config) {
+  lab_ = std::make_unique<LocalLab>(repository_, store_, config, settings_, subject_,
+                                    request_.timeline, progress_);
+  if (has(journals_, lab_->journal()))
+    return;
+  journals_.push_back(lab_->journal());
+  if (size_t known = lab_->remembered().size(); known > 0)
+    progress_.note(fmt::format("resuming after {}", counted(known, "probe")));
+}
+
+/// A larger configuration that the store has is cheaper than the smallest.
+BuildConfig Reproduction::cheapest_config() {
+  const Timeline &timeline = request_.timeline;
+  std::vector<Id> trees{repository_.commit(timeline.commits.back()).tree};
+  for (size_t commit = timeline.good; commit <= timeline.bad; ++commit)
+    trees.push_back(repository_.commit(timeline.commits[commit]).tree);
+  return store_.stored_config(smallest_, trees).value_or(smallest_);
+}
+
 Observation Reproduction::try_bad(BuildConfig config) {
   const Timeline &timeline = request_.timeline;
   Probe bad{.commit = timeline.commits[timeline.bad],
             .onto = timeline.premerge ? timeline.commits[timeline.good] : Id(),
             .clean = true};
   for (;;) {
-    lab_ = std::make_unique<LocalLab>(repository_, store_, config, settings_, subject_, timeline,
-                                      progress_);
-    if (!has(journals_, lab_->journal())) {
-      journals_.push_back(lab_->journal());
-      if (size_t known = lab_->remembered().size(); known > 0)
-        progress_.note(fmt::format("resuming after {}", counted(known, "probe")));
-    }
+    open_lab(config);
     Observation seen = lab_->peek(bad, runs_to_confirm);
     if (lab_->missing_project() == nullptr)
       return seen;
@@ -117,7 +131,7 @@ Observation Reproduction::choose_first_config() {
     return try_bad(builder_.as_the_builder(smallest_));
   }
 
-  Observation seen = try_bad(smallest_);
+  Observation seen = try_bad(cheapest_config());
   BuildConfig config = store_.config();
   BuildConfig optimized = config;
   optimized.flags = Flags::builder;
@@ -242,6 +256,15 @@ void Reproduction::explain(Finding &finding) const {
 }
 
 Finding Reproduction::investigate() {
+  // If this misses the failure, bad has to show which configuration has it.
+  open_lab(cheapest_config());
+  if (has_head_start(request_, lab_->history(), *lab_))
+    if (Finding finding = bisect::investigate(request_, lab_->history(), *lab_, progress_);
+        !has_missed_the_failure(finding)) {
+      explain(finding);
+      return finding;
+    }
+
   Observation seen = choose_first_config();
   is_unbuildable_ = seen.state == unbuildable;
   BuildConfig first = store_.config();

@@ -21,6 +21,8 @@ public:
   const std::vector<fs::path> &journals() const { return journals_; }
 
 private:
+  void open_lab(const BuildConfig &config);
+  BuildConfig cheapest_config();
   /// Opens a lab for a configuration, with any further project that the test needs, and tries bad.
   Observation try_bad(BuildConfig config);
   bool shows_failure(const Observation &seen) const;

@@ -2,7 +2,8 @@ add_subdirectory(doctor)
 
 program_library(cli
   bisect_command.cpp console.cpp doctor_command.cpp parse_command.cpp range.cpp reduce_command.cpp
-  serve_command.cpp status_command.cpp suspects_command.cpp triage_command.cpp)
+  serve_command.cpp status_command.cpp store_commands.cpp suspects_command.cpp
+  triage_command.cpp)
 target_link_libraries(culprit_cli
   PUBLIC culprit::config
   PRIVATE culprit::buildbot culprit::doctor culprit::job culprit::net culprit::service

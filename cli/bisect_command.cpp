@@ -30,6 +30,15 @@ std::string within(const fs::path &clone, const std::string &test) {
   return fs::relative(fs::absolute(test).parent_path(), clone) / fs::path(test).filename();
 }
 
+Failure reported_failure(const std::string &file) {
+  reports::Report report = reports::read_report_file(file);
+  if (report.failures.empty())
+    throw NoResult("there is no failure in {}", file);
+  if (report.failures.size() > 1)
+    throw Error("{} has {}; give --report one of them, or use `culprit triage`", file, counted(report.failures.size(), "failure"));
+  return report.failures.front().failure;
+}
+
 triage::Diagnosis bisect_repository(const Arguments &arguments, const Config &config,
                                     Console &console) {
   bisect::Repository repository = open_repository(config);
@@ -40,6 +49,8 @@ triage::Diagnosis bisect_repository(const Arguments &arguments, const Config &co
   else if (!arguments.lit_test.empty())
     subject = triage::test_named(repository, repository.resolve(arguments.bad),
                                  within(config.repo, arguments.lit_test));
+  if (!arguments.report.empty())
+    request.reported = reported_failure(arguments.report);
   triage::FleetAccess fleet;
   if (!arguments.probe_builder.empty())
     fleet = buildbot::access_to(config.fleet_for("", false, arguments.probe_builder));

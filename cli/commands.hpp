@@ -25,6 +25,7 @@ struct Arguments {
   std::string output;
   std::string good;
   std::string bad;
+  std::string commit;
   std::string lit_test;
   std::string build_output;
   std::string probe_builder;
@@ -33,6 +34,7 @@ struct Arguments {
   Strings script_arguments;
   Strings toolchains;
   Strings targets;
+  Strings tools;
   Strings command; ///< what follows `--`
 };
 
@@ -41,6 +43,8 @@ int reduce_command(const Arguments &arguments, const Config &config, Console &co
 int bisect_command(const Arguments &arguments, const Config &config, Console &console);
 int suspects_command(const Arguments &arguments, const Config &config, Console &console);
 int triage_command(const Arguments &given, const Config &config, Console &console);
+int warm_command(const Arguments &arguments, const Config &config, Console &console);
+int build_command(const Arguments &arguments, const Config &config, Console &console);
 
 int serve_command(const Arguments &arguments, const Config &config, Console &console);
 int status_command(const Arguments &arguments, const Config &config, Console &console);

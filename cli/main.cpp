@@ -28,6 +28,8 @@ public:
     add_bisect();
     add_suspects();
     add_triage();
+    add_warm();
+    add_build();
     command("serve", "Watch a CI, comment on pull requests and show the board", serve_command);
     command("status", "Ask the daemon what is red", status_command)
         .add_option("--url", arguments_.url, "Of the daemon (default: the one on this machine)")
@@ -90,7 +92,7 @@ private:
     add_range(command);
     add_timeout(command);
     command.add_flag("--quick", arguments_.quick, "Stop at the early answer");
-    command.add_flag("--explain", arguments_.explain, "Say why each probe is chosen");
+    command.add_flag("--explain", arguments_.explain, "Say why each probe is chosen, and what it costs");
     command
         .add_option("--probe-builder", arguments_.probe_builder,
                     "Probe on this builder of buildbot.url, and build nothing here")
@@ -144,10 +146,12 @@ private:
     bisect
         .add_option("--build-output", arguments_.build_output, "A Ninja output that fails to build")
         ->type_name("PATH");
+    bisect.add_option("--report", arguments_.report, "What the failure has printed at bad")
+        ->type_name("REPORT");
     bisect.add_option("--toolchains", arguments_.toolchains, "Installed releases, oldest first")
         ->type_name("BINDIR,...")
         ->delimiter(',')
-        ->excludes("--repo", "--good", "--bad", "--lit-test", "--build-output", "--probe-builder");
+        ->excludes("--repo", "--good", "--bad", "--lit-test", "--build-output", "--probe-builder", "--report");
   }
 
   void add_suspects() {
@@ -170,6 +174,28 @@ private:
     add_search(triage);
     triage.add_flag("--premerge", arguments_.premerge,
                     "Bad is a pull request's head, to be built in a sandbox, and good its base");
+  }
+
+  void add_tools(CLI::App &command) {
+    command.add_option("--target", arguments_.targets, "The back ends, such as X86 (default: all)")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command.add_option("TOOL", arguments_.tools, "The programs to build (default: llc)");
+  }
+
+  void add_warm() {
+    CLI::App &warm =
+        command("warm", "Store the tools of every commit from good to bad", warm_command);
+    add_range(warm);
+    add_tools(warm);
+  }
+
+  void add_build() {
+    CLI::App &build =
+        command("build", "Give the tools of one commit, and print their folder", build_command);
+    build.add_option("--repo", repo_, "A clone of LLVM")->type_name("DIR");
+    build.add_option("--commit", arguments_.commit, "The commit")->type_name("REV")->required();
+    add_tools(build);
   }
 
   CLI::App app_{"Finds the commit that broke an LLVM test, and the smallest IR that shows it.",

@@ -15,12 +15,16 @@ void require_range(const Arguments &arguments) {
     throw Error("the range is not given; add --good REV and --bad REV");
 }
 
-bisect::Request search_request(const bisect::Repository &repository, const Arguments &arguments,
-                               const Config &config, bool premerge, Progress &progress) {
-  require_range(arguments);
+void require_state_dir(const Config &config) {
   if (config.build.state_dir.empty())
     throw Error(
         "neither HOME nor XDG_STATE_HOME is set, so builds have no place; add --state-dir DIR");
+}
+
+bisect::Request search_request(const bisect::Repository &repository, const Arguments &arguments,
+                               const Config &config, bool premerge, Progress &progress) {
+  require_range(arguments);
+  require_state_dir(config);
   bisect::Id good = repository.resolve(arguments.good);
   bisect::Id bad = repository.resolve(arguments.bad);
   bisect::Request request{.quick = arguments.quick, .explain = arguments.explain};

@@ -7,6 +7,7 @@ find_package(tomlplusplus REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json url)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(git2 REQUIRED IMPORTED_TARGET libgit2>=1.5)
+pkg_check_modules(libzstd REQUIRED IMPORTED_TARGET libzstd)
 # RE2's pkg-config file asks for C++11, which would override the project's standard.
 set_property(TARGET PkgConfig::re2 PROPERTY INTERFACE_COMPILE_OPTIONS "")
 

@@ -25,7 +25,9 @@ culprit_test(core SOURCES core/lit_test.cpp core/process_test.cpp core/signature
 if(NOT CULPRIT_SANITIZE)
   culprit_test(fork SOURCES core/fork_test.cpp)
 endif()
-culprit_test(search SOURCES bisect/planner_test.cpp bisect/simulation_test.cpp LIBRARIES culprit::bisect)
+culprit_test(search SOURCES bisect/planner_test.cpp bisect/simulation_test.cpp bisect/stored_test.cpp
+  LIBRARIES culprit::bisect)
+target_include_directories(search_test PRIVATE ${PROJECT_SOURCE_DIR}/bisect)
 culprit_test(net SOURCES daemon/net_test.cpp LIBRARIES culprit::net)
 culprit_test(publish SOURCES daemon/audience_test.cpp triage/markdown_test.cpp LIBRARIES culprit::publish)
 culprit_test(store SOURCES daemon/store_test.cpp LIBRARIES culprit::store)

@@ -13,7 +13,7 @@ namespace bisect {
 BOOST_DESCRIBE_ENUM(Verdict, regression, fixed, collision, bad_test, own_change, preexisting,
                     stale_build, not_reproduced, flaky, infrastructure, inconclusive)
 BOOST_DESCRIBE_ENUM(Advice, none, revert, fix_forward, fix_test, clean_builder, investigate)
-BOOST_DESCRIBE_ENUM(Evidence, none, revert, parent)
+BOOST_DESCRIBE_ENUM(Evidence, none, revert, parent, apply)
 BOOST_DESCRIBE_STRUCT(Commit, (), (id, tree, parent, subject, message, author, time))
 BOOST_DESCRIBE_STRUCT(ProbeRecord, (), (probe, failures, passes, other, probe_builder))
 BOOST_DESCRIBE_STRUCT(RevertTrial, (),

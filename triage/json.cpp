@@ -25,7 +25,8 @@ json::object keys_of(const bisect::Finding &finding) {
   auto probe = [](const bisect::ProbeRecord &record) {
     return json::object{{"commit", record.probe.commit},
                         {"reverts", json::value_from(record.probe.reverts)},
-                        {"test_from", text_or_null(record.probe.test_from)},
+                        {"applies", json::value_from(record.probe.applies)},
+{"test_from", text_or_null(record.probe.test_from)},
                         {"clean", record.probe.clean},
                         {"failures", record.failures},
                         {"passes", record.passes},
@@ -124,6 +125,22 @@ std::string to_json(const std::vector<bisect::Suspicion> &ranking) {
   json::object object;
   object["suspects"] = list(ranking, suspect);
   return text_of(object);
+}
+
+std::string to_json(const bisect::Stored &stored, size_t commits) {
+  auto failure = [](const std::pair<bisect::Id, std::string> &failed) {
+    return json::object{{"commit", failed.first}, {"error", failed.second}};
+  };
+  return text_of({{"commits", commits},
+                  {"stored", commits - stored.unbuildable.size() - stored.thinned_out.size()},
+                  {"builds", stored.builds},
+                  {"unbuildable", list(stored.unbuildable, failure)},
+                  {"thinned_out", json::value_from(stored.thinned_out)},
+                  {"store_bytes", stored.bytes}});
+}
+
+std::string to_json(const bisect::Id &commit, const fs::path &bin) {
+  return text_of({{"commit", commit}, {"bin", bin.string()}});
 }
 
 std::string to_json(const std::vector<Diagnosis> &diagnoses, std::string_view comment) {

@@ -13,6 +13,8 @@ std::string to_json(const reports::Report &report);
 std::string to_json(const reducer::Result &result);
 std::string to_json(const bisect::Finding &finding);
 std::string to_json(const std::vector<bisect::Suspicion> &ranking);
+std::string to_json(const bisect::Stored &stored, size_t commits);
+std::string to_json(const bisect::Id &commit, const fs::path &bin);
 std::string to_json(const std::vector<Diagnosis> &diagnoses, std::string_view comment);
 
 /// The keys that `triage` has for one case, for the API to build on.

@@ -61,6 +61,19 @@ bool BuildConfig::has_runtimes() const {
       projects, [](const std::string &name) { return project_named(name)->is_runtime(); });
 }
 
+bool BuildConfig::covers(const BuildConfig &smaller) const {
+  auto has_all = [](const Strings &all, const Strings &some) {
+    return std::ranges::all_of(some, [&](const std::string &name) { return has(all, name); });
+  };
+  // Where an input names no back end, a tool that lacks the right one says so.
+  return flags == smaller.flags && compiler == smaller.compiler && options == smaller.options &&
+         has_all(projects, smaller.projects) &&
+         (back_ends.empty() || has_all(back_ends, smaller.back_ends)) &&
+         has_all(experimental_back_ends, smaller.experimental_back_ends) &&
+         (tests || !smaller.tests) &&
+         (static_analyzer || !smaller.static_analyzer || !has(smaller.projects, "clang"));
+}
+
 bool has_own_optimization(const Strings &cmake_args) {
   static const Pattern level(R"((?:^| )-O[0-3sgz]?(?: |$))");
   const char *flags = std::getenv("CXXFLAGS");

@@ -30,6 +30,8 @@ struct BuildConfig {
   /// Enables a project, and those that it depends on.
   void enable(const Project &project);
   bool has_runtimes() const;
+  /// Whether this has all that `smaller` has, and is built in the same way.
+  bool covers(const BuildConfig &smaller) const;
 };
 
 /// Whether the user has said how to optimize, so that Culprit's choice of flags is void.

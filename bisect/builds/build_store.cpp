@@ -1,4 +1,5 @@
-// Running CMake and Ninja. pool.cpp chooses the folder.
+// The workspace, and running Ninja in it. pool.cpp chooses the folder, configure.cpp configures it,
+// and stored_tools.cpp moves builds into the store and out of it.
 #include "builds/build_store.hpp"
 
 #include "builds/stand_ins.hpp"
@@ -10,22 +11,43 @@
 #include <sys/file.h>
 
 #include <cstdlib>
+#include <thread>
+#include <unordered_set>
 
 namespace culprit::bisect {
 namespace {
 
-Fd lock_workspace(const fs::path &workspace, Progress &progress) {
-  Fd lock = open_file(workspace / "lock", O_RDWR | O_CREAT);
-  for (bool told = false; flock(lock.get(), LOCK_EX | LOCK_NB) != 0; told = true) {
-    if (errno != EWOULDBLOCK)
-      throw Error("cannot lock {}: {}; choose another --state-dir", workspace.string(),
-                  last_error());
+/// The names of all slots have one length, so that a snapshot can be unpacked in any.
+fs::path workspace_of(const Repository &repository, const fs::path &state_dir, unsigned slot) {
+  fs::path workspace =
+      state_dir / "trees" /
+      short_id(digest(repository.git_folder().string() + (slot == 0 ? "" : std::to_string(slot))));
+  std::error_code error;
+  fs::create_directories(workspace, error);
+  if (error)
+    throw Error("cannot create {}: {}; choose another --state-dir", workspace.string(),
+                error.message());
+  return fs::canonical(workspace);
+}
+
+std::pair<fs::path, Fd> claim_workspace(const Repository &repository, const BuildSettings &settings,
+                                        Progress &progress) {
+  for (bool told = false;; told = true) {
+    fs::path workspace;
+    for (unsigned slot = 0; slot < std::max(settings.slots, 1U); ++slot) {
+      workspace = workspace_of(repository, settings.state_dir, slot);
+      Fd lock = open_file(workspace / "lock", O_RDWR | O_CREAT);
+      if (flock(lock.get(), LOCK_EX | LOCK_NB) == 0)
+        return {workspace, std::move(lock)};
+      if (errno != EWOULDBLOCK)
+        throw Error("cannot lock {}: {}; choose another --state-dir", workspace.string(),
+                    last_error());
+    }
     if (!told)
       progress.note(
           fmt::format("waiting for another Culprit that works in {}", workspace.string()));
     wait_readable({}, Seconds(0.2));
   }
-  return lock;
 }
 
 /// What CMake takes from outside its arguments.
@@ -75,21 +97,15 @@ fs::path ccache_folder(const BuildSettings &settings) {
 }
 
 BuildStore::BuildStore(const Repository &repository, BuildSettings settings, Progress &progress)
-    : repository_(repository), settings_(std::move(settings)), progress_(progress) {
+    : repository_(repository), settings_(std::move(settings)), progress_(progress), snapshots_(fs::absolute(settings_.state_dir) / "store") {
   for (const char *tool : {"cmake", "ninja"})
     if (!find_program(tool))
       throw Error("the tool '{}' is missing from the PATH; install it (Debian: {})", tool,
                   std::string_view(tool) == "ninja" ? "ninja-build" : tool);
   if (!find_program("ccache"))
     progress.note("ccache is missing from the PATH, so every clean build compiles everything");
-  workspace_ = settings_.state_dir / "trees" / short_id(digest(repository.git_folder().string()));
-  std::error_code error;
-  fs::create_directories(workspace_, error);
-  if (error)
-    throw Error("cannot create {}: {}; choose another --state-dir", workspace_.string(),
-                error.message());
-  workspace_ = fs::canonical(workspace_);
-  lock_ = lock_workspace(workspace_, progress);
+  journals_ = workspace_of(repository, settings_.state_dir, 0) / "journals";
+  std::tie(workspace_, lock_) = claim_workspace(repository, settings_, progress);
   install_probe_files(scripts());
 }
 
@@ -97,9 +113,11 @@ void BuildStore::use(const BuildConfig &config) {
   config_ = config;
   compiler_ = choose_compiler(config.compiler, settings_.cmake_args);
   cmake_args_ = cmake_arguments(config, compiler_, settings_.cmake_args, scripts());
-  std::string key = short_id(digest(
-      fmt::format("{}\n\n{}\n\n{}{}{}", join(cmake_args_, "\n"), join(settings_.exclude, "\n"),
-                  compiler_.identity, flags_from_environment(), probe_files().at("probe.cmake"))));
+  // All workspaces of one state folder have the same key, and so share their snapshots.
+  std::string arguments = replace_all(join(cmake_args_, "\n"), workspace_.filename().native(), "");
+  std::string key = short_id(digest(fmt::format(
+      "{}\n{}\n\n{}\n\n{}{}{}", workspace_.parent_path().string(), arguments, join(settings_.exclude, "\n"),
+      compiler_.identity, flags_from_environment(), probe_files().at("probe.cmake"))));
   if (std::exchange(key_, key) != key)
     working_.clear();
 }
@@ -132,6 +150,9 @@ Command BuildStore::command(Strings argv) const {
   // Paths relative to the workspace let all of its build folders share compiled objects.
   Environment environment{{"CCACHE_BASEDIR", workspace_},
                           {"CCACHE_NOHASHDIR", "1"},
+ // Nothing writes a header while it is read, however new it is.
+ {"CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime"},
+ {"PYTHONDONTWRITEBYTECODE", "1"},
                           {"NINJA_STATUS", "[%f/%t] "},
                           {"GIT_CEILING_DIRECTORIES", workspace_}};
   environment["CCACHE_DIR"] = ccache_folder(settings_);
@@ -141,7 +162,7 @@ Command BuildStore::command(Strings argv) const {
   // not hide a missing include from a build that looks for one.
   if (config_.flags == BuildConfig::Flags::builder)
     environment["CCACHE_NAMESPACE"] = "builder-flags";
-  if (config_.flags == BuildConfig::Flags::probe && compiler_.is_clang()) {
+  if (precompiles()) {
     const char *path = std::getenv("PATH");
     // ccache splits a prefix at spaces, so it finds the scripts on the PATH.
     environment["PATH"] = fmt::format("{}:{}", scripts().string(), path != nullptr ? path : "");
@@ -189,10 +210,22 @@ Strings BuildStore::targets_in(const fs::path &folder, Strings targets) {
   return targets;
 }
 
+/// ccache may know a header by its inode, and then nothing opens it.
+Strings BuildStore::discovered_inputs(const fs::path &folder) const {
+  std::string listed = run_process(command({"ninja", "-C", folder, "-t", "deps"}), {}).out;
+  std::unordered_set<std::string_view> distinct;
+  for (std::string_view line : lines_of(listed))
+    if (line.starts_with(' '))
+      distinct.insert(trim(line));
+  Strings paths;
+  for (std::string_view name : distinct)
+    if (std::string path = (folder / name).lexically_normal(); is_under(path, source().native()))
+      paths.push_back(path.substr(source().native().size() + 1));
+  return paths;
+}
+
 BuildResult BuildStore::run_build(const fs::path &folder, const Id &tree, const Strings &targets,
-                                  const std::string &label) {
-  progress_.status(label + ": checking out");
-  check_out(tree);
+                                  const std::string &label, FileReads *reads) {
   remove_stand_ins(folder);
   fs::remove_all(precompiled_headers());
   fs::create_directories(precompiled_headers());
@@ -204,7 +237,9 @@ BuildResult BuildStore::run_build(const fs::path &folder, const Id &tree, const 
     return failed;
   };
   auto run = [&](const Strings &argv, const RunHooks &hooks = {}) {
-    ProcessResult result = run_process(command(argv), {}, hooks);
+    Command step = command(argv);
+    step.environment["CULPRIT_BUILD_DIR"] = folder;
+    ProcessResult result = run_process(step, {}, hooks);
     log += fmt::format("$ {}\n{}", shell_line(argv), result.out);
     if (result.ending.how != Ending::How::exited)
       log += fmt::format("{} {}\n", argv.front(), result.ending.describe());
@@ -212,20 +247,8 @@ BuildResult BuildStore::run_build(const fs::path &folder, const Id &tree, const 
     return result.ending.succeeded();
   };
 
-  bool is_new = !fs::exists(folder / "build.ninja") || !fs::exists(folder / "CMakeCache.txt");
-  Strings configure{"cmake",
-                    "-S",
-                    source() / Layout::of(repository_, tree).project,
-                    "-B",
-                    folder,
-                    "-G",
-                    "Ninja",
-                    "--no-warn-unused-cli"};
-  configure.insert(configure.end(), cmake_args_.begin(), cmake_args_.end());
-  if (is_new)
-    progress_.status(label + ": configuring");
-  // Ninja brings its own file up to date first, so that it knows this tree's targets.
-  if (!run(is_new ? configure : Strings{"ninja", "-C", folder, "build.ninja"})) {
+  progress_.status(label + ": configuring");
+  if (!configure(folder, tree, reads, run)) {
     ++builds_;
     return failure();
   }
@@ -236,6 +259,9 @@ BuildResult BuildStore::run_build(const fs::path &folder, const Id &tree, const 
   Strings ninja{"ninja", "-C", folder};
   if (settings_.jobs != 0)
     ninja.push_back(fmt::format("-j{}", settings_.jobs));
+  // A lone case still gets all cores.
+  if (settings_.slots > 1)
+    ninja.push_back(fmt::format("-l{}", std::thread::hardware_concurrency()));
   ninja.emplace_back("--");
   ninja.insert(ninja.end(), built.targets.begin(), built.targets.end());
   auto show = [&](std::string_view output) {
@@ -243,7 +269,16 @@ BuildResult BuildStore::run_build(const fs::path &folder, const Id &tree, const 
     if (std::string done, all; matches(output, counter, &done, &all))
       progress_.status(fmt::format("{}: building, {} of {} files", label, done, all));
   };
+  auto ninja_log = [&] {
+    return fs::exists(folder / ".ninja_log") ? read_file(folder / ".ninja_log") : "";
+  };
+  std::string logged_before = ninja_log();
+  double cpu_before = cpu_seconds();
   bool succeeded = run(ninja, {.on_output = show});
+  // Ninja may have compacted its log, and then the new lines are not known.
+  if (std::string logged = ninja_log(); succeeded && logged.starts_with(logged_before))
+    add_work_times(work_times_file(), logged.substr(logged_before.size()),
+                   cpu_seconds() - cpu_before);
   if (!succeeded || !log.ends_with("ninja: no work to do.\n"))
     ++builds_;
   fs::remove_all(precompiled_headers());

@@ -6,22 +6,29 @@
 namespace culprit::bisect {
 namespace {
 
-/// Ninja's log times a ccache hit like a compilation, so a floor comes from the number of headers.
-constexpr double min_seconds_per_header = 0.005;
+/// An object that has only ever been a ccache hit here is priced by the number of its headers.
+constexpr double seconds_per_hit = 0.015;
+constexpr double fastest_compilation = 0.15;
+constexpr double seconds_per_header = 0.003;
+/// What a file of LLVM's spends in the headers that would be precompiled.
+constexpr double seconds_in_common_headers = 2;
+/// Checking out, and Ninja's own start.
+constexpr double seconds_per_build = 2;
 
 std::string folder_of(const std::string &path) { return fs::path(path).parent_path(); }
 
 } // namespace
 
-/// Joins three things that Ninja knows: declared inputs, discovered ones, and times.
+/// Joins the inputs that Ninja knows, declared and discovered, with the times of the outputs.
 class GraphReader {
 public:
   GraphReader(BuildGraph &graph, const fs::path &source, const fs::path &folder)
       : graph_(graph), source_(fs::absolute(source).lexically_normal().string() + "/"),
         folder_(fs::absolute(folder).lexically_normal()) {}
 
-  void read(const Strings &targets) {
-    read_log();
+  void read(const Strings &targets, const WorkTimes &times) {
+    for (const auto &[output, seconds] : times)
+      seconds_[normal(output)] = seconds;
     Strings query{"inputs", "build.ninja"};
     query.insert(query.end(), targets.begin(), targets.end());
     std::string declared = ninja(query);
@@ -30,7 +37,7 @@ public:
     for (std::string_view line : lines_of(declared))
       if (std::string path = normal(line); path.starts_with(source_))
         graph_.readers_[path.substr(source_.size())];
-      else if (seconds_.contains(path))
+      else if (is_under(path, folder_.native()))
         needed_.insert(path);
     for (const std::string &target : targets)
       needed_.insert({normal(target), normal("bin/" + target)});
@@ -40,6 +47,7 @@ public:
       if (!ids_.contains(output) && is_link(output, targets))
         graph_.link_seconds_ += seconds_[output];
     spread_through_generated_files();
+    spread_through_generators();
   }
 
 private:
@@ -66,23 +74,13 @@ private:
     });
   }
 
-  void read_log() {
-    static const Pattern entry(R"(^(\d+)\t(\d+)\t\d+\t([^\t]+)\t)");
-    std::string log = fs::exists(folder_ / ".ninja_log") ? read_file(folder_ / ".ninja_log") : "";
-    for (std::string_view line : lines_of(log)) {
-      double start = 0;
-      double end = 0;
-      if (std::string output; matches(line, entry, &start, &end, &output)) {
-        double &seconds = seconds_[normal(output)];
-        seconds = std::max(seconds, (end - start) / 1000);
-      }
-    }
-  }
-
   size_t id_of(const std::string &output) {
     auto [known, is_new] = ids_.try_emplace(output, graph_.outputs_.size());
-    if (is_new)
-      graph_.outputs_.push_back({seconds_[output], output.ends_with(".o")});
+    // Older trees have TableGen write a temporary file, and copy that if it differs.
+    if (auto first_step = seconds_.find(output + ".tmp"); is_new)
+      graph_.outputs_.push_back(
+          {(seconds_.contains(output) ? seconds_.at(output) : 0) + (first_step != seconds_.end() ? first_step->second : 0),
+           output.ends_with(".o"), output.ends_with(".o") || output.ends_with(".inc")});
     return known->second;
   }
 
@@ -91,7 +89,7 @@ private:
       std::string path = input.substr(source_.size());
       graph_.readers_[path].push_back(output);
       graph_.source_folders_.insert(folder_of(path));
-    } else if (seconds_.contains(input)) {
+    } else if (seconds_.contains(input) || needed_.contains(input)) {
       generated_[input].push_back(output);
     }
   }
@@ -108,19 +106,32 @@ private:
           add_edge(normal(trim(line)), *output);
       } else if (matches(line, heading, &name, &headers) && needed_.contains(normal(name))) {
         output = id_of(normal(name));
-        if (BuildGraph::Output &unit = graph_.outputs_[*output]; unit.compiled)
-          unit.seconds = std::max(unit.seconds, headers * min_seconds_per_header);
+        if (BuildGraph::Output &unit = graph_.outputs_[*output]; unit.compiled && unit.seconds < fastest_compilation)
+          unit.seconds = headers * seconds_per_header;
       } else {
         output.reset();
       }
     }
   }
 
-  /// The declared inputs of the generated files that sources include, such as TableGen's.
+  /// Ninja does not keep what a rule with a `depfile` and no `deps` has read, as TableGen's are in
+  /// older trees. The file itself stays.
+  void read_depfile(const std::string &output) {
+    if (!fs::exists(output + ".d"))
+      return;
+    std::string rule = replace_all(read_file(output + ".d"), "\\\n", " ");
+    for (const std::string &input : words_of(trim(rule.substr(rule.find(':') + 1))))
+      if (normal(input).starts_with(source_))
+        add_edge(normal(input), id_of(output));
+  }
+
+  /// The inputs of the generated files that sources include, such as TableGen's.
   void read_generators() {
     Strings query{"query"};
-    for (const auto &[path, readers] : generated_)
+    for (const auto &[path, readers] : generated_) {
       query.push_back(fs::path(path).lexically_relative(folder_));
+      read_depfile(path);
+    }
     std::string text = query.size() > 1 ? ninja(query) : "";
     size_t output = 0;
     bool in_inputs = false;
@@ -131,8 +142,28 @@ private:
       else if (!line.starts_with("    "))
         in_inputs = item.starts_with("input:");
       else if (in_inputs && !item.starts_with("||"))
-        if (consume(item, "| "); normal(item).starts_with(source_))
-          add_edge(normal(item), output);
+        add_input_of_generated(item, output);
+    }
+  }
+
+  void add_input_of_generated(std::string_view input, size_t output) {
+    consume(input, "| ");
+    if (input.starts_with("bin/"))
+      made_by_[std::string(input)].push_back(output);
+    else if (normal(input).starts_with(source_))
+      add_edge(normal(input), output);
+  }
+
+  /// A change to a generator runs it again. What it writes seldom changes, so it ends there.
+  void spread_through_generators() {
+    for (const auto &[program, made] : made_by_) {
+      std::set<size_t> objects;
+      for (std::string text = ninja({"inputs", program}); std::string_view line : lines_of(text))
+        if (auto known = ids_.find(normal(line)); known != ids_.end() && line.ends_with(".o"))
+          objects.insert(known->second);
+      for (auto &[path, outputs] : graph_.readers_)
+        if (std::ranges::any_of(outputs, [&](size_t output) { return objects.contains(output); }))
+          outputs.insert(outputs.end(), made.begin(), made.end());
     }
   }
 
@@ -154,6 +185,7 @@ private:
   std::unordered_map<std::string, size_t> ids_;
   std::set<std::string> needed_;
   std::map<std::string, std::vector<size_t>> generated_;
+  std::map<std::string, std::vector<size_t>> made_by_; ///< the generated files, by their program
 };
 
 bool is_inert(std::string_view path, const Layout &layout) {
@@ -169,9 +201,9 @@ bool is_inert(std::string_view path, const Layout &layout) {
 }
 
 BuildGraph::BuildGraph(Layout layout, const fs::path &source, const fs::path &folder,
-                       const Strings &targets)
-    : layout_(std::move(layout)), has_runtimes_(has(targets, "runtimes")) {
-  GraphReader(*this, source, folder).read(targets);
+                       const Strings &targets, const WorkTimes &times, bool precompiles)
+    : layout_(std::move(layout)), has_runtimes_(has(targets, "runtimes")), precompiles_(precompiles && fs::exists(source / layout_.project / "include/llvm/ADT")) {
+  GraphReader(*this, source, folder).read(targets, times);
 }
 
 bool BuildGraph::reads(const std::string &path) const {
@@ -188,7 +220,7 @@ bool BuildGraph::reads(const std::string &path) const {
 
 Survey BuildGraph::survey(const std::vector<std::vector<Change>> &commits,
                           const std::function<bool(const std::string &)> &exists) const {
-  Survey result{.seconds_per_probe = 1 + link_seconds_};
+  Survey result{.seconds_per_probe = seconds_per_build + link_seconds_, .seconds_per_hit = seconds_per_hit, .seconds_per_early_file = precompiles_ ? seconds_in_common_headers : 0};
   std::vector<std::vector<size_t>> touched_by(outputs_.size());
   for (size_t commit = 0; commit < commits.size(); ++commit) {
     bool changes_tool = false;
@@ -203,21 +235,16 @@ Survey BuildGraph::survey(const std::vector<std::vector<Change>> &commits,
     }
     result.changes_tool.push_back(changes_tool);
   }
-  std::map<std::pair<bool, std::vector<size_t>>, double> units;
+  std::map<std::pair<bool, std::vector<size_t>>, WorkUnit> units;
   for (size_t output = 0; output < outputs_.size(); ++output)
-    if (!touched_by[output].empty())
-      units[{outputs_[output].compiled, touched_by[output]}] += outputs_[output].seconds;
-  for (const auto &[key, seconds] : units)
-    result.units.push_back({seconds, key.first, key.second});
+    if (const auto &[seconds, compiled, cacheable] = outputs_[output]; !touched_by[output].empty()) {
+      WorkUnit &unit = units[{cacheable, touched_by[output]}];
+      unit.seconds += seconds;
+      unit.files += compiled ? 1 : 0;
+    }
+  for (const auto &[key, unit] : units)
+    result.units.push_back({unit.seconds, key.first, key.second, unit.files});
   return result;
-}
-
-double BuildGraph::uncached_seconds() const {
-  double seconds = link_seconds_;
-  for (const Output &output : outputs_)
-    if (!output.compiled)
-      seconds += output.seconds;
-  return seconds;
 }
 
 } // namespace culprit::bisect

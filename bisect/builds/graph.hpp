@@ -1,6 +1,7 @@
 // Which source files a build reads, and what rebuilding after a change to each would cost.
 #pragma once
 
+#include "builds/work_times.hpp"
 #include "culprit/bisect/lab.hpp"
 #include "culprit/bisect/subject.hpp"
 
@@ -18,19 +19,19 @@ public:
   /// A graph that knows nothing, and so takes every file that is not inert for an input.
   explicit BuildGraph(Layout layout) : layout_(std::move(layout)) {}
   /// Reads what Ninja knows after `targets` have been built in `folder` from `source`.
-  BuildGraph(Layout layout, const fs::path &source, const fs::path &folder, const Strings &targets);
+  BuildGraph(Layout layout, const fs::path &source, const fs::path &folder, const Strings &targets,
+ const WorkTimes &times, bool precompiles);
 
   /// `exists` says whether a path is in the tree that was built. One that is not may have been an
   /// input when it was changed.
   Survey survey(const std::vector<std::vector<Change>> &commits,
                 const std::function<bool(const std::string &)> &exists) const;
-  /// What a clean build costs over a warm ccache: all that is not compiling.
-  double uncached_seconds() const;
-
+  
 private:
   struct Output {
     double seconds = 0;
     bool compiled = false;
+    bool cacheable = false; ///< by ccache
   };
   friend class GraphReader;
 
@@ -38,6 +39,7 @@ private:
 
   Layout layout_;
   bool has_runtimes_ = false;
+  bool precompiles_ = false; ///< LLVM's common headers
   std::vector<Output> outputs_;
   /// For each input, the outputs that a change to it makes stale.
   std::unordered_map<std::string, std::vector<size_t>> readers_;

@@ -1,6 +1,7 @@
 #include "builds/needs.hpp"
 
 #include "culprit/core/back_end.hpp"
+#include "culprit/core/error.hpp"
 #include "culprit/core/pattern.hpp"
 #include "unit_test_source.hpp"
 
@@ -69,6 +70,24 @@ public:
     return config_;
   }
 
+  BuildConfig for_tools(const Strings &tools, const Strings &back_ends, bool own_lit) {
+    for (const std::string &name : tools)
+      if (const Project *owner = owner_of(name))
+        enable(*owner);
+    config_.tests = own_lit;
+    config_.static_analyzer =
+        !has(config_.projects, "clang") || has(config_.projects, "clang-tools-extra");
+    if (known_.empty())
+      config_.back_ends = back_ends;
+    for (const std::string &name : known_.empty() ? Strings() : back_ends)
+      if (!add_back_end(name))
+        throw Error("the tree has no back end '{}'; give --target one of {}", name,
+                    join(known_, ", "));
+    if (!back_ends.empty() && own_lit)
+      add_back_end(host_back_end());
+    return config_;
+  }
+
 private:
   void enable(const Project &project) {
     config_.enable(project);
@@ -96,13 +115,13 @@ private:
   }
 
   /// Takes a back end's name, or an architecture or a feature that stands for it. Other words are
-  /// passed over.
-  void add_back_end(const std::string &word) {
+  /// passed over, and give false.
+  bool add_back_end(const std::string &word) {
     auto found = std::ranges::find(known_, lower(word), lower);
     if (found == known_.end())
       found = std::ranges::find(known_, back_end_of(lower(word)));
     if (found == known_.end())
-      return;
+      return false;
     static const Pattern regular(R"(set\(LLVM_ALL_TARGETS([^)]*)\))");
     static const Pattern name(R"((\w+))");
     std::string lists =
@@ -112,6 +131,7 @@ private:
     Strings &list = is_regular ? config_.back_ends : config_.experimental_back_ends;
     add_new(list, {*found});
     std::ranges::sort(list);
+    return true;
   }
 
   void add_back_ends_of(const std::string &path, const std::string &text, bool uses_triples) {
@@ -197,6 +217,17 @@ Strings programs_named_in(std::string_view test_text) {
   if (contains(test_text, "host-supports-jit"))
     add_new(programs, {"clang-repl", "mlir-cpu-runner", "mlir-runner"});
   return programs;
+}
+
+StoredNeeds needs_to_store(const Repository &repository, const Id &tree, const Strings &tools,
+                           const Strings &back_ends, const BuildSettings &settings) {
+  bool own_lit = runs_own_lit(repository, tree, settings);
+  StoredNeeds needs{Needs(repository, tree).for_tools(tools, back_ends, own_lit)};
+  std::ranges::transform(tools, std::back_inserter(needs.targets), target_of);
+  add_new(needs.targets, {"FileCheck", "count", "not"});
+  if (own_lit)
+    add_new(needs.targets, words_of(suite_named("LLVM")->targets));
+  return needs;
 }
 
 BuildConfig smallest_config(const Repository &repository, const Id &tree, const Subject &subject,

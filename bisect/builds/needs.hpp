@@ -20,4 +20,13 @@ Strings programs_named_in(std::string_view test_text);
 BuildConfig smallest_config(const Repository &repository, const Id &tree, const Subject &subject,
                             const BuildSettings &settings);
 
+/// What `warm` and `build` store of a commit: the tools, and what lit needs to run tests on them.
+struct StoredNeeds {
+  BuildConfig config;
+  Strings targets;
+};
+/// With no back ends, all are built. Throws an Error for one that the tree lacks.
+StoredNeeds needs_to_store(const Repository &repository, const Id &tree, const Strings &tools,
+                           const Strings &back_ends, const BuildSettings &settings);
+
 } // namespace culprit::bisect

@@ -1,16 +1,24 @@
 // The pool of build folders: which one a build goes to, and which ones are kept.
 #include "builds/build_store.hpp"
 
+#include "builds/file_reads.hpp"
 #include "builds/graph.hpp"
 #include "builds/stand_ins.hpp"
 #include "culprit/core/pattern.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <array>
 
 namespace culprit::bisect {
 namespace {
 
+using enum BuildFolder::State;
+
 constexpr std::string_view stamp_name = "culprit-stamp";
+constexpr std::string_view inputs_name = "culprit-inputs";
+constexpr std::array<std::string_view, 3> state_names{"pristine", "used", "unpacked"};
 /// Bad, the culprit, its parent, the tip and the reverts are needed together, whatever their size.
 constexpr size_t folders_always_kept = 8;
 
@@ -53,11 +61,6 @@ bool changes_cmake_defaults(const Repository &repository, const Id &from, const 
   });
 }
 
-void discard(const fs::path &folder) {
-  fs::remove(folder / stamp_name); // first, so that a half-removed folder is never used
-  fs::remove_all(folder);
-}
-
 std::vector<fs::path> newest_first(const fs::path &pool) {
   std::vector<std::pair<fs::file_time_type, fs::path>> dated;
   std::error_code ignored; // a folder without a stamp counts as the oldest
@@ -79,16 +82,44 @@ std::optional<BuildFolder> BuildFolder::load(const fs::path &path) {
     return std::nullopt;
   std::string text = read_file(path / stamp_name);
   std::vector<std::string_view> lines = lines_of(text);
-  if (lines.size() < 3)
+  if (lines.size() < 3 || !has(state_names, lines[1]))
     return std::nullopt;
-  return BuildFolder{path, Id(lines[0]), lines[1] == "pristine",
+  auto state = static_cast<State>(std::ranges::find(state_names, lines[1]) - state_names.begin());
+  return BuildFolder{path, Id(lines[0]), state,
                      Strings(lines.begin() + 3, lines.end()), std::string(lines[2])};
 }
 
 void BuildFolder::save() const {
   replace_file(path / stamp_name,
-               fmt::format("{}\n{}\n{}\n{}", origin, pristine ? "pristine" : "used", digest,
+               fmt::format("{}\n{}\n{}\n{}", origin, state_names.at(static_cast<size_t>(state)), digest,
                            join(built, "\n")));
+}
+
+/// The file's first line is the digest of the others, as a list that is cut short would mislead.
+Strings BuildFolder::inputs() const {
+  std::string text = fs::exists(path / inputs_name) ? read_file(path / inputs_name) : "";
+  std::string_view rest = std::string_view(text).substr(text.find('\n') + 1);
+  if (state != pristine || !text.starts_with(bisect::digest(rest)))
+    return {};
+  std::vector<std::string_view> lines = lines_of(rest);
+  return {lines.begin(), lines.end()};
+}
+
+void BuildFolder::set_inputs(const Strings &paths) const {
+  std::string lines = join(paths, "\n");
+  replace_file(path / inputs_name, bisect::digest(lines) + "\n" + lines);
+}
+
+void BuildFolder::add_built(const Strings &wanted, const Strings &had) {
+  // A target that the tree lacks is listed too, with a mark, so that it is not asked for again.
+  for (const std::string &target : wanted)
+    add_new(built, {(has(had, target) ? "" : "!") + target});
+  digest = digest_of_tools(path, built);
+}
+
+void BuildFolder::discard() const {
+  fs::remove(path / stamp_name); // first, so that a half-removed folder is never used
+  fs::remove_all(path);
 }
 
 std::vector<BuildFolder> BuildStore::pool() const {
@@ -101,12 +132,18 @@ std::vector<BuildFolder> BuildStore::pool() const {
 }
 
 void BuildStore::trim_pool() {
+  std::vector<fs::path> folders = newest_first(workspace_);
+  if (folders.size() <= folders_always_kept)
+    return;
+  // The slots share what the store leaves.
+  std::uint64_t room = (settings_.keep_bytes - std::min(settings_.keep_bytes, snapshots_.bytes())) /
+                       std::max(settings_.slots, 1U);
   std::uint64_t bytes = 0;
   size_t count = 0;
-  for (const fs::path &folder : newest_first(workspace_)) {
+  for (const fs::path &folder : folders) {
     bytes += size_of(folder);
-    if (++count > folders_always_kept && bytes > settings_.keep_bytes && folder != working_)
-      discard(folder);
+    if (++count > folders_always_kept && bytes > room && folder != working_)
+      BuildFolder{folder}.discard();
   }
 }
 
@@ -121,91 +158,146 @@ bool BuildStore::is_intact(const BuildFolder &folder) {
     return true;
   }
   progress_.note("a kept build is damaged, so it is made again");
-  discard(folder.path);
+  folder.discard();
   return false;
 }
 
 BuildFolder BuildStore::new_folder(const Id &tree) {
   trim_pool();
+  // All names have one length, so that a snapshot can be unpacked into any folder.
   for (unsigned number = 0;; ++number)
-    if (fs::path path = workspace_ / fmt::format("build-{}-{}", key_, number);
+    if (fs::path path = workspace_ / fmt::format("build-{}-{:06}", key_, number);
         fs::create_directory(path))
       return {path, tree};
 }
 
 /// The build graph cannot be trusted here: a dependency that it lacks is what makes builds stale.
-bool BuildStore::builds_alike(const Id &a, const Id &b) const {
+/// A build may also ask whether a file exists, so one that comes or goes always counts.
+bool BuildStore::builds_alike(const Id &a, const Id &b, const Strings &inputs) const {
   if (!repository_.has_object(a))
     return false;
   Layout layout = Layout::of(repository_, b);
-  return std::ranges::all_of(repository_.changes(a, b),
-                             [&](const Change &change) { return is_inert(change.path, layout); });
+  return std::ranges::all_of(repository_.changes(a, b), [&](const Change &change) {
+    if (is_inert(change.path, layout))
+      return true;
+    return !inputs.empty() && change.before.mode == change.after.mode &&
+           S_ISREG(change.after.mode) && !std::ranges::binary_search(inputs, change.path);
+  });
 }
 
 BuildResult BuildStore::build_in(BuildFolder &folder, const Id &tree, const Strings &targets,
                                  const std::string &label) {
-  folder.pristine = folder.pristine && tree == folder.origin;
+  Strings inputs = folder.inputs();
+  bool is_new = !fs::exists(folder.path / stamp_name);
+  if (tree != folder.origin)
+    folder.state = used;
+  folder.set_inputs({}); // until the build has ended
   folder.save();
   last_built_[folder.path] = tree;
-  BuildResult result = run_build(folder.path, tree, targets, label);
+  progress_.status(label + ": checking out");
+  check_out(tree);
+  std::optional<FileReads> reads;
+  if (is_new || (folder.state == pristine && !inputs.empty()))
+    reads.emplace(source());
+  BuildResult result = run_build(folder.path, tree, targets, label, reads ? &*reads : nullptr);
   const auto *built = std::get_if<Tools>(&result);
   verified_.insert(folder.path);
   if (built == nullptr)
     return result;
-  if (folder.pristine) {
-    // A target that the tree lacks is listed too, with a mark, so that it is not asked for again.
-    for (const std::string &target : targets)
-      if (std::string entry = (has(built->targets, target) ? "" : "!") + target;
-          !has(folder.built, entry))
-        folder.built.push_back(entry);
-    folder.digest = digest_of_tools(folder.path, folder.built);
+  if (reads && folder.state == pristine) {
+    reads->add(inputs);
+    reads->add(discovered_inputs(folder.path));
+    folder.set_inputs(reads->so_far());
+  }
+  if (folder.state == pristine) {
+    folder.add_built(targets, built->targets);
   } else if (tree == folder.origin && !folder.digest.empty() && !config_.has_runtimes() &&
              std::ranges::all_of(built->targets, [&](const std::string &target) {
                return has(folder.built, target);
-             })) {
-    // Back where it began: if the tools are the same to the byte, nothing stale got into them.
-    folder.pristine = folder.digest == digest_of_tools(folder.path, folder.built);
+             }) &&
+             folder.digest == digest_of_tools(folder.path, folder.built)) {
+    // Back where it began: the tools are the same to the byte, so nothing stale got into them.
+    folder.state = pristine;
   }
   folder.save();
   return result;
 }
 
+/// Nothing unless all of the targets are up to date.
+std::optional<Tools> BuildStore::tools_in(const BuildFolder &folder, const Strings &targets) {
+  Tools built{folder.path};
+  for (const std::string &target : targets)
+    if (has(folder.built, target))
+      built.targets.push_back(target);
+    else if (!has(folder.built, "!" + target))
+      return std::nullopt;
+  if (!fs::exists(folder.path / "build.ninja") || !is_intact(folder))
+    return std::nullopt;
+  folder.save(); // marks it as used
+  return built;
+}
+
+bool BuildStore::is_at_hand(const Id &tree, const Strings &targets) {
+  auto is_complete = [&](const BuildFolder &folder) {
+    return folder.state != used && folder.origin == tree &&
+           std::ranges::all_of(targets, [&](const std::string &target) {
+             return has(folder.built, target) || has(folder.built, "!" + target);
+           });
+  };
+  return std::ranges::any_of(pool(), is_complete) || stored(tree, targets) != nullptr;
+}
+
 BuildResult BuildStore::build_clean(const Id &tree, const Strings &targets,
                                     const std::string &label) {
-  std::optional<BuildFolder> unfinished;
-  for (BuildFolder &folder : pool()) {
-    if (!folder.pristine || (folder.origin != tree && !builds_alike(folder.origin, tree)) ||
-        !is_intact(folder))
-      continue;
-    Tools built{folder.path};
-    bool complete = true;
-    for (const std::string &target : targets)
-      if (has(folder.built, target))
-        built.targets.push_back(target);
-      else
-        complete = complete && has(folder.built, "!" + target);
-    if (complete) {
-      folder.save(); // marks it as used
-      check_out(tree);
-      return built;
-    }
-    if (!unfinished)
-      unfinished = folder;
-  }
-  BuildFolder folder = unfinished ? *unfinished : new_folder(tree);
+  std::optional<Tools> tools;
+  for (const BuildFolder &folder : pool())
+    if (!tools && folder.state != used &&
+        (folder.origin == tree || builds_alike(folder.origin, tree, folder.inputs())))
+      tools = tools_in(folder, targets);
+  if (!tools)
+    tools = unpack(tree, targets, label);
+  if (!tools)
+    return compile_clean(tree, targets, label);
+  check_out(tree);
+  return *tools;
+}
+
+/// Goes on in a pristine folder of the tree, if there is one.
+BuildResult BuildStore::compile_clean(const Id &tree, const Strings &targets,
+                                      const std::string &label) {
+  std::vector<BuildFolder> folders = pool();
+  auto begun = std::ranges::find_if(folders, [&](const BuildFolder &folder) {
+    return folder.state == pristine && builds_alike(folder.origin, tree) && is_intact(folder);
+  });
+  BuildFolder folder = begun != folders.end() ? *begun : new_folder(tree);
   BuildResult result = build_in(folder, folder.origin, targets, label);
   check_out(tree);
   return result;
 }
 
 std::optional<fs::path> BuildStore::folder_of(const Id &origin) const {
-  std::optional<fs::path> found;
+  if (origin == working_origin_ && !working_.empty() && fs::exists(working_ / "build.ninja"))
+    return working_;
+  // One that has compiled something is worth more than one that is only configured.
+  std::optional<BuildFolder> found;
   for (const BuildFolder &folder : pool())
-    if (fs::exists(folder.path / "build.ninja") &&
-        (folder.origin == origin || builds_alike(folder.origin, origin)))
-      if (!found || folder.path == working_)
-        found = folder.path;
-  return found;
+    if ((!found || found->built.empty()) && folder.state != unpacked &&
+        fs::exists(folder.path / "build.ninja") &&
+        (folder.origin == origin ||
+         builds_alike(folder.origin, origin, folder.built.empty() ? Strings() : folder.inputs())))
+      found = folder;
+  return found ? std::optional(found->path) : std::nullopt;
+}
+
+std::optional<fs::path> BuildStore::compiled_folder(const Id &tree, const Strings &targets,
+                                                    const std::string &label) {
+  std::optional<fs::path> path = folder_of(tree);
+  if (std::optional<BuildFolder> folder = path ? BuildFolder::load(*path) : std::nullopt;
+      folder && !folder->built.empty())
+    return path;
+  BuildResult result = compile_clean(tree, targets, label);
+  const auto *tools = std::get_if<Tools>(&result);
+  return tools != nullptr ? std::optional(tools->folder) : std::nullopt;
 }
 
 BuildResult BuildStore::build_on(const Id &origin, const Id &tree, const Strings &targets,
@@ -214,18 +306,20 @@ BuildResult BuildStore::build_on(const Id &origin, const Id &tree, const Strings
   if (std::optional<fs::path> path = folder_of(origin))
     folder = BuildFolder::load(*path);
   // The tools of a folder that has moved on have no digest, and Ninja does not notice damage.
-  if (folder && !folder->pristine && !verified_.contains(folder->path)) {
-    discard(folder->path);
+  if (folder && folder->state == used && !verified_.contains(folder->path)) {
+    folder->discard();
     return build_on(origin, tree, targets, label);
   }
   if (!folder || !is_intact(*folder))
     folder = new_folder(origin);
   // A configured folder keeps the old default of an option.
-  Id before = folder->pristine || !last_built_.contains(folder->path) ? folder->origin
-                                                                      : last_built_[folder->path];
+  Id before = folder->state == pristine || !last_built_.contains(folder->path)
+                  ? folder->origin
+                  : last_built_[folder->path];
   if (changes_cmake_defaults(repository_, before, tree))
     fs::remove(folder->path / "CMakeCache.txt");
   working_ = folder->path;
+  working_origin_ = origin;
   // A tree that builds like the folder's first is built as that one, to become pristine again.
   BuildResult result =
       build_in(*folder, builds_alike(folder->origin, tree) ? folder->origin : tree, targets, label);

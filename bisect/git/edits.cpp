@@ -98,6 +98,12 @@ Merged Repository::undo(const Id &tree, const std::vector<Change> &changes) cons
   return edit(tree, edits);
 }
 
+Merged Repository::apply(const Id &tree, std::vector<Change> changes) const {
+  for (Change &change : changes)
+    std::swap(change.before, change.after);
+  return undo(tree, changes);
+}
+
 Merged Repository::revert(const Id &tree, const Id &commit) const {
   Commit reverted = this->commit(commit);
   Merged plain = undo(tree, changes(reverted));

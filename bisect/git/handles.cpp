@@ -81,6 +81,11 @@ std::string digest(std::string_view text) {
   return id_of(&oid);
 }
 
+bool is_digest(std::string_view text) {
+  return text.size() == GIT_OID_HEXSZ &&
+         text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
 std::string digest_of_file(const fs::path &file) {
   start_libgit2();
   git_oid oid{};

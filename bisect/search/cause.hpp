@@ -20,6 +20,12 @@ struct PassesWithout {
   Fail with;
   Pass without;
 };
+/// A commit before it passes, and fails as reported with this commit's changes alone.
+struct FailsAlone {
+  size_t commit;
+  Fail with;
+  Pass without;
+};
 /// The commit changed both the compiler and the test, and no earlier commit is in the test's way.
 struct FailsItsOwnTest {
   size_t commit;
@@ -45,7 +51,7 @@ struct Undecided {
 };
 /// Where a failure begins.
 using Origin =
-    std::variant<FirstToFail, PassesWithout, FailsItsOwnTest, Collision, BadTest, Undecided>;
+    std::variant<FirstToFail, PassesWithout, FailsAlone, FailsItsOwnTest, Collision, BadTest, Undecided>;
 
 /// It begins in the range.
 struct InRange {

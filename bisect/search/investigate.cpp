@@ -1,6 +1,7 @@
 #include "culprit/bisect/investigate.hpp"
 
 #include "search/blame.hpp"
+#include "search/head_start.hpp"
 #include "search/to_finding.hpp"
 
 #include <fmt/core.h>
@@ -86,8 +87,8 @@ Finding conclude_unsteady(const Investigation &inv, const Probe &unsteady) {
       before = inv.clean(commit);
       is_raised = true;
     }
-  const ProbeRecord &earlier = observer.sample(before, 1);
-  bool was_sound = is_raised && earlier.failures == 0 && earlier.other.empty();
+  const ProbeRecord &at_good = observer.sample(before, 1);
+  bool was_sound = is_raised && at_good.failures == 0 && at_good.other.empty();
   if (observer.has_mixed_failures() && !was_sound)
     return conclude(
         inv,
@@ -97,7 +98,6 @@ Finding conclude_unsteady(const Investigation &inv, const Probe &unsteady) {
                                   unsteady.describe(), observer.describe(unsteady))}});
   if (is_raised)
     observer.use_rates(after, before);
-  const ProbeRecord &at_good = observer.sample(before, 1);
   const ProbeRecord &at_bad = observer.sample(after, 1);
   auto counts = [&] {
     return fmt::format("{} {}, and {} {}", before.describe(), at_good.describe(), after.describe(),
@@ -156,9 +156,8 @@ bool agrees(const Observation &seen, const Proof &proof, const Signature &report
          reported.admits(Signature(seen.failures.front().failure));
 }
 
-} // namespace
-
-Finding investigate(const Request &request, History &history, Lab &lab, Progress &progress) {
+Finding investigate_from_bad(const Request &request, History &history, Lab &lab,
+                             Progress &progress) {
   Observer observer(lab, request, progress);
   const Investigation inv{request, request.timeline, history, lab, observer, progress};
   Finding finding;
@@ -182,6 +181,55 @@ Finding investigate(const Request &request, History &history, Lab &lab, Progress
   if (finding.verdict == Verdict::fixed && !finding.proofs.empty())
     finding.proofs.push_back({bad, true});
   complete_proofs(finding, request.timeline);
+  return finding;
+}
+
+/// The tip is looked at only if its build is at hand, as it would cost as much as bad's.
+std::optional<Finding> conclude_early(const Investigation &inv, const Origin &early, bool has_tip) {
+  const Timeline &timeline = inv.timeline;
+  std::optional<Finding> finding;
+  if (has_tip) {
+    inv.lab.start_from(inv.id(timeline.tip()));
+    try {
+      finding = conclude(inv, InRange{early});
+    } catch (const Unsteady &) { // which takes bad and good to judge
+      finding.reset();
+    }
+    inv.lab.start_from(inv.id(timeline.bad));
+  } else {
+    finding = to_finding(timeline, inv.observer.failure().value_or(Failure{}).kind, InRange{early}, {}, {});
+    finding->notes.emplace_back("Neither bad nor the tip was built, so no revert was tried there.");
+  }
+  if (finding)
+    finding->failure = inv.observer.failure();
+  return finding;
+}
+
+} // namespace
+
+Finding investigate(const Request &request, History &history, Lab &lab, Progress &progress) {
+  if (!has_head_start(request, history, lab))
+    return investigate_from_bad(request, history, lab, progress);
+  // Which failure is under investigation is bad's to say, so these runs are kept apart.
+  Observer observer(lab, request, progress);
+  const Investigation inv{request, request.timeline, history, lab, observer, progress};
+  bool has_tip = lab.is_at_hand(inv.clean(request.timeline.tip()));
+  HeadStart start = head_start(inv);
+  Finding finding;
+  if (std::optional<Finding> early = start.early && request.quick ? conclude_early(inv, *start.early, has_tip) : std::nullopt) {
+    finding = *early;
+  } else {
+    Request with_lead = request;
+    if (start.suspect)
+      with_lead.leads = {request.timeline.commits[*start.suspect]};
+    finding = investigate_from_bad(with_lead, history, lab, progress);
+  }
+  std::vector<ProbeRecord> first = observer.records();
+  std::erase_if(first, [&](const ProbeRecord &record) {
+    return std::ranges::count(finding.probes, record.probe, &ProbeRecord::probe) > 0;
+  });
+  finding.probes.insert(finding.probes.begin(), first.begin(), first.end());
+  finding.rounds += observer.rounds();
   return finding;
 }
 

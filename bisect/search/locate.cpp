@@ -29,12 +29,16 @@ class Locator {
 public:
   Locator(const Investigation &inv, const Range &range, Method method)
       : inv_(inv), whole_(range), range_(range), method_(method),
-        rules_{.reverts = method != Method::history} {}
+        rules_{.reverts = method != Method::history, .stops_early = method == Method::quick} {}
 
   Location run() {
     for (size_t commit = range_.floor + 1; commit <= range_.top; ++commit)
       if (has(inv_.request.leads, inv_.id(commit)) && is_boundary(commit))
         return Boundary{commit};
+    range_ = narrow_at_hand(inv_, range_);
+    if (range_.floor + 1 == range_.top && is_at_hand(range_.floor) && is_at_hand(range_.top) &&
+        is_boundary(range_.top))
+      return Boundary{range_.top};
     // Each turn ends, narrows the range, or tightens the rules.
     for (;;) {
       Narrowing narrowed = search(inv_, range_, rules_);
@@ -50,6 +54,10 @@ public:
 private:
   ProbeResult clean_result(size_t commit) {
     return inv_.observer.result(inv_.clean(commit, range_.pinned));
+  }
+
+  bool is_at_hand(size_t commit) const {
+    return inv_.lab.is_at_hand(inv_.clean(commit, range_.pinned));
   }
 
   bool lacks_test(size_t commit) const { return range_.pinned.empty() && !inv_.has_test(commit); }
@@ -275,6 +283,10 @@ std::variant<size_t, Location> check_that_it_lasts(const Investigation &inv, con
 
 } // namespace
 
+void note_boundary(const Investigation &inv, size_t commit) {
+  inv.progress.note(fmt::format("on clean builds, {} fails and its parent does not", inv.name(commit)));
+}
+
 Location locate(const Investigation &inv, Range range, Method method, std::optional<size_t> until) {
   const size_t top = until.value_or(range.top);
   if (inv.is_xpass())
@@ -295,6 +307,8 @@ Location locate(const Investigation &inv, Range range, Method method, std::optio
       range.top = *older;
       continue;
     }
+    if (boundary != nullptr && !inv.lacks_test(*commit - 1))
+      note_boundary(inv, *commit);
     bool is_settled = range.top == top && (boundary == nullptr || boundary->top_passes_without ||
                                            boundary->also_reverts);
     range.top = top;

@@ -57,6 +57,8 @@ enum class Method : std::uint8_t {
   quick, ///< any, and a revert that passes is the answer
 };
 
+void note_boundary(const Investigation &inv, size_t commit);
+
 /// Finds the beginning of the failure that the top has, and not of one that ended on the way.
 /// With `until`, that failure has to last up to this later commit, which fails too.
 Location locate(const Investigation &inv, Range range, Method method,

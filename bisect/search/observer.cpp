@@ -113,6 +113,7 @@ const ProbeRecord &Observer::sample(const Probe &probe, unsigned runs) {
     return entry.record;
   Observation seen = ask({probe, runs - std::exchange(entry.asked, runs)});
   entry.state = seen.state;
+  entry.seconds += seen.seconds;
   entry.is_disabled = seen.is_disabled;
   if (seen.state == Observation::State::broken_host) {
     entry.record.other = seen.detail;

@@ -70,6 +70,8 @@ public:
   /// Has all of these made at once, and returns the index of the first whose runs have ended.
   size_t first_answered(const std::vector<Probe> &probes);
   Observation::State state(const Probe &probe) const { return entries_.at(probe).state; }
+  /// The CPU time of the probe's observations since this was last asked; 0 if it is not known.
+  double take_seconds(const Probe &probe) { return std::exchange(entries_.at(probe).seconds, 0); }
   /// Whether `failing` fails more often than `passing`, beyond what chance could do.
   bool fails_more(const Probe &failing, const Probe &passing);
   /// From now on a probe fails if its rate is nearer to that of `failing` than of `passing`.
@@ -91,6 +93,7 @@ private:
     unsigned asked = 0;
     size_t order = 0;
     bool is_disabled = false;
+    double seconds = 0;
   };
   struct Rates {
     double failing;

@@ -1,6 +1,7 @@
 #include "culprit/bisect/planner.hpp"
 
 #include "search/odds.hpp"
+#include "search/whole_way.hpp"
 
 #include <fmt/core.h>
 
@@ -11,9 +12,13 @@ namespace {
 // because two commits can cause a failure together or mask each other.
 constexpr double left_when_cleared = 0.01;
 constexpr double left_when_others_help = 0.001;
+/// A commit that passes alone may still fail on top of the commits before it.
+constexpr double left_when_harmless_alone = 0.05;
 /// A probe whose result is almost certain gives fewer bits of information than this, and is not
 /// worth running however cheap it is.
 constexpr double min_bits = 0.05;
+/// How many of the visits, and of the guesses, are followed to the answer.
+constexpr size_t most_weighed = 6;
 
 /// Returns the first commit that plain bisection of the original suspects would test and whose
 /// result is not yet implied by earlier probes.
@@ -64,74 +69,127 @@ void price_plain_bisection(std::span<Suspect> suspects, CostModel costs, double 
   price_plain_bisection(suspects.subspan(middle + 1), std::move(costs), so_far);
 }
 
-/// Picks, among the candidate moves entered, the one that gains the most information per predicted
-/// second.
+/// Collects the moves that the allowance covers, and picks one. Information per second makes the
+/// short list, and the whole way to the answer decides.
 class Contest {
 public:
   Contest(const Position &position, const CostModel &costs)
       : position_(position), costs_(costs),
         midpoint_{Move::Kind::visit, {plain_midpoint(position)}},
         allowance_(std::ranges::min(position.suspects, {}, &Suspect::plain_seconds).plain_seconds -
-                   position.gambled) {}
+                   position.gambled),
+        total_(total_weight(position.suspects)) {
+    enter_visits();
+    enter_guesses(Move::Kind::revert, &Suspect::can_revert);
+    enter_guesses(Move::Kind::apply, &Suspect::can_apply);
+  }
+
+  std::optional<Plan> winner() {
+    std::optional<Entry> best = best_visit();
+    std::ranges::stable_sort(guesses_, std::greater(), &Entry::rate);
+    guesses_.resize(std::min(guesses_.size(), 2 * most_weighed));
+    for (const Entry &guess : guesses_)
+      if (!best || (guess.rate() > best->rate() && whole_way(guess) < best->whole_way))
+        return guess.plan;
+    return best ? std::optional(best->plan) : std::nullopt;
+  }
+
+private:
+  struct Entry {
+    Plan plan;
+    double bits = 0;
+    double whole_way = 0;
+
+    double rate() const { return bits / plan.seconds; }
+  };
+
+  double whole_way(const Entry &entry) const {
+    return expected_seconds(position_, costs_, entry.plan);
+  }
+
+  std::optional<Entry> best_visit() {
+    std::ranges::stable_sort(visits_, std::greater(), &Entry::bits);
+    // The two that tell the most stay, as they are a likely suspect and its parent if there is one.
+    if (visits_.size() > most_weighed) {
+      std::ranges::stable_sort(std::span(visits_).subspan(2), std::greater(), &Entry::rate);
+      visits_.resize(most_weighed);
+    }
+    std::optional<Entry> best;
+    for (Entry &visit : visits_) {
+      visit.whole_way = whole_way(visit);
+      // A visit that gives no answer leaves all of the way to go.
+      double wasted = visit.plan.seconds *
+                      (1 / chance_of_answer(position_, visit.plan.move.commits.front()) - 1);
+      visit.whole_way += wasted;
+      if (!best || visit.whole_way < best->whole_way * (1 - 1e-9))
+        best = visit;
+    }
+    return best;
+  }
 
   void enter(Move move, double chance, double bits) {
     if (bits < min_bits || position_.tried.contains(move))
       return;
     double seconds = costs_.cost(tree_of(move, costs_));
-    if (bool halves = move == midpoint_;
-        (halves || seconds <= allowance_) && bits / seconds > best_rate_) {
-      best_rate_ = bits / seconds;
-      best_ = Plan{std::move(move), chance, seconds, halves};
-    }
+    std::vector<Entry> &entries = move.kind == Move::Kind::visit ? visits_ : guesses_;
+    if (bool halves = move == midpoint_; halves || seconds <= allowance_)
+      entries.push_back({{std::move(move), chance, seconds, halves}, bits});
   }
 
   void enter_visits() {
     const std::vector<Suspect> &suspects = position_.suspects;
-    double total = total_weight(suspects);
     double so_far = 0;
     for (const Suspect &suspect : std::span(suspects).first(suspects.size() - 1)) {
       so_far += suspect.weight;
-      double chance = 1 - so_far / total;
+      double chance = 1 - so_far / total_;
       if (suspect.can_visit)
         enter({Move::Kind::visit, {suspect.commit}}, chance,
               entropy(chance) * chance_of_answer(position_, suspect.commit));
     }
   }
 
-  /// Enters a revert of each single suspect, and reverts of growing groups of the suspects with the
-  /// highest weight per cost.
-  void enter_reverts() {
-    double total = total_weight(position_.suspects);
-    std::vector<std::pair<double, const Suspect *>> by_value;
+  void enter_guess(Move move) {
+    double guilty = 0;
     for (const Suspect &suspect : position_.suspects)
-      if (suspect.can_revert) {
-        double chance = suspect.weight / total;
-        // If this revert passes, it also ends the search, which is credited as one more probe's
-        // worth of information.
-        enter({Move::Kind::revert, {suspect.commit}}, chance, entropy(chance) + chance);
-        by_value.emplace_back(chance / costs_.cost(costs_.without({suspect.commit})), &suspect);
+      if (std::ranges::binary_search(move.commits, suspect.commit))
+        guilty += suspect.weight / total_;
+    double passes = move.kind == Move::Kind::revert ? guilty : 1 - guilty;
+    // A hit on one commit is also the early answer, which is credited as one more probe's worth of
+    // information.
+    double bits = entropy(guilty) + (move.commits.size() == 1 ? guilty : 0);
+    enter(std::move(move), passes, bits);
+  }
+
+  /// Enters each single suspect, and growing groups of the suspects with the highest weight per cost.
+  void enter_guesses(Move::Kind kind, bool Suspect::*is_possible) {
+    std::vector<std::pair<double, size_t>> by_value;
+    for (const Suspect &suspect : position_.suspects) {
+      Move move{kind, {suspect.commit}};
+      if (suspect.*is_possible) {
+        by_value.emplace_back(suspect.weight / costs_.cost(tree_of(move, costs_)), suspect.commit);
+        enter_guess(move);
+      } else if (kind == Move::Kind::revert && !suspect.blockers.empty()) {
+        move.commits.insert(move.commits.end(), suspect.blockers.begin(), suspect.blockers.end());
+        enter_guess(move);
       }
+    }
     std::ranges::stable_sort(by_value, std::greater(), [](const auto &pair) { return pair.first; });
     by_value.resize(std::min(by_value.size(), position_.max_group));
     std::vector<size_t> group;
-    double chance = 0;
-    for (const auto &[value, suspect] : by_value) {
-      group.insert(std::ranges::upper_bound(group, suspect->commit), suspect->commit);
-      chance += suspect->weight / total;
+    for (const auto &[value, commit] : by_value) {
+      group.insert(std::ranges::upper_bound(group, commit), commit);
       if (group.size() > 1)
-        enter({Move::Kind::revert, group}, chance, entropy(chance));
+        enter_guess({kind, group});
     }
   }
 
-  const std::optional<Plan> &winner() const { return best_; }
-
-private:
   const Position &position_;
   const CostModel &costs_;
   Move midpoint_;
   double allowance_;
-  std::optional<Plan> best_;
-  double best_rate_ = 0;
+  double total_;
+  std::vector<Entry> visits_;
+  std::vector<Entry> guesses_;
 };
 
 void advance_by_visit(Position &position, size_t commit, ProbeResult result) {
@@ -146,25 +204,34 @@ void advance_by_visit(Position &position, size_t commit, ProbeResult result) {
     position.dead_ends.push_back(commit);
 }
 
-void advance_by_revert(Position &position, const std::vector<size_t> &group, ProbeResult result) {
+void advance_by_guess(Position &position, const Move &move, ProbeResult result) {
+  const std::vector<size_t> &group = move.commits;
+  bool reverts = move.kind == Move::Kind::revert;
+  bool is_in_group = result == (reverts ? ProbeResult::passes : ProbeResult::fails);
   if (result == ProbeResult::unknown && group.size() > 1)
     position.max_group = group.size() / 2;
   for (Suspect &suspect : position.suspects) {
-    bool reverted = has(group, suspect.commit);
-    if (result == ProbeResult::fails && reverted)
-      suspect.weight *= left_when_cleared;
-    if (result == ProbeResult::passes && !reverted)
+    bool is_member = has(group, suspect.commit);
+    if (is_in_group && !is_member)
       suspect.weight *= left_when_others_help;
-    if (reverted && group.size() == 1)
-      suspect.can_revert = false;
+    if (!is_in_group && is_member && result != ProbeResult::unknown)
+      suspect.weight *= reverts ? left_when_cleared : left_when_harmless_alone;
+    if (is_member && group.size() == 1)
+      (reverts ? suspect.can_revert : suspect.can_apply) = false;
   }
 }
 
 } // namespace
 
 Applied tree_of(const Move &move, const CostModel &costs) {
-  return move.kind == Move::Kind::visit ? costs.up_to(move.commits.front())
-                                        : costs.without(move.commits);
+  if (move.kind == Move::Kind::visit)
+    return costs.up_to(move.commits.front());
+  return move.kind == Move::Kind::revert ? costs.without(move.commits) : costs.only(move.commits);
+}
+
+bool is_early_answer(const Move &move, ProbeResult result) {
+  return move.kind != Move::Kind::visit && move.commits.size() == 1 &&
+         result == (move.kind == Move::Kind::revert ? ProbeResult::passes : ProbeResult::fails);
 }
 
 Position opening(std::vector<Suspect> suspects, const CostModel &costs) {
@@ -182,13 +249,11 @@ std::optional<Plan> plan(const Position &position, const CostModel &costs) {
     return std::nullopt;
   for (const Move &move : position.free)
     if (!position.tried.contains(move) &&
-        (move.kind == Move::Kind::revert || (move.commits.front() >= suspects.front().commit &&
+        (move.kind != Move::Kind::visit || (move.commits.front() >= suspects.front().commit &&
                                              move.commits.front() < suspects.back().commit)))
       return Plan{move};
-  Contest contest(position, costs);
-  contest.enter_visits();
-  contest.enter_reverts();
-  return contest.winner() ? contest.winner() : halve(position, costs);
+  std::optional<Plan> winner = Contest(position, costs).winner();
+  return winner ? winner : halve(position, costs);
 }
 
 Position advance(Position position, const Plan &plan, ProbeResult result) {
@@ -198,7 +263,7 @@ Position advance(Position position, const Plan &plan, ProbeResult result) {
   if (plan.move.kind == Move::Kind::visit)
     advance_by_visit(position, plan.move.commits.front(), result);
   else
-    advance_by_revert(position, plan.move.commits, result);
+    advance_by_guess(position, plan.move, result);
   return position;
 }
 
@@ -208,7 +273,7 @@ std::string Plan::explain() const {
   if (spare)
     return fmt::format("for an idle worker: {:.0f}% likely to pass", chance * 100);
   return fmt::format("{}: {:.0f}% likely to pass, {:.2f} bits for a predicted {:.0f} s",
-                     halves ? "halves the suspects" : "the most gain for its cost", chance * 100,
+                     halves ? "halves the suspects" : "the shortest way to the answer", chance * 100,
                      entropy(chance), seconds);
 }
 

@@ -22,6 +22,15 @@ public:
                              short_id(found.with.probe().commit), name(found.commit)));
   }
 
+  Finding operator()(const FailsAlone &found) const {
+    Finding finding = shown(
+        Verdict::regression, found.commit, found.with, found.without,
+        fmt::format("{} passes, and fails as reported with {} alone applied, on clean builds.",
+                    short_id(found.without.probe().commit), name(found.commit)));
+    finding.evidence = Evidence::apply;
+    return finding;
+  }
+
   Finding operator()(const FailsItsOwnTest &found) const {
     return {.verdict = Verdict::regression,
             .evidence = found.parent ? Evidence::parent : Evidence::none,

@@ -7,6 +7,7 @@
 #include <fnmatch.h>
 
 #include <map>
+#include <thread>
 
 namespace culprit::config {
 namespace {
@@ -51,6 +52,13 @@ void set_remote_cache(Config &config, const Value &value) {
   config.build.remote_cache = value.text();
 }
 
+void set_warm_tools(Config &config, const Value &value) {
+  if (value.texts().empty())
+    value.must_be(R"(a list of programs, such as ["llc", "opt"])");
+  config.daemon.warm_choice.tools = value.texts();
+  config.daemon.warm_choice.skips_absent = false;
+}
+
 using Setter = void (*)(Config &, const Value &);
 
 const std::map<std::string, Setter> &setters() {
@@ -60,6 +68,7 @@ const std::map<std::string, Setter> &setters() {
       {"build.cmake_args", [](Config &c, const Value &v) { c.build.cmake_args = v.texts(); }},
       {"build.exclude", [](Config &c, const Value &v) { c.build.exclude = v.paths_in_tree(); }},
       {"build.jobs", [](Config &c, const Value &v) { c.build.jobs = v.count(); }},
+      {"build.slots", [](Config &c, const Value &v) { c.build.slots = v.count(1); }},
       {"build.ccache_dir", [](Config &c, const Value &v) { c.build.ccache_dir = v.path(); }},
       {"build.remote_cache", set_remote_cache},
       {"build.keep_gib", [](Config &c, const Value &v) { c.build.keep_bytes = v.gibibytes(); }},
@@ -82,6 +91,8 @@ const std::map<std::string, Setter> &setters() {
       {"daemon.branch", [](Config &c, const Value &v) { c.daemon.branch = v.text(); }},
       {"daemon.poll_seconds", [](Config &c, const Value &v) { c.daemon.poll = v.seconds(); }},
       {"daemon.warm", [](Config &c, const Value &v) { c.daemon.warm = v.flag(); }},
+      {"daemon.warm_tools", set_warm_tools},
+      {"daemon.warm_targets", [](Config &c, const Value &v) { c.daemon.warm_choice.back_ends = v.texts(); }},
       {"daemon.max_queue", [](Config &c, const Value &v) { c.daemon.max_queue = v.count(1); }},
       {"daemon.max_connections",
        [](Config &c, const Value &v) { c.daemon.max_connections = v.count(1); }},
@@ -209,6 +220,9 @@ std::string_view contradiction_in(const Config &config) {
 Config load_config(const fs::path &file) {
   Config config;
   config.build.state_dir = default_state_dir();
+  // Configuring, linking and testing leave most cores of a large machine idle.
+  constexpr unsigned cores_per_slot = 8;
+  config.build.slots = std::max(1U, std::thread::hardware_concurrency() / cores_per_slot);
   config.test.installed_llvm = CULPRIT_LLVM_BIN;
   if (file.empty())
     return config;

@@ -16,6 +16,7 @@ struct Daemon {
   std::string branch;     ///< empty for the remote's HEAD
   Seconds poll{60};
   bool warm = false;
+  bisect::ToolChoice warm_choice = bisect::ToolChoice::common();
   bool is_configured = false; ///< the file has the section
   unsigned max_queue = 1000;  ///< of reports that wait to be read, and of cases that wait to run
   unsigned max_connections = 256;

@@ -48,7 +48,7 @@ std::vector<triage::Diagnosis> perform_task(const Reduce &task, const Job &job,
 
 std::vector<triage::Diagnosis> perform_task(const Warm &task, const Job &job, Listener &listener) {
   bisect::Repository repository(task.repo);
-  bisect::Bisector(repository, job.build, job.test, listener).warm(task.commit);
+  bisect::Bisector(repository, job.build, job.test, listener).warm(task.commit, task.choice);
   return {};
 }
 

@@ -23,10 +23,11 @@ struct Reduce {
   std::string text;
   Strings command; ///< with `@@`; if empty, the file's RUN lines
 };
-/// Builds a commit, so that the next failure finds its objects in ccache.
+/// Stores a commit's tools, so that a later search need not compile them.
 struct Warm {
   fs::path repo;
   bisect::Id commit;
+  bisect::ToolChoice choice;
 };
 
 struct Job {
@@ -60,7 +61,7 @@ reducer::Request reducer_settings(const bisect::TestSettings &test);
 std::vector<triage::Diagnosis> perform(const Job &job, Listener &listener);
 
 /// Runs the job in a job process, which is sandboxed if the job is untrusted. Files that the
-/// findings name are removed with the sandbox. Throws what the job throws, or NoSandbox.
+/// findings name are removed with the sandbox. A trusted job empties `results`, and has it for its temporary files too. Throws what the job throws, or NoSandbox.
 std::vector<triage::Diagnosis> delegate(const Job &job, const config::Config &config,
                                         Listener &listener);
 

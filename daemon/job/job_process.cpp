@@ -21,7 +21,8 @@ BOOST_DESCRIBE_STRUCT(BuilderConfiguration, (), (options, compiler))
 namespace bisect {
 BOOST_DESCRIBE_STRUCT(Timeline, (), (commits, good, bad, premerge))
 BOOST_DESCRIBE_STRUCT(BuildSettings, (),
-                      (cmake_args, exclude, jobs, state_dir, ccache_dir, remote_cache, keep_bytes))
+                      (cmake_args, exclude, jobs, state_dir, ccache_dir, remote_cache, keep_bytes, slots))
+BOOST_DESCRIBE_STRUCT(ToolChoice, (), (tools, back_ends, skips_absent))
 BOOST_DESCRIBE_STRUCT(TestSettings, (), (allowed_tools, features, limits, installed_llvm))
 } // namespace bisect
 namespace config {
@@ -39,7 +40,7 @@ namespace culprit::job {
 
 BOOST_DESCRIBE_STRUCT(Triage, (), (repo, report, timeline, quick, explain, fleet))
 BOOST_DESCRIBE_STRUCT(Reduce, (), (name, text, command))
-BOOST_DESCRIBE_STRUCT(Warm, (), (repo, commit))
+BOOST_DESCRIBE_STRUCT(Warm, (), (repo, commit, choice))
 BOOST_DESCRIBE_STRUCT(Job, (), (task, build, test, results))
 
 namespace {
@@ -160,7 +161,7 @@ std::vector<triage::Diagnosis> delegate(const Job &job, const config::Config &co
   if (!job.is_untrusted()) {
     // A job process that is killed leaves its temporary folders behind, so each one starts with an
     // emptied TMPDIR.
-    fs::path scratch = job.build.state_dir / "scratch";
+    const fs::path &scratch = job.results;
     remove_tree(scratch);
     fs::create_directories(scratch);
     return run_job_process({.argv = argv, .environment = {{"TMPDIR", scratch}}}, job, listener,

@@ -46,7 +46,7 @@ bool acquits(const triage::Diagnosis &one, const Blamed &blamed,
     return false;
   // A commit that gave no answer itself is cleared only by a revert that leaves it in.
   auto is_theirs_and_silent = [&](const bisect::ProbeRecord &record) {
-    return record.probe.commit == blamed.commit && record.probe.reverts.empty() &&
+    return record.probe.commit == blamed.commit && record.probe.reverts.empty() && record.probe.applies.empty() &&
            record.failures + record.passes == 0;
   };
   auto is_passing_revert = [](const bisect::ProbeRecord &record) {

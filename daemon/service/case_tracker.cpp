@@ -73,20 +73,30 @@ Failures CaseTracker::unknown(const Seen &seen, const Failures &failures) const 
   return rest;
 }
 
-/// Until its search begins, a case narrows its range using reports from builders that have the same
-/// settings.
+/// Until a case has an answer, its range is the intersection of the ranges of all builders that have
+/// the same settings. A search that has begun starts again only if that halves its range.
 void CaseTracker::narrow(Case &one, const Seen &seen) const {
   const config::Config &config = context_.config;
-  if (one.kind != Case::Kind::post_commit || one.state != Case::State::queued || one.good.empty() ||
-      !one.tip.empty() ||
+  if (one.kind != Case::Kind::post_commit || one.good.empty() || !one.verdict.empty() || !one.culprit.empty() ||
+      (one.state != Case::State::queued && one.state != Case::State::running) ||
       config.settings_of(one.builder) != config.settings_of(seen.sighting.builder))
     return;
-  if (const Id &bad = seen.sighting.bad;
-      repository_.reaches(one.bad, bad) && repository_.reaches(bad, one.good))
-    one.bad = bad;
-  if (!seen.sighting.good.empty() && repository_.reaches(seen.sighting.good, one.good) &&
-      repository_.reaches(one.bad, seen.sighting.good))
-    one.good = seen.sighting.good;
+  Id good = seen.sighting.good;
+  Id bad = seen.sighting.bad;
+  if (!repository_.reaches(one.bad, bad) || !repository_.reaches(bad, one.good))
+    bad = one.bad;
+  if (good.empty() || good == bad || !repository_.reaches(good, one.good) || !repository_.reaches(bad, good))
+    good = one.good;
+  auto length = [&](const Id &from, const Id &to) {
+    return repository_.timeline(from, to, std::nullopt, 0).commits.size() - 1;
+  };
+  if (one.state == Case::State::running || !one.tip.empty()) {
+    if ((good == one.good && bad == one.bad) || 2 * length(good, bad) > length(one.good, one.bad))
+      return;
+    store::enqueue(one, "another builder has narrowed its range");
+  }
+  one.good = good;
+  one.bad = bad;
 }
 
 void CaseTracker::file(const Seen &seen, const Failures &failures, const Id &good) {

@@ -4,6 +4,7 @@
 
 #include "config/config.hpp"
 #include "service/mirror.hpp"
+#include "service/slots.hpp"
 #include "store/store.hpp"
 #include "store/tables.hpp"
 
@@ -14,6 +15,7 @@ struct Context {
   store::Database &database;
   store::Store &store;
   Mirror &mirror;
+  Slots &slots;
 
   /// One line of the daemon's log.
   static void log(std::string_view text);
@@ -39,8 +41,10 @@ std::unique_ptr<Loop> tip_watcher(const Context &context);
 std::unique_ptr<Loop> build_poller(const Context &context);
 /// Reads the waiting reports into cases.
 std::unique_ptr<Loop> report_reader(const Context &context);
-/// Works through the queue of cases.
-std::unique_ptr<Loop> case_runner(const Context &context);
+/// Works through the queue of cases, in one slot.
+std::unique_ptr<Loop> case_runner(const Context &context, unsigned slot);
+/// Stores the tools of the commits that land, newest first.
+std::unique_ptr<Loop> warmer(const Context &context);
 /// Composes the comments and posts them.
 std::unique_ptr<Loop> publisher(const Context &context);
 

@@ -16,15 +16,6 @@ store::Probe::Result result_of(const bisect::ProbeRecord &record) {
 
 } // namespace
 
-bool is_waiting(store::Database &database, Case::Kind least) {
-  return store::number(
-             database,
-             fmt::format(
-                 "SELECT 1 FROM cases WHERE state = 'queued' AND not_before <= ? {} LIMIT 1",
-                 least == Case::Kind::post_commit ? "AND kind = 'post_commit'" : ""),
-             {store::now()}) != 0;
-}
-
 void Recorder::status(std::string_view text) { status_ = text; }
 
 void Recorder::note(std::string_view text) {
@@ -36,6 +27,8 @@ void Recorder::probed(const std::string &test, const bisect::ProbeRecord &record
                       std::string_view log) {
   store::Database &database = context_.database;
   const bisect::Probe &probe = record.probe;
+  if (probe.applies.size() == 1 && record.failures > 0)
+    add_new(fail_alone_, probe.applies);
   store::Probe row{.case_id = case_.id,
                    .test = test,
                    .label = probe.describe() +
@@ -67,7 +60,7 @@ void Recorder::early_answer(const bisect::Id &commit) {
   store::change_case(context_.database, case_.id, [&](Case &one) {
     if (!one.verdict.empty() || !one.culprit.empty())
       return;
-    one.evidence = name_of(bisect::Evidence::revert);
+    one.evidence = name_of(has(fail_alone_, commit) ? bisect::Evidence::apply : bisect::Evidence::revert);
     one.culprit = commit;
     one.subject = subject;
   });
@@ -110,8 +103,7 @@ bool Recorder::goes_on() {
     throw NoResult("it has run for longer than daemon.case_hours; a retry goes on from here");
   std::optional<Case> now = context_.store.find_case(case_.id);
   return now && now->state == Case::State::running &&
-         (case_.kind == Case::Kind::post_commit ||
-          !is_waiting(context_.database, Case::Kind::post_commit));
+         !context_.slots.has_to_give_way(case_.id);
 }
 
 } // namespace culprit::service

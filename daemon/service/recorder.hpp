@@ -7,10 +7,6 @@
 
 namespace culprit::service {
 
-/// Whether a queued case is ready to run. If `least` is `post_commit`, only cases of that kind
-/// count.
-bool is_waiting(store::Database &database, store::Case::Kind least);
-
 class Recorder : public job::Listener {
 public:
   Recorder(const Context &context, store::Case one) : context_(context), case_(std::move(one)) {}
@@ -34,6 +30,7 @@ private:
   std::string status_;
   std::vector<store::Size> sizes_;
   Strings reduced_;
+  Strings fail_alone_; ///< the commits with each of which an earlier tree has failed
 };
 
 } // namespace culprit::service

@@ -1,5 +1,4 @@
-// Runs one case at a time, because a build uses every core. A post-commit case preempts a premerge
-// case, which later resumes from its last probe.
+// Runs the cases that one slot is given.
 #include "buildbot/fleet.hpp"
 #include "buildbot/history.hpp"
 #include "culprit/core/machine_fault.hpp"
@@ -18,64 +17,28 @@ using store::Case;
 constexpr unsigned max_attempts = 4;
 constexpr std::uintmax_t nearly_full = std::uintmax_t{64} << 20U;
 
-/// Stops the cache-warming build of the tip as soon as a case is waiting.
-class Warming : public job::Listener {
-public:
-  explicit Warming(store::Database &database) : database_(database) {}
-  bool goes_on() override { return !is_waiting(database_, Case::Kind::crash); }
-
-private:
-  store::Database &database_;
-};
-
 class CaseRunner : public Loop {
 public:
-  explicit CaseRunner(const Context &context) : context_(context), database_(context.database) {}
+  CaseRunner(const Context &context, unsigned slot) : context_(context), database_(context.database), slot_(slot) {}
 
   bool step() override {
-    // No case is running at this point, so one that is marked as running was preempted or
-    // interrupted by the daemon's exit.
-    if (store::select_one<Case>(database_, "WHERE state = 'running'"))
-      database_.write(
-          "UPDATE cases SET state = 'queued', status = 'to be resumed' WHERE state = 'running'");
-    // Post-commit cases go first. Within each group, cases without a verdict go before searches for
-    // a fix.
-    std::optional<Case> next =
-        store::select_one<Case>(database_,
-                                "WHERE state = 'queued' AND not_before <= ? "
-                                "ORDER BY kind != 'post_commit', verdict != '', kind = 'crash', id",
-                                {store::now()});
-    if (next)
+    std::optional<Case> next = context_.slots.take();
+    if (!next)
+      return false;
+    try {
       attempt(next->id);
-    else if (context_.config.daemon.warm)
-      warm();
-    return next.has_value();
+    } catch (...) {
+      context_.slots.release(next->id);
+      throw;
+    }
+    context_.slots.release(next->id);
+    return true;
   }
 
 private:
   job::Job job_for(const std::string &builder) const {
     config::Config config = context_.config.for_builder(builder);
-    return {
-        .build = config.build, .test = config.test, .results = config.build.state_dir / "scratch"};
-  }
-
-  void warm() {
-    Id tip = context_.mirror.tip();
-    if (store::mark(database_, "warm") == tip)
-      return;
-    job::Job job = job_for("");
-    job.task = job::Warm{context_.mirror.folder(), tip};
-    Warming listener(database_);
-    std::string outcome = "is built";
-    try {
-      job::delegate(job, context_.config, listener);
-    } catch (const job::Stopped &) {
-      return;
-    } catch (const Error &error) {
-      outcome = fmt::format("is not built: {}", error.what());
-    }
-    store::set_mark(database_, "warm", tip);
-    Context::log(fmt::format("the tip {} {}", bisect::short_id(tip), outcome));
+    return {.build = config.build, .test = config.test, .results = config.build.state_dir / "scratch" / std::to_string(slot_)};
   }
 
   /// Edits the case unless someone has cancelled it, or queued it afresh, meanwhile.
@@ -286,7 +249,7 @@ private:
     if_still_running(one.id, [&](Case &current) {
       CaseTracker(context_, repository).conclude(current, findings);
       if (is_quick(one) && current.closed == 0 &&
-          current.evidence == name_of(bisect::Evidence::revert))
+          (current.evidence == name_of(bisect::Evidence::revert) || current.evidence == name_of(bisect::Evidence::apply)))
         store::enqueue(current, "to be confirmed");
       std::string answer = fmt::format("{} {}", current.verdict, bisect::short_id(current.culprit));
       Context::log(fmt::format(
@@ -297,12 +260,13 @@ private:
 
   const Context &context_;
   store::Database &database_;
+  unsigned slot_;
 };
 
 } // namespace
 
-std::unique_ptr<Loop> case_runner(const Context &context) {
-  return std::make_unique<CaseRunner>(context);
+std::unique_ptr<Loop> case_runner(const Context &context, unsigned slot) {
+  return std::make_unique<CaseRunner>(context, slot);
 }
 
 } // namespace culprit::service

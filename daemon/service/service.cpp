@@ -153,7 +153,8 @@ void serve(const config::Config &config,
   Mirror mirror(config);
   store::Database database(state / "culprit.sqlite", store::schema());
   store::Store store(database, {config.daemon.max_queue, config.daemon.keep_bytes});
-  const Context context{config, database, store, mirror};
+  Slots slots(database, config.build.slots);
+  const Context context{config, database, store, mirror, slots};
   try {
     job::check_sandbox();
   } catch (const job::NoSandbox &error) {
@@ -168,7 +169,10 @@ void serve(const config::Config &config,
   if (!config.buildbot.url.empty())
     threads.emplace_back(context, "buildbot", build_poller(context), poll, false);
   threads.emplace_back(context, "reports", report_reader(context), soon, true);
-  threads.emplace_back(context, "cases", case_runner(context), soon, true);
+  for (unsigned slot = 0; slot < config.build.slots; ++slot)
+    threads.emplace_back(context, slot == 0 ? "cases" : fmt::format("cases in slot {}", slot + 1), case_runner(context, slot), soon, true);
+  if (config.daemon.warm)
+    threads.emplace_back(context, "warm", warmer(context), soon, false);
   threads.emplace_back(context, "comments", publisher(context), soon, true);
   threads.emplace_back(context, "database", std::make_unique<Housekeeper>(context),
                        std::min(10 * poll, Seconds(60)), false);

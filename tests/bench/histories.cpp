@@ -32,7 +32,7 @@ bisect::Finding finding_of(const json::object &answer, const Strings &hashes) {
   };
   bisect::Finding finding{.verdict = named(answer.at("verdict"), bisect::Verdict::inconclusive),
                           .advice = named(answer.at("advice"), bisect::Advice::investigate),
-                          .evidence = named(answer.at("evidence"), bisect::Evidence::parent),
+                          .evidence = named(answer.at("evidence"), bisect::Evidence::apply),
                           .culprit = index(answer.at("culprit")),
                           .related = index(answer.at("related")),
                           .reason = std::string(answer.at("reason").as_string()),

@@ -1,9 +1,11 @@
-// predict REPO SOURCE BUILD TABLE [TARGET]: what finding each known culprit would cost.
+// predict REPO COMMIT STATE_DIR TABLE [EXCLUDED...]: what finding each known culprit would cost.
 //
-// The real investigation runs with real in-memory reverts. Nothing is built: a probe fails if it
-// holds the culprit, and its cost comes from the graph and log of BUILD, a folder in which llc has
-// been built from SOURCE. TABLE has a header line, then: commits, good, bad, culprit.
+// The real investigation runs with real in-memory reverts. Only COMMIT's llc is built, for X86 and
+// without the EXCLUDED folders. A probe fails if it holds the culprit, and its cost comes from that
+// build's graph and times. TABLE has a header line, then: commits, good, bad, culprit.
+#include "builds/build_store.hpp"
 #include "builds/graph.hpp"
+#include "builds/needs.hpp"
 #include "culprit/bisect/investigate.hpp"
 #include "culprit/bisect/planner.hpp"
 #include "git_history.hpp"
@@ -18,11 +20,40 @@ using namespace culprit::bisect;
 
 namespace {
 
-/// Adds up what a sequence of trees costs over one ccache, starting with bad built.
+const Failure crash{.kind = Kind::crash, .tool = "llc", .message = "It has failed."};
+
+/// What the predictions rest on.
+struct Measured {
+  BuildGraph graph;
+  double clean_seconds = 0; ///< for a clean build whose objects are all cached
+};
+
+Measured measure(const Repository &repository, const Id &tree, const BuildSettings &settings) {
+  Progress silent;
+  BuildStore store(repository, settings, silent);
+  StoredNeeds needs = needs_to_store(repository, tree, {"llc"}, {"X86"}, settings);
+  store.use(needs.config);
+  auto build = [&] {
+    std::optional<fs::path> folder = store.compiled_folder(tree, needs.targets, "");
+    if (!folder)
+      throw std::runtime_error("llc does not build");
+    return *folder;
+  };
+  build();
+  while (std::optional<fs::path> kept = store.folder_of(tree))
+    BuildFolder{*kept}.discard();
+  double before = cpu_seconds();
+  fs::path folder = build();
+  double clean_seconds = cpu_seconds() - before;
+  return {{Layout::of(repository, tree), store.source(), folder, {"llc"}, store.work_times(), store.precompiles()},
+          clean_seconds};
+}
+
+/// Adds up what a sequence of trees costs over one ccache, starting with bad or good built.
 class Meter {
 public:
-  Meter(const Survey &survey, double clean_seconds)
-      : survey_(survey), costs_(survey), clean_seconds_(clean_seconds), last_(costs_.without({})) {}
+  Meter(const Survey &survey, double clean_seconds, bool has_bad)
+      : survey_(survey), costs_(survey, has_bad), clean_seconds_(clean_seconds), last_(has_bad ? costs_.without({}) : costs_.only({})) {}
 
   void build(const Applied &tree, bool clean) {
     bool changes = false;
@@ -34,6 +65,7 @@ public:
       seconds += costs_.cost(tree);
     costs_.built(last_ = tree);
   }
+  bool has_built_clean(const Applied &tree) const { return cleanly_built_.contains(tree); }
   const CostModel &costs() const { return costs_; }
 
   double seconds = 0;
@@ -48,25 +80,23 @@ private:
 
 class PredictingLab : public Lab {
 public:
-  PredictingLab(const Repository &repository, GitHistory &history, const BuildGraph &graph,
-                const Timeline &timeline, const Id &culprit)
-      : repository_(repository), history_(history), graph_(graph),
-        range_(timeline.commits.begin() + 1, timeline.commits.end()), culprit_(index_of(culprit)),
-        survey_(PredictingLab::survey(range_)), meter_(survey_, graph.uncached_seconds()) {}
+  PredictingLab(const Repository &repository, GitHistory &history, const Measured &measured,
+                const Timeline &timeline, const Id &culprit, bool has_bad)
+      : repository_(repository), history_(history), graph_(measured.graph),
+        range_(timeline.commits.begin() + 1, timeline.commits.end()), culprit_(index_of(culprit)), has_bad_(has_bad),
+        survey_(PredictingLab::survey(range_)), meter_(survey_, measured.clean_seconds, has_bad) {}
 
   Observation observe(const Probe &probe, unsigned runs) override {
     if (std::holds_alternative<GitHistory::Stuck>(history_.tree_of(probe)))
       return {Observation::State::conflict};
-    Applied tree(range_.size(), false);
-    if (has(range_, probe.commit))
-      tree = meter_.costs().up_to(index_of(probe.commit));
-    for (const Id &id : probe.reverts)
-      tree[index_of(id)] = false;
+    Applied tree = tree_of(probe);
     meter_.build(tree, probe.clean);
     if (tree[culprit_])
-      return {.failures = {{{.kind = Kind::crash, .tool = "llc"}, runs}}};
+      return {.failures = {{crash, runs}}};
     return {.passes = runs};
   }
+
+  bool is_at_hand(const Probe &probe) override { return meter_.has_built_clean(tree_of(probe)); }
 
   std::optional<Id> conflicting(const Probe &probe) override { return history_.conflicting(probe); }
 
@@ -78,7 +108,7 @@ public:
 
   /// `git bisect` halves all commits, builds incrementally, and confirms nothing.
   double seconds_of_git_bisect() const {
-    Meter meter(survey_, 0);
+    Meter meter(survey_, 0, has_bad_);
     for (size_t first = 0, last = range_.size() - 1; first < last;) {
       size_t middle = std::midpoint(first, last);
       meter.build(meter.costs().up_to(middle), false);
@@ -91,6 +121,17 @@ public:
   }
 
 private:
+  Applied tree_of(const Probe &probe) const {
+    Applied tree(range_.size(), false);
+    if (has(range_, probe.commit))
+      tree = meter_.costs().up_to(index_of(probe.commit));
+    for (const Id &id : probe.reverts)
+      tree[index_of(id)] = false;
+    for (const Id &id : probe.applies)
+      tree[index_of(id)] = true;
+    return tree;
+  }
+
   size_t index_of(const Id &id) const {
     return static_cast<size_t>(std::ranges::find(range_, id) - range_.begin());
   }
@@ -100,56 +141,73 @@ private:
   const BuildGraph &graph_;
   std::vector<Id> range_;
   size_t culprit_;
+  bool has_bad_;
   Survey survey_;
   Meter meter_;
 };
 
+/// Costs as shares of `git bisect`'s.
+struct Shares {
+  std::vector<double> all;
+
+  std::string describe() const {
+    double logarithms = 0;
+    for (double share : all)
+      logarithms += std::log(share);
+    return fmt::format("{:.3f} as a geometric mean, at most {:.2f}, and over 1.1 in {} of {} rows",
+                       std::exp(logarithms / static_cast<double>(all.size())), std::ranges::max(all),
+                       std::ranges::count_if(all, [](double share) { return share > 1.1; }), all.size());
+  }
+};
+
 void run(const Strings &arguments) {
   Repository repository(arguments[0]);
-  Strings back_ends{arguments.size() > 4 ? arguments[4] : "X86"};
+  const Strings back_ends{"X86"};
+  const Measured measured =
+      measure(repository, repository.commit(repository.resolve(arguments[1])).tree,
+              {.exclude = {arguments.begin() + 4, arguments.end()}, .state_dir = arguments[2]});
+  fmt::print("A clean build with all objects cached takes {:.1f} s of CPU (measured).\n\n", measured.clean_seconds);
   std::string table = read_file(arguments[3]);
   std::vector<std::string_view> rows = lines_of(table);
-  std::optional<BuildGraph> graph;
-  std::array<double, 2> log_ratios{};
+  std::map<std::string, Shares> shares;
   size_t ranked_high = 0;
-  fmt::print("commits\tculprit\trank\tgit bisect\tearly\tconfirmed (predicted CPU seconds)\n");
+  fmt::print("commits\tculprit\trank\treverts\tpredicted CPU seconds of git bisect, early and confirmed, with good built and with bad built\n");
   for (std::string_view row : std::span(rows).subspan(1)) {
     std::vector<std::string_view> cells = split(row, '\t');
     auto commit = [&](size_t column) { return repository.resolve(std::string(cells.at(column))); };
     Timeline timeline = repository.timeline(commit(1), commit(2), std::nullopt, 0);
     GitHistory history(repository, timeline, {back_ends}, {});
-    if (!graph)
-      graph.emplace(history.layout(), arguments[1], arguments[2], Strings{"llc"});
 
     std::vector<Suspicion> ranking =
         rank(repository, {timeline.commits.begin() + 1, timeline.commits.end()}, {back_ends});
     auto place = std::ranges::find(ranking, commit(3), &Suspicion::commit) - ranking.begin() + 1;
     ranked_high += place <= (ranking.size() <= 32 ? 5 : 10) ? 1 : 0;
-    fmt::print("{}\t{}\t{}", ranking.size(), cells[3], place);
-    for (bool quick : {true, false}) {
-      PredictingLab lab(repository, history, *graph, timeline, commit(3));
-      Progress silent;
-      Finding finding = investigate({.timeline = timeline, .quick = quick}, history, lab, silent);
-      if (quick)
-        fmt::print("\t{:.0f}", lab.seconds_of_git_bisect());
-      fmt::print("\t{:.0f}{}", lab.seconds(), finding.culprit == commit(3) ? "" : " (not found)");
-      log_ratios.at(quick ? 0 : 1) += std::log(lab.seconds() / lab.seconds_of_git_bisect());
-    }
+    fmt::print("{}\t{}\t{}\t{}", ranking.size(), cells[3], place,
+               history.conflicting({.commit = commit(2), .reverts = {commit(3)}}) ? "no" : "yes");
+    for (bool has_bad : {false, true})
+      for (bool quick : {true, false}) {
+        PredictingLab lab(repository, history, measured, timeline, commit(3), has_bad);
+        Progress silent;
+        Finding finding = investigate({.timeline = timeline, .reported = crash, .quick = quick}, history, lab, silent);
+        if (quick)
+          fmt::print("\t{:.0f}", lab.seconds_of_git_bisect());
+        fmt::print("\t{:.0f}{}", lab.seconds(), finding.culprit == commit(3) ? "" : " (not found)");
+        shares[fmt::format("With {} built, the {} answer", has_bad ? "bad" : "good", quick ? "early" : "confirmed")]
+            .all.push_back(lab.seconds() / lab.seconds_of_git_bisect());
+      }
     fmt::print("\n");
   }
-  auto count = static_cast<double>(rows.size() - 1);
-  fmt::print("\nOf git bisect's cost, as a geometric mean: the early answer {:.3f}, the confirmed "
-             "one {:.3f}.\n"
-             "The culprit is among the first 5 of up to 32 commits, or else the first 10, in {} of "
-             "{} rows.\n",
-             std::exp(log_ratios[0] / count), std::exp(log_ratios[1] / count), ranked_high, count);
+  fmt::print("\n");
+  for (const auto &[what, share] : shares)
+    fmt::print("{} costs, of git bisect's, {}.\n", what, share.describe());
+  fmt::print("The culprit is among the first 5 of up to 32 commits, or else the first 10, in {} of {} rows.\n", ranked_high, rows.size() - 1);
 }
 
 } // namespace
 
 int main(int argc, char **argv) try {
   if (argc < 5)
-    throw std::invalid_argument("usage: predict REPO SOURCE BUILD TABLE [TARGET]");
+    throw std::invalid_argument("usage: predict REPO COMMIT STATE_DIR TABLE [EXCLUDED...]");
   run({argv + 1, argv + argc});
 } catch (const std::exception &error) {
   std::fputs(error.what(), stderr);

@@ -104,6 +104,26 @@ TEST_CASE("a likely suspect is reverted before any header is crossed") {
   CHECK(plan(opening(ranked, costs), costs)->move == Move{Move::Kind::revert, {13}});
 }
 
+TEST_CASE("a likely suspect that conflicts is followed, and unlikely ones are left alone") {
+  Survey facts = survey(128, {20, 50, 80, 110});
+  CostModel costs(facts);
+  std::vector<Suspect> ranked = suspects(128);
+  ranked[70].weight = 200;
+  ranked[70].can_revert = false;
+  CHECK(seconds_to_find(70, opening(ranked, costs), costs) <
+        1.25 * (costs.cost(costs.up_to(70)) + 15));
+  ranked[70].blockers = {75, 77};
+  CHECK(plan(opening(ranked, costs), costs)->move == Move{Move::Kind::revert, {70, 75, 77}});
+}
+
+TEST_CASE("predictions move toward what probes have cost") {
+  Survey facts = survey(8, {});
+  CostModel costs(facts);
+  for (size_t commit = 0; commit < 6; ++commit)
+    costs.built(costs.without({commit}), 5 + 40);
+  CHECK(std::abs(costs.cost(costs.without({7})) - (5 + 40)) < 4);
+}
+
 TEST_CASE("with a misleading ranking the search costs at most twice plain bisection") {
   std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): the test is to repeat
   for (int round = 0; round < 1000; ++round) {

@@ -308,10 +308,9 @@ bool History::changes_test(size_t commit, size_t test) const {
   return commit > 0 && trees[commit].tests.at(test) != trees[commit - 1].tests.at(test);
 }
 
-std::optional<Tree> History::revert(Tree tree, size_t commit,
-                                    std::optional<size_t> only_test) const {
-  const Tree &before = trees[commit - 1];
-  const Tree &after = trees[commit];
+namespace {
+
+std::optional<Tree> undo_step(Tree tree, const Tree &before, const Tree &after, std::optional<size_t> only_test) {
   bool applies = true;
   for (size_t at = 0; at < code_slots; ++at)
     applies = undo(tree.code.at(at), before.code.at(at), after.code.at(at)) && applies;
@@ -319,6 +318,16 @@ std::optional<Tree> History::revert(Tree tree, size_t commit,
     if (only_test.value_or(at) == at)
       applies = undo(tree.tests.at(at), before.tests.at(at), after.tests.at(at)) && applies;
   return applies ? std::optional(tree) : std::nullopt;
+}
+
+} // namespace
+
+std::optional<Tree> History::revert(const Tree &tree, size_t commit, std::optional<size_t> only_test) const {
+  return undo_step(tree, trees[commit - 1], trees[commit], only_test);
+}
+
+std::optional<Tree> History::apply(const Tree &tree, size_t commit, size_t test) const {
+  return undo_step(tree, trees[commit], trees[commit - 1], test);
 }
 
 } // namespace culprit::model

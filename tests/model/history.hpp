@@ -89,8 +89,10 @@ struct History {
   bool changes_code(size_t commit) const;
   bool changes_test(size_t commit, size_t test) const;
   /// Nothing on a conflict. `only_test` leaves all other tests as they are.
-  std::optional<Tree> revert(Tree tree, size_t commit,
+  std::optional<Tree> revert(const Tree &tree, size_t commit,
                              std::optional<size_t> only_test = std::nullopt) const;
+  /// Makes the commit's changes to the code and to one test. Nothing on a conflict.
+  std::optional<Tree> apply(const Tree &tree, size_t commit, size_t test) const;
 };
 
 } // namespace culprit::model

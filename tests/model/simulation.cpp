@@ -40,6 +40,11 @@ public:
       stale_after_ = 2 + random_() % 5;
     if (random_() % 20 == 0)
       missing_from_graph_ = *guilty_commits(history, flaky_test_).begin();
+    // Half of the histories have no build at hand; the others have good, the tip, some or all.
+    unsigned stored = seed % 8;
+    for (size_t commit = 0; commit <= history.tip(); ++commit)
+      at_hand_.push_back((stored == 4 && commit == history.good) || (stored == 5 && commit == history.tip()) ||
+                         (stored == 6 && random_() % 3 == 0) || stored == 7);
   }
 
   Timeline timeline;
@@ -98,6 +103,8 @@ public:
     return seen;
   }
 
+  bool is_at_hand(const Probe &probe) override { return at_hand_[index_of(probe.commit)]; }
+
   Survey survey(const std::vector<Id> &commits) override {
     Survey result{.seconds_per_probe = 5};
     for (size_t i = 0; i < commits.size(); ++i) {
@@ -131,7 +138,7 @@ private:
     return files;
   }
 
-  /// The tree, or the commit whose revert has a conflict.
+  /// The tree, or the commit that has a conflict.
   std::variant<Tree, Id> tree_of(const Probe &probe) const {
     std::optional<Tree> tree = history_.trees[index_of(probe.commit)];
     std::optional<size_t> only_test;
@@ -141,6 +148,9 @@ private:
       if (tree = index_of(commit) == 0 ? std::nullopt
                                        : history_.revert(*tree, index_of(commit), only_test);
           !tree)
+        return commit;
+    for (const Id &commit : probe.applies)
+      if (tree = history_.apply(*tree, index_of(commit), test); !tree)
         return commit;
     if (!probe.test_from.empty())
       tree->tests.at(test) = history_.trees[index_of(probe.test_from)].tests.at(test);
@@ -172,6 +182,7 @@ private:
   size_t flaky_test_;
   std::vector<double> suspicion_;
   std::vector<double> seconds_;
+  std::vector<bool> at_hand_;
   double rate_ = 1;
   std::optional<size_t> stale_after_;
   size_t incremental_builds_ = 0;

@@ -20,6 +20,17 @@ function(culprit_optimize_tablegen)
   endforeach()
 endfunction()
 
+# culprit-generate keys TableGen's output by its binary, which has to hold all of its code.
+function(culprit_cache_tablegen)
+  if(TARGET LLVMTableGen AND NOT BUILD_SHARED_LIBS AND CMAKE_CXX_COMPILER_LAUNCHER STREQUAL ccache)
+    set_property(GLOBAL PROPERTY RULE_LAUNCH_CUSTOM
+      "\"${CMAKE_CURRENT_FUNCTION_LIST_DIR}/culprit-generate\"")
+  endif()
+endfunction()
+
+if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.19)
+  cmake_language(DEFER DIRECTORY ${CMAKE_SOURCE_DIR} CALL culprit_cache_tablegen)
+endif()
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-O0" AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.19)
   cmake_language(DEFER DIRECTORY ${CMAKE_SOURCE_DIR} CALL culprit_optimize_tablegen)
 endif()

@@ -17,6 +17,14 @@ struct Bench {
   Limits limits = default_tool_limits; ///< which allow for tools that are not optimized
 };
 
+/// What storing some commits has done.
+struct Stored {
+  unsigned builds = 0; ///< the others were there already, or share another commit's tools
+  std::vector<std::pair<Id, std::string>> unbuildable; ///< each with its error
+  std::vector<Id> thinned_out; ///< those for which `keep_bytes` leaves no room
+  std::uint64_t bytes = 0;     ///< of the whole store
+};
+
 /// Holds a repository's workspace, so that several subjects share its builds.
 class Bisector {
 public:
@@ -37,9 +45,14 @@ public:
   std::string test_output(const Probe &probe);
   /// Until this is called, a new Bisector resumes the investigations from their last probe.
   void finish();
-  /// Builds a commit's common tools for all back ends, so that ccache has them. Throws an Error if
-  /// they do not build.
+  /// Stores a commit's llc and opt, for all back ends. Throws an Error if they do not build.
   void warm(const Id &commit);
+  void warm(const Id &commit, const ToolChoice &choice);
+  /// Stores the tools of these commits, all in the configuration that the last of them needs.
+  Stored store(const std::vector<Id> &commits, const ToolChoice &choice);
+  /// The folder of a commit's programs, which are stored first if need be. It stays as it is until
+  /// newer builds push it out. Throws NoResult if they do not build.
+  fs::path tools_of(const Id &commit, const ToolChoice &choice);
 
 private:
   struct State;

@@ -36,6 +36,7 @@ enum class Evidence : std::uint8_t {
   none,
   revert, ///< bad passes without the culprit
   parent, ///< the culprit fails and its parent passes, on clean builds
+  apply,  ///< good fails, as reported, with the culprit alone
 };
 
 std::string_view name_of(Verdict verdict);

@@ -20,7 +20,7 @@ struct Request {
   std::vector<Id> leads;
   /// Called after each observation, with all that the probe has shown so far and the latest log.
   std::function<void(const ProbeRecord &, std::string_view log)> on_probe;
-  /// Called with the commit without which bad passes, before that answer is confirmed.
+  /// Called with the commit that a revert or an apply points to, before that answer is confirmed.
   std::function<void(const Id &)> on_early_answer;
   /// How the builder that has reported the failure was configured, if that is known.
   BuilderConfiguration builder;

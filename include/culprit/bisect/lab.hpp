@@ -22,6 +22,7 @@ struct Probe {
   Id test_from; ///< pins the test to this commit's copy
   bool clean = false;
   Id after; ///< build this commit clean first, then step to `commit` as a builder would
+  std::vector<Id> applies; ///< later commits whose changes are made to it, oldest first
 
   auto operator<=>(const Probe &) const = default;
   /// Such as "1a2b3c without 4d5e6f".
@@ -60,6 +61,7 @@ struct Observation {
   std::string worker; ///< empty for this machine
   /// With `not_run`: the tree itself keeps the test from counting, as unsupported or as XFAIL.
   bool is_disabled = false;
+  double seconds = 0; ///< of CPU, for the build and the runs; 0 if that is not known
 };
 
 /// Outputs of the build that the same commits make stale.
@@ -67,6 +69,7 @@ struct WorkUnit {
   double seconds = 0;
   bool cacheable = true;          ///< by ccache: compiling is, generating and linking are not
   std::vector<size_t> touched_by; ///< ascending indices into the surveyed commits
+  unsigned files = 0;             ///< how many of the outputs are compiled
 };
 
 /// What the build graph says about a list of commits.
@@ -74,6 +77,9 @@ struct Survey {
   std::vector<bool> changes_tool;
   std::vector<WorkUnit> units;
   double seconds_per_probe = 1; ///< checking out, linking and testing
+  double seconds_per_hit = 0;   ///< for a file that ccache has
+  /// What each of a build's first files costs more, until it has a precompiled header.
+  double seconds_per_early_file = 0;
 };
 
 /// Tests beside the one under investigation.
@@ -90,7 +96,7 @@ public:
   /// Builds the probe's tree and runs the test `runs` times, or fewer if it is very slow. Asking
   /// again gives new runs.
   virtual Observation observe(const Probe &probe, unsigned runs) = 0;
-  /// The first of the probe's reverts that does not apply. Builds nothing.
+  /// The first of the probe's reverts or `applies` that has a conflict. Builds nothing.
   virtual std::optional<Id> conflicting(const Probe &probe) = 0;
   /// The probes that an interrupted search has left answers for, in the order it made them.
   virtual std::vector<Probe> remembered() { return {}; }
@@ -109,6 +115,11 @@ public:
                                                   const OtherTests & /*tests*/) {
     return {};
   }
+
+  /// Whether a clean probe of a commit would compile nothing, as its tools are kept or stored.
+  virtual bool is_at_hand(const Probe & /*probe*/) { return false; }
+  /// Later surveys and incremental builds start from this commit's build. At first that is bad's.
+  virtual void start_from(const Id & /*commit*/) {}
 };
 
 /// A commit's copy of the test.

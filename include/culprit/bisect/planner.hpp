@@ -1,4 +1,4 @@
-// Choosing the next probe: the one that tells the most for each second of compiling. Pure.
+// Choosing the next probe: the one with the least expected time to the answer. Pure.
 #pragma once
 
 #include "culprit/bisect/lab.hpp"
@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <unordered_set>
 #include <vector>
@@ -18,20 +19,30 @@ using Applied = std::vector<bool>;
 /// Predicts the time to build a tree, given what has been built before and so is in ccache.
 class CostModel {
 public:
-  /// Starts with the tree of all commits built.
-  explicit CostModel(const Survey &survey);
+  /// Starts with the tree of all commits built, or else with the tree of none.
+  explicit CostModel(const Survey &survey, bool starts_at_top = true);
 
-  double cost(const Applied &tree) const;
+  /// `imagined` are trees that count as built too.
+  double cost(const Applied &tree, std::span<const Applied> imagined = {}) const;
+  /// What a probe costs if it compiles nothing.
+  double seconds_per_probe() const { return seconds_per_probe_; }
   void built(const Applied &tree);
+  /// The same, and moves later predictions toward the time that this one has taken.
+  void built(const Applied &tree, double measured_seconds);
   /// The tree that holds the commits up to and including `commit`.
   Applied up_to(size_t commit) const;
   /// The tree that holds all commits but these.
   Applied without(const std::vector<size_t> &commits) const;
+  /// The tree that holds these commits and no others.
+  Applied only(const std::vector<size_t> &commits) const;
 
 private:
+  double work(const Applied &tree, std::span<const Applied> imagined) const;
   std::uint64_t version(size_t unit, const Applied &tree) const;
 
   const Survey *survey_;
+  double seconds_per_probe_;
+  double scale_ = 1; ///< measured work, over what the survey says
   std::unordered_set<std::uint64_t> cached_;
   std::vector<std::uint64_t> current_;
 };
@@ -42,12 +53,14 @@ struct Suspect {
   bool can_revert = false;  ///< on the failing tree, as far as is known
   bool can_visit = true;    ///< its own tree may still give an answer
   double plain_seconds = 0; ///< what plain bisection takes if this is the culprit; set by `opening`
+  bool can_apply = false;   ///< to the passing tree before all suspects, as far as is known
+  std::vector<size_t> blockers; ///< the later commits that have to be reverted with it
 };
 
 struct Move {
-  enum class Kind : std::uint8_t { visit, revert };
+  enum class Kind : std::uint8_t { visit, revert, apply };
   Kind kind = Kind::visit;
-  std::vector<size_t> commits; ///< the one to visit, or those to revert, ascending
+  std::vector<size_t> commits; ///< the one to visit, or those to revert or apply, ascending
 
   auto operator<=>(const Move &) const = default;
 };
@@ -64,6 +77,7 @@ struct Position {
   size_t max_group = 24;             ///< the most commits to revert at once
   std::vector<size_t> first_commits; ///< the suspects at the start, which plain bisection halves
   double gambled = 0; ///< seconds spent on probes that plain bisection would not make
+  bool stops_early = false; ///< the early answer ends the search, and nothing is confirmed
 };
 
 struct Plan {
@@ -77,6 +91,7 @@ struct Plan {
 };
 
 Position opening(std::vector<Suspect> suspects, const CostModel &costs);
+/// A revert or an apply is a guess, and is made only if it shortens the expected way to the answer.
 /// Gambles at most what plain bisection would cost for any culprit that is still possible, and then
 /// makes only probes that plain bisection makes. So no ranking can more than double the cost.
 std::optional<Plan> plan(const Position &position, const CostModel &costs);
@@ -86,6 +101,8 @@ std::optional<Plan> plan(const Position &position, const CostModel &costs);
 std::vector<Plan> plan_round(const Position &position, const CostModel &costs, unsigned workers);
 /// Whether a move's answer can still tell suspects apart.
 bool is_useful(const Position &position, const Move &move);
+/// Whether the result points to one commit: a revert of it passes, or an apply of it fails.
+bool is_early_answer(const Move &move, ProbeResult result);
 /// The position after a planned probe has shown `result`.
 Position advance(Position position, const Plan &plan, ProbeResult result);
 Applied tree_of(const Move &move, const CostModel &costs);

@@ -104,6 +104,8 @@ public:
   Id edit(const Id &tree, const std::vector<Change> &changes) const;
   /// `tree` with `changes` undone, file by file.
   Merged undo(const Id &tree, const std::vector<Change> &changes) const;
+  /// `tree` with `changes` made, file by file.
+  Merged apply(const Id &tree, std::vector<Change> changes) const;
   /// What `git revert` would make of `tree`, following renames.
   Merged revert(const Id &tree, const Id &commit) const;
   Merged merge(const Id &base, const Id &head) const;
@@ -124,6 +126,8 @@ void remove_stale_locks(const fs::path &git_folder);
 /// A stable hash of a text, or of a file, for naming things by content.
 std::string digest(std::string_view text);
 std::string digest_of_file(const fs::path &file);
+/// Whether a text has the form of a digest, or of a commit's full hash.
+bool is_digest(std::string_view text);
 
 /// Whether the path `path` of a tree is `folder` or lies below it.
 bool is_under(std::string_view path, std::string_view folder);

@@ -44,8 +44,19 @@ struct BuildSettings {
   fs::path state_dir;
   fs::path ccache_dir;      ///< empty for $CCACHE_DIR, or else one under `state_dir`
   std::string remote_cache; ///< the URL of ccache's remote storage; empty for none
-  /// Build folders that are not in use are removed, oldest first, beyond this many bytes.
+  /// For the stored commits, and the build folders that are not in use.
   std::uint64_t keep_bytes = std::uint64_t{20} << 30U;
+  unsigned slots = 1; ///< how many processes may build one repository at once
+};
+
+/// Which tools of a commit are stored.
+struct ToolChoice {
+  Strings tools{"llc"};
+  Strings back_ends; ///< empty for all
+  bool skips_absent = false; ///< otherwise a tool that the tree lacks is an error
+
+  /// What most failures need.
+  static ToolChoice common() { return {.tools = {"llc", "opt"}, .skips_absent = true}; }
 };
 
 /// Where things are in a tree.
