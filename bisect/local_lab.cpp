@@ -45,8 +45,8 @@ LocalLab::LocalLab(const Repository &repository, BuildStore &store, const BuildC
       subject_(std::move(subject)), timeline_(std::move(timeline)),
       history_(repository, timeline_, clues_of(repository, subject_, timeline_),
                store.settings().exclude),
-      bad_tree_(history_.own_tree(timeline_.commits[timeline_.bad])),
-      base_tree_(bad_tree_), journal_(open_journal(store, config, subject_, bad_tree_, settings_)),
+      bad_tree_(history_.own_tree(timeline_.commits[timeline_.bad])), base_tree_(bad_tree_),
+      journal_(open_journal(store, config, subject_, bad_tree_, settings_)),
       noticed_(journal_.targets()) {
   if (settings_.limits.time && store.is_unoptimized())
     *settings_.limits.time *= unoptimized_slowdown;
@@ -107,7 +107,8 @@ const Strings &LocalLab::programs_of_bad() {
   if (!folder) {
     latest_.reset();
     // With no targets, this only configures.
-    BuildResult result = store_.build_clean(bad_tree_, {}, short_id(timeline_.commits[timeline_.bad]));
+    BuildResult result =
+        store_.build_clean(bad_tree_, {}, short_id(timeline_.commits[timeline_.bad]));
     if (const auto *tools = std::get_if<Tools>(&result))
       folder = tools->folder;
   }
@@ -304,8 +305,9 @@ std::optional<Survey> LocalLab::survey_of_stored(const std::vector<Id> &commits)
     Commit commit = repository_.commit(id);
     std::shared_ptr<const Snapshot> own = store_.stored(commit.tree, targets);
     std::shared_ptr<const Snapshot> parent =
-        own && !commit.parent.empty() ? store_.stored(repository_.commit(commit.parent).tree, targets)
-                                      : nullptr;
+        own && !commit.parent.empty()
+            ? store_.stored(repository_.commit(commit.parent).tree, targets)
+            : nullptr;
     if (!parent)
       return std::nullopt;
     survey.changes_tool.push_back(own != parent &&

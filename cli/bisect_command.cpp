@@ -35,7 +35,8 @@ Failure reported_failure(const std::string &file) {
   if (report.failures.empty())
     throw NoResult("there is no failure in {}", file);
   if (report.failures.size() > 1)
-    throw Error("{} has {}; give --report one of them, or use `culprit triage`", file, counted(report.failures.size(), "failure"));
+    throw Error("{} has {}; give --report one of them, or use `culprit triage`", file,
+                counted(report.failures.size(), "failure"));
   return report.failures.front().failure;
 }
 

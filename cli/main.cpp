@@ -92,7 +92,8 @@ private:
     add_range(command);
     add_timeout(command);
     command.add_flag("--quick", arguments_.quick, "Stop at the early answer");
-    command.add_flag("--explain", arguments_.explain, "Say why each probe is chosen, and what it costs");
+    command.add_flag("--explain", arguments_.explain,
+                     "Say why each probe is chosen, and what it costs");
     command
         .add_option("--probe-builder", arguments_.probe_builder,
                     "Probe on this builder of buildbot.url, and build nothing here")
@@ -151,7 +152,8 @@ private:
     bisect.add_option("--toolchains", arguments_.toolchains, "Installed releases, oldest first")
         ->type_name("BINDIR,...")
         ->delimiter(',')
-        ->excludes("--repo", "--good", "--bad", "--lit-test", "--build-output", "--probe-builder", "--report");
+        ->excludes("--repo", "--good", "--bad", "--lit-test", "--build-output", "--probe-builder",
+                   "--report");
   }
 
   void add_suspects() {

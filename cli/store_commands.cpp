@@ -17,10 +17,10 @@ bisect::ToolChoice choice_of(const Arguments &arguments) {
 
 std::string summary(const bisect::Stored &stored, size_t commits) {
   constexpr double mebibyte = 1U << 20U;
-  std::string text = fmt::format(
-      "{} of {} stored, after {}. The store holds {:.1f} MiB.\n",
-      commits - stored.unbuildable.size() - stored.thinned_out.size(), counted(commits, "commit"),
-      counted(stored.builds, "build"), static_cast<double>(stored.bytes) / mebibyte);
+  std::string text = fmt::format("{} of {} stored, after {}. The store holds {:.1f} MiB.\n",
+                                 commits - stored.unbuildable.size() - stored.thinned_out.size(),
+                                 counted(commits, "commit"), counted(stored.builds, "build"),
+                                 static_cast<double>(stored.bytes) / mebibyte);
   for (const auto &[commit, error] : stored.unbuildable)
     text += fmt::format("{} does not build: {}\n", bisect::short_id(commit), error);
   if (!stored.thinned_out.empty())

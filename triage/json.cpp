@@ -26,7 +26,7 @@ json::object keys_of(const bisect::Finding &finding) {
     return json::object{{"commit", record.probe.commit},
                         {"reverts", json::value_from(record.probe.reverts)},
                         {"applies", json::value_from(record.probe.applies)},
-{"test_from", text_or_null(record.probe.test_from)},
+                        {"test_from", text_or_null(record.probe.test_from)},
                         {"clean", record.probe.clean},
                         {"failures", record.failures},
                         {"passes", record.passes},

@@ -97,7 +97,8 @@ fs::path ccache_folder(const BuildSettings &settings) {
 }
 
 BuildStore::BuildStore(const Repository &repository, BuildSettings settings, Progress &progress)
-    : repository_(repository), settings_(std::move(settings)), progress_(progress), snapshots_(fs::absolute(settings_.state_dir) / "store") {
+    : repository_(repository), settings_(std::move(settings)), progress_(progress),
+      snapshots_(fs::absolute(settings_.state_dir) / "store") {
   for (const char *tool : {"cmake", "ninja"})
     if (!find_program(tool))
       throw Error("the tool '{}' is missing from the PATH; install it (Debian: {})", tool,
@@ -115,9 +116,10 @@ void BuildStore::use(const BuildConfig &config) {
   cmake_args_ = cmake_arguments(config, compiler_, settings_.cmake_args, scripts());
   // All workspaces of one state folder have the same key, and so share their snapshots.
   std::string arguments = replace_all(join(cmake_args_, "\n"), workspace_.filename().native(), "");
-  std::string key = short_id(digest(fmt::format(
-      "{}\n{}\n\n{}\n\n{}{}{}", workspace_.parent_path().string(), arguments, join(settings_.exclude, "\n"),
-      compiler_.identity, flags_from_environment(), probe_files().at("probe.cmake"))));
+  std::string key =
+      short_id(digest(fmt::format("{}\n{}\n\n{}\n\n{}{}{}", workspace_.parent_path().string(),
+                                  arguments, join(settings_.exclude, "\n"), compiler_.identity,
+                                  flags_from_environment(), probe_files().at("probe.cmake"))));
   if (std::exchange(key_, key) != key)
     working_.clear();
 }
@@ -150,9 +152,9 @@ Command BuildStore::command(Strings argv) const {
   // Paths relative to the workspace let all of its build folders share compiled objects.
   Environment environment{{"CCACHE_BASEDIR", workspace_},
                           {"CCACHE_NOHASHDIR", "1"},
- // Nothing writes a header while it is read, however new it is.
- {"CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime"},
- {"PYTHONDONTWRITEBYTECODE", "1"},
+                          // Nothing writes a header while it is read, however new it is.
+                          {"CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime"},
+                          {"PYTHONDONTWRITEBYTECODE", "1"},
                           {"NINJA_STATUS", "[%f/%t] "},
                           {"GIT_CEILING_DIRECTORIES", workspace_}};
   environment["CCACHE_DIR"] = ccache_folder(settings_);

@@ -3,14 +3,14 @@
 //
 // One checkout feeds a pool of build folders. A folder is pristine while it has only ever built one
 // tree, and over a warm ccache a new one is a cheap clean build. Pristine folders are kept, under a
-// size cap, and serve later investigations too. The tools of many more commits fit into the store of
-// snapshots, from which a folder is unpacked when it is wanted.
+// size cap, and serve later investigations too. The tools of many more commits fit into the store
+// of snapshots, from which a folder is unpacked when it is wanted.
 #pragma once
 
 #include "builds/build_config.hpp"
+#include "builds/work_times.hpp"
 #include "culprit/bisect/cache_use.hpp"
 #include "culprit/core/progress.hpp"
-#include "builds/work_times.hpp"
 #include "stored/snapshot_store.hpp"
 
 #include <optional>

@@ -1,5 +1,6 @@
-// Configuring a build folder. CMake takes half a minute on LLVM, so what it writes into a new folder
-// is kept as a snapshot. That serves each tree in which the files that CMake read are the same.
+// Configuring a build folder. CMake takes half a minute on LLVM, so what it writes into a new
+// folder is kept as a snapshot. That serves each tree in which the files that CMake read are the
+// same.
 #include "builds/build_store.hpp"
 
 #include "builds/file_reads.hpp"
@@ -10,7 +11,9 @@ namespace {
 
 constexpr size_t most_kept = 12;
 
-std::int64_t now() { return std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()); }
+std::int64_t now() {
+  return std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
+}
 
 /// CMake also looks at the host's libraries, so a snapshot serves only on the day that it was made.
 std::string todays_key(const std::string &key) {
@@ -62,8 +65,14 @@ bool BuildStore::configure(const fs::path &folder, const Id &tree, FileReads *re
     remove_all_but_stamps(folder);
   }
 
-  Strings cmake{"cmake", "-S", source() / Layout::of(repository_, tree).project, "-B", folder,
-                "-G", "Ninja", "--no-warn-unused-cli"};
+  Strings cmake{"cmake",
+                "-S",
+                source() / Layout::of(repository_, tree).project,
+                "-B",
+                folder,
+                "-G",
+                "Ninja",
+                "--no-warn-unused-cli"};
   cmake.insert(cmake.end(), cmake_args_.begin(), cmake_args_.end());
   if (!run(cmake))
     return false;

@@ -1,5 +1,5 @@
-// Which files of a checkout are read, by any process. These are the true inputs of a build, whatever
-// its rules declare.
+// Which files of a checkout are read, by any process. These are the true inputs of a build,
+// whatever its rules declare.
 #pragma once
 
 #include "culprit/core/interrupt.hpp"

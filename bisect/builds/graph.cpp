@@ -78,9 +78,10 @@ private:
     auto [known, is_new] = ids_.try_emplace(output, graph_.outputs_.size());
     // Older trees have TableGen write a temporary file, and copy that if it differs.
     if (auto first_step = seconds_.find(output + ".tmp"); is_new)
-      graph_.outputs_.push_back(
-          {(seconds_.contains(output) ? seconds_.at(output) : 0) + (first_step != seconds_.end() ? first_step->second : 0),
-           output.ends_with(".o"), output.ends_with(".o") || output.ends_with(".inc")});
+      graph_.outputs_.push_back({(seconds_.contains(output) ? seconds_.at(output) : 0) +
+                                     (first_step != seconds_.end() ? first_step->second : 0),
+                                 output.ends_with(".o"),
+                                 output.ends_with(".o") || output.ends_with(".inc")});
     return known->second;
   }
 
@@ -106,7 +107,8 @@ private:
           add_edge(normal(trim(line)), *output);
       } else if (matches(line, heading, &name, &headers) && needed_.contains(normal(name))) {
         output = id_of(normal(name));
-        if (BuildGraph::Output &unit = graph_.outputs_[*output]; unit.compiled && unit.seconds < fastest_compilation)
+        if (BuildGraph::Output &unit = graph_.outputs_[*output];
+            unit.compiled && unit.seconds < fastest_compilation)
           unit.seconds = headers * seconds_per_header;
       } else {
         output.reset();
@@ -202,7 +204,8 @@ bool is_inert(std::string_view path, const Layout &layout) {
 
 BuildGraph::BuildGraph(Layout layout, const fs::path &source, const fs::path &folder,
                        const Strings &targets, const WorkTimes &times, bool precompiles)
-    : layout_(std::move(layout)), has_runtimes_(has(targets, "runtimes")), precompiles_(precompiles && fs::exists(source / layout_.project / "include/llvm/ADT")) {
+    : layout_(std::move(layout)), has_runtimes_(has(targets, "runtimes")),
+      precompiles_(precompiles && fs::exists(source / layout_.project / "include/llvm/ADT")) {
   GraphReader(*this, source, folder).read(targets, times);
 }
 
@@ -220,7 +223,9 @@ bool BuildGraph::reads(const std::string &path) const {
 
 Survey BuildGraph::survey(const std::vector<std::vector<Change>> &commits,
                           const std::function<bool(const std::string &)> &exists) const {
-  Survey result{.seconds_per_probe = seconds_per_build + link_seconds_, .seconds_per_hit = seconds_per_hit, .seconds_per_early_file = precompiles_ ? seconds_in_common_headers : 0};
+  Survey result{.seconds_per_probe = seconds_per_build + link_seconds_,
+                .seconds_per_hit = seconds_per_hit,
+                .seconds_per_early_file = precompiles_ ? seconds_in_common_headers : 0};
   std::vector<std::vector<size_t>> touched_by(outputs_.size());
   for (size_t commit = 0; commit < commits.size(); ++commit) {
     bool changes_tool = false;
@@ -237,7 +242,8 @@ Survey BuildGraph::survey(const std::vector<std::vector<Change>> &commits,
   }
   std::map<std::pair<bool, std::vector<size_t>>, WorkUnit> units;
   for (size_t output = 0; output < outputs_.size(); ++output)
-    if (const auto &[seconds, compiled, cacheable] = outputs_[output]; !touched_by[output].empty()) {
+    if (const auto &[seconds, compiled, cacheable] = outputs_[output];
+        !touched_by[output].empty()) {
       WorkUnit &unit = units[{cacheable, touched_by[output]}];
       unit.seconds += seconds;
       unit.files += compiled ? 1 : 0;

@@ -20,13 +20,13 @@ public:
   explicit BuildGraph(Layout layout) : layout_(std::move(layout)) {}
   /// Reads what Ninja knows after `targets` have been built in `folder` from `source`.
   BuildGraph(Layout layout, const fs::path &source, const fs::path &folder, const Strings &targets,
- const WorkTimes &times, bool precompiles);
+             const WorkTimes &times, bool precompiles);
 
   /// `exists` says whether a path is in the tree that was built. One that is not may have been an
   /// input when it was changed.
   Survey survey(const std::vector<std::vector<Change>> &commits,
                 const std::function<bool(const std::string &)> &exists) const;
-  
+
 private:
   struct Output {
     double seconds = 0;

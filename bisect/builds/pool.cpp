@@ -85,14 +85,14 @@ std::optional<BuildFolder> BuildFolder::load(const fs::path &path) {
   if (lines.size() < 3 || !has(state_names, lines[1]))
     return std::nullopt;
   auto state = static_cast<State>(std::ranges::find(state_names, lines[1]) - state_names.begin());
-  return BuildFolder{path, Id(lines[0]), state,
-                     Strings(lines.begin() + 3, lines.end()), std::string(lines[2])};
+  return BuildFolder{path, Id(lines[0]), state, Strings(lines.begin() + 3, lines.end()),
+                     std::string(lines[2])};
 }
 
 void BuildFolder::save() const {
   replace_file(path / stamp_name,
-               fmt::format("{}\n{}\n{}\n{}", origin, state_names.at(static_cast<size_t>(state)), digest,
-                           join(built, "\n")));
+               fmt::format("{}\n{}\n{}\n{}", origin, state_names.at(static_cast<size_t>(state)),
+                           digest, join(built, "\n")));
 }
 
 /// The file's first line is the digest of the others, as a list that is cut short would mislead.
@@ -212,9 +212,9 @@ BuildResult BuildStore::build_in(BuildFolder &folder, const Id &tree, const Stri
   if (folder.state == pristine) {
     folder.add_built(targets, built->targets);
   } else if (tree == folder.origin && !folder.digest.empty() && !config_.has_runtimes() &&
-             std::ranges::all_of(built->targets, [&](const std::string &target) {
-               return has(folder.built, target);
-             }) &&
+             std::ranges::all_of(
+                 built->targets,
+                 [&](const std::string &target) { return has(folder.built, target); }) &&
              folder.digest == digest_of_tools(folder.path, folder.built)) {
     // Back where it began: the tools are the same to the byte, so nothing stale got into them.
     folder.state = pristine;

@@ -1,4 +1,5 @@
-// Moving the tools of commits into the store of snapshots, and out of it. Only a clean build goes in.
+// Moving the tools of commits into the store of snapshots, and out of it. Only a clean build goes
+// in.
 #include "builds/build_store.hpp"
 
 #include "builds/stand_ins.hpp"
@@ -96,7 +97,8 @@ std::optional<Tools> BuildStore::unpack(const Id &tree, const Strings &targets,
     check_out(tree);
   BuildFolder folder = new_folder(snapshot->tree);
   if (!snapshots_.unpack(*snapshot, folder.path, command({}).environment)) {
-    progress_.note(fmt::format("the stored tools of {} are damaged, so they are built again", label));
+    progress_.note(
+        fmt::format("the stored tools of {} are damaged, so they are built again", label));
     folder.discard();
     snapshots_.remove(key_, tree);
     return std::nullopt;

@@ -169,7 +169,7 @@ Origin judge(const Investigation &inv, size_t top, const Location &location) {
           at_boundary,
           [&](const Reverted &found) {
             Probe with = found.passing;
-            with.reverts.clear();
+            std::erase(with.reverts, inv.id(found.commit));
             with.whole_revert = false;
             with.clean = true;
             return shown_by<PassesWithout>(inv, found.commit, with, found.passing);

@@ -50,8 +50,8 @@ struct Undecided {
   std::string reason;
 };
 /// Where a failure begins.
-using Origin =
-    std::variant<FirstToFail, PassesWithout, FailsAlone, FailsItsOwnTest, Collision, BadTest, Undecided>;
+using Origin = std::variant<FirstToFail, PassesWithout, FailsAlone, FailsItsOwnTest, Collision,
+                            BadTest, Undecided>;
 
 /// It begins in the range.
 struct InRange {

@@ -58,7 +58,8 @@ void CostModel::built(const Applied &tree, double measured_seconds) {
   constexpr double largest_step = 4;
   if (measured_seconds > 0) {
     double error = std::clamp(measured_seconds / cost(tree), 1 / largest_step, largest_step);
-    (scale_ * work(tree, {}) > seconds_per_probe_ ? scale_ : seconds_per_probe_) *= std::sqrt(error);
+    (scale_ * work(tree, {}) > seconds_per_probe_ ? scale_ : seconds_per_probe_) *=
+        std::sqrt(error);
   }
   built(tree);
 }

@@ -43,9 +43,8 @@ std::optional<Origin> prove(const Investigation &inv, size_t commit, const Probe
   if (!fail || !pass)
     return std::nullopt;
   bool is_revert = failing.applies.empty();
-  inv.progress.note(fmt::format("early answer: {} {} {}",
-                                short_id(failing.commit), is_revert ? "passes without" : "fails with",
-                                inv.name(commit)));
+  inv.progress.note(fmt::format("early answer: {} {} {}", short_id(failing.commit),
+                                is_revert ? "passes without" : "fails with", inv.name(commit)));
   if (inv.request.on_early_answer)
     inv.request.on_early_answer(inv.id(commit));
   return Found{commit, *fail, *pass};
@@ -70,17 +69,20 @@ HeadStart apply_to_floor(const Investigation &inv, const Range &range) {
   Narrowing narrowed = search(inv, range,
                               {.reverts = false,
                                .applies = true,
-                               
+
                                .stops_early = inv.request.quick});
   size_t commit = narrowed.applied.value_or(narrowed.suspects.back());
   if (is_undone(inv, commit, inv.timeline.tip()))
     return {};
-  // A search that has come down to one suspect by visits has its confirmation nearly built.
-  bool is_worth_trying = narrowed.applied || narrowed.floor == range.floor;
-  Probe with = applied_to(inv, range.floor, commit, true);
-  if (!is_worth_trying || inv.lab.conflicting(with))
+  // Visits may have come down to one suspect, and then the latest that has passed is the nearest.
+  size_t base = narrowed.applied ? range.floor : narrowed.floor;
+  if (inv.lab.conflicting(applied_to(inv, base, commit, true)))
+    base = commit - 1;
+  // From there it takes no longer to confirm the answer.
+  if (base != range.floor && !inv.request.quick)
     return {commit};
-  return {commit, prove<FailsAlone>(inv, commit, with, inv.clean(range.floor))};
+  return {commit,
+          prove<FailsAlone>(inv, commit, applied_to(inv, base, commit, true), inv.clean(base))};
 }
 
 HeadStart find_suspect(const Investigation &inv) {

@@ -1,5 +1,5 @@
-// Looking for the culprit before bad is built, from a build that is at hand. Building bad is most of
-// a search's cost, and the report already says what it would show.
+// Looking for the culprit before bad is built, from a build that is at hand. Building bad is most
+// of a search's cost, and the report already says what it would show.
 #pragma once
 
 #include "search/cause.hpp"

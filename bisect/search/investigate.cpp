@@ -196,8 +196,12 @@ std::optional<Finding> conclude_early(const Investigation &inv, const Origin &ea
       finding.reset();
     }
     inv.lab.start_from(inv.id(timeline.bad));
+    // If the tip does not bear the answer out, the commit's failure may have ended before bad.
+    if (finding && finding->evidence == Evidence::apply && finding->advice != Advice::revert)
+      finding.reset();
   } else {
-    finding = to_finding(timeline, inv.observer.failure().value_or(Failure{}).kind, InRange{early}, {}, {});
+    finding = to_finding(timeline, inv.observer.failure().value_or(Failure{}).kind, InRange{early},
+                         {}, {});
     finding->notes.emplace_back("Neither bad nor the tip was built, so no revert was tried there.");
   }
   if (finding)
@@ -216,7 +220,9 @@ Finding investigate(const Request &request, History &history, Lab &lab, Progress
   bool has_tip = lab.is_at_hand(inv.clean(request.timeline.tip()));
   HeadStart start = head_start(inv);
   Finding finding;
-  if (std::optional<Finding> early = start.early && request.quick ? conclude_early(inv, *start.early, has_tip) : std::nullopt) {
+  if (std::optional<Finding> early = start.early && request.quick
+                                         ? conclude_early(inv, *start.early, has_tip)
+                                         : std::nullopt) {
     finding = *early;
   } else {
     Request with_lead = request;

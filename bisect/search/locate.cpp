@@ -14,11 +14,30 @@ namespace {
 /// The most hidden candidates that are each tried by a revert.
 constexpr size_t max_settling_reverts = 16;
 
-Probe revert_probe(const Investigation &inv, const Range &range, size_t commit, bool clean) {
+Probe revert_probe(const Investigation &inv, const Range &range, size_t commit, bool clean,
+                   const Stack &blockers = {}) {
   Probe probe = inv.without(inv.at(range.top), commit);
+  for (size_t blocker : blockers)
+    probe.reverts.insert(probe.reverts.begin(), inv.id(blocker));
   probe.test_from = range.pinned;
   probe.clean = clean;
   return probe;
+}
+
+/// The tree in which only the blockers are reverted.
+Probe with_commit_back(Probe reverted) {
+  reverted.reverts.pop_back();
+  return reverted;
+}
+
+/// Whether the top still fails after each blocker's revert. If not, one of them may have ended the
+/// commit's failure, and a later one begun another.
+bool fails_behind_each_blocker(const Investigation &inv, Probe reverted) {
+  while (reverted.reverts.size() > 1)
+    if (reverted = with_commit_back(reverted);
+        inv.lab.conflicting(reverted) || !inv.observer.fails(reverted))
+      return false;
+  return true;
 }
 
 bool revert_passes(const Investigation &inv, const Probe &probe) {
@@ -90,11 +109,13 @@ private:
 
   /// Whether the top passes without `commit` for that reason. An earlier probe could have left
   /// something stale in the tree, so putting the commit back must bring the failure back.
-  bool is_early_answer(size_t commit) {
-    Probe reverted = revert_probe(inv_, whole_, commit, false);
-    Probe restored = inv_.at(whole_.top, whole_.pinned);
+  bool is_early_answer(size_t commit, const Stack &blockers = {}) {
+    Probe reverted = revert_probe(inv_, whole_, commit, false, blockers);
+    Probe restored =
+        blockers.empty() ? inv_.at(whole_.top, whole_.pinned) : with_commit_back(reverted);
     expect_confirmation(commit, {reverted, restored}, method_ != Method::quick);
-    if (!revert_passes(inv_, reverted) || inv_.observer.result(restored) != ProbeResult::fails)
+    if (!revert_passes(inv_, reverted) || inv_.observer.result(restored) != ProbeResult::fails ||
+        !fails_behind_each_blocker(inv_, reverted))
       return false;
     if (inv_.observer.uses_rates() && !inv_.observer.fails_more(restored, reverted))
       return false;
@@ -122,14 +143,18 @@ private:
     if (!commit)
       return std::nullopt;
     rules_.reverts = false;
-    if (is_early_answer(*commit)) {
-      inv_.progress.note(fmt::format("early answer: {} passes without {}", inv_.name(whole_.top),
+    if (is_early_answer(*commit, narrowed.blockers)) {
+      Probe passing = revert_probe(inv_, whole_, *commit, false, narrowed.blockers);
+      inv_.progress.note(fmt::format("early answer: {} passes without {}",
+                                     with_commit_back(passing).describe() +
+                                         (narrowed.blockers.empty() ? "" : ", which fails,"),
                                      inv_.name(*commit)));
       if (inv_.request.on_early_answer)
         inv_.request.on_early_answer(inv_.id(*commit));
       if (method_ == Method::quick)
-        return Reverted{*commit, revert_probe(inv_, whole_, *commit, false)};
-      early_ = commit;
+        return Reverted{*commit, passing};
+      if (narrowed.blockers.empty())
+        early_ = commit;
     }
     if (!narrowed.reverted)
       return std::nullopt;
@@ -250,6 +275,18 @@ Location among_breakages(const Investigation &inv, const Range &range, const Loc
   return hidden;
 }
 
+/// Whether the top fails without the later commits that keep this one from being reverted, and
+/// passes without it too. Reverts on the top cost far less than visits to those commits.
+bool decides_behind_blockers(const Investigation &inv, const Range &range, size_t commit) {
+  Stack blockers = make_applicable(inv, {commit}, range.top, range.pinned).value_or(Stack());
+  std::erase(blockers, commit);
+  if (blockers.empty() || inv.changes_test(commit) ||
+      std::ranges::any_of(blockers, [&](size_t blocker) { return inv.changes_test(blocker); }))
+    return false;
+  Probe without = revert_probe(inv, range, commit, true, blockers);
+  return revert_passes(inv, without) && fails_behind_each_blocker(inv, without);
+}
+
 /// The search has found a commit, but its failure may have ended before the top. This gives the
 /// commit to go on from, or else the answer.
 std::variant<size_t, Location> check_that_it_lasts(const Investigation &inv, const Range &range,
@@ -272,6 +309,8 @@ std::variant<size_t, Location> check_that_it_lasts(const Investigation &inv, con
   }
   if (commit == range.top || (top_passes_without && !was_reverted))
     return found;
+  if (!was_reverted && decides_behind_blockers(inv, range, commit))
+    return found;
   Aftermath after = follow_up(inv, commit, {commit, range.top, range.pinned});
   if (after.ended_at)
     return *after.ended_at;
@@ -284,7 +323,8 @@ std::variant<size_t, Location> check_that_it_lasts(const Investigation &inv, con
 } // namespace
 
 void note_boundary(const Investigation &inv, size_t commit) {
-  inv.progress.note(fmt::format("on clean builds, {} fails and its parent does not", inv.name(commit)));
+  inv.progress.note(
+      fmt::format("on clean builds, {} fails and its parent does not", inv.name(commit)));
 }
 
 Location locate(const Investigation &inv, Range range, Method method, std::optional<size_t> until) {

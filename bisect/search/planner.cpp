@@ -160,7 +160,8 @@ private:
     enter(std::move(move), passes, bits);
   }
 
-  /// Enters each single suspect, and growing groups of the suspects with the highest weight per cost.
+  /// Enters each single suspect, and growing groups of the suspects with the highest weight per
+  /// cost.
   void enter_guesses(Move::Kind kind, bool Suspect::*is_possible) {
     std::vector<std::pair<double, size_t>> by_value;
     for (const Suspect &suspect : position_.suspects) {
@@ -250,7 +251,7 @@ std::optional<Plan> plan(const Position &position, const CostModel &costs) {
   for (const Move &move : position.free)
     if (!position.tried.contains(move) &&
         (move.kind != Move::Kind::visit || (move.commits.front() >= suspects.front().commit &&
-                                             move.commits.front() < suspects.back().commit)))
+                                            move.commits.front() < suspects.back().commit)))
       return Plan{move};
   std::optional<Plan> winner = Contest(position, costs).winner();
   return winner ? winner : halve(position, costs);
@@ -273,8 +274,8 @@ std::string Plan::explain() const {
   if (spare)
     return fmt::format("for an idle worker: {:.0f}% likely to pass", chance * 100);
   return fmt::format("{}: {:.0f}% likely to pass, {:.2f} bits for a predicted {:.0f} s",
-                     halves ? "halves the suspects" : "the shortest way to the answer", chance * 100,
-                     entropy(chance), seconds);
+                     halves ? "halves the suspects" : "the shortest way to the answer",
+                     chance * 100, entropy(chance), seconds);
 }
 
 } // namespace culprit::bisect

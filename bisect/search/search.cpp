@@ -32,6 +32,8 @@ public:
     Narrowing narrowed{.floor = range_.floor};
     while (!narrowed.reverted && !narrowed.applied) {
       std::vector<Plan> round = next_round();
+      if (tell_from_blockers(narrowed))
+        continue;
       if (round.empty())
         break;
       play(std::move(round), narrowed);
@@ -61,6 +63,31 @@ private:
     }
   }
 
+  /// Where the top has passed without a suspect and its blockers, tries it without the blockers
+  /// alone. Returns whether there was such a suspect.
+  bool tell_from_blockers(Narrowing &narrowed) {
+    for (Suspect &suspect : position_.suspects) {
+      Move together{Move::Kind::revert, suspect.blockers};
+      together.commits.insert(together.commits.begin(), suspect.commit);
+      if (suspect.blockers.empty() || !has(passed_, together))
+        continue;
+      const size_t commit = first_ + suspect.commit;
+      Move alone{Move::Kind::revert, std::exchange(suspect.blockers, {})};
+      if (inv_.lab.conflicting(probe_of(alone)))
+        continue;
+      if (!position_.tried.contains(alone))
+        play({{.move = alone, .chance = 0.5, .seconds = costs_.cost(tree_of(alone, costs_))}},
+             narrowed);
+      if (inv_.observer.fails(probe_of(alone))) {
+        narrowed.reverted = commit;
+        for (size_t blocker : alone.commits)
+          narrowed.blockers.push_back(first_ + blocker);
+      }
+      return true;
+    }
+    return false;
+  }
+
   /// Takes the answers as they come, and waits for none that they have made useless.
   void play(std::vector<Plan> round, Narrowing &narrowed) {
     if (inv_.request.explain)
@@ -78,6 +105,8 @@ private:
       const Move &move = answered.move;
       ProbeResult result = inv_.observer.result(probes[first]);
       take_measure(answered, probes[first]);
+      if (result == ProbeResult::passes)
+        passed_.push_back(move);
       position_ = advance(std::move(position_), answered, result);
       if (result == ProbeResult::passes && move.kind == Move::Kind::visit)
         narrowed.floor = first_ + move.commits.front();
@@ -115,7 +144,7 @@ private:
                         .can_revert = rules_.reverts && (!own_tests || !inv_.changes_test(commit) ||
                                                          inv_.has_test(commit - 1)),
                         .can_visit = rules_.visits && (!own_tests || inv_.has_test(commit)),
- .can_apply = rules_.applies});
+                        .can_apply = rules_.applies});
       total += result.back().weight;
     }
     for (Suspect &suspect : result)
@@ -176,8 +205,11 @@ private:
 
   std::vector<size_t> blockers_of(size_t suspect) const {
     std::vector<size_t> blockers;
-    for (size_t commit : make_applicable(inv_, {suspect}, range_.top, range_.pinned).value_or(Stack()))
-      if (commit != suspect)
+    for (size_t commit :
+         make_applicable(inv_, {suspect}, range_.top, range_.pinned).value_or(Stack()))
+      if (commit != suspect && inv_.changes_test(commit))
+        return {}; // without it the test would be another
+      else if (commit != suspect)
         blockers.push_back(commit - first_);
     return blockers;
   }
@@ -189,6 +221,7 @@ private:
   Survey survey_;
   CostModel costs_;
   Position position_;
+  std::vector<Move> passed_;
 };
 
 } // namespace

@@ -15,6 +15,8 @@ struct Narrowing {
   std::optional<size_t> reverted;
   /// The commit with which alone the range's floor failed.
   std::optional<size_t> applied;
+  /// The later commits that had to be reverted with `reverted`. The top fails without these alone.
+  std::vector<size_t> blockers;
 };
 
 struct SearchRules {

@@ -19,7 +19,10 @@ public:
   Finding operator()(const PassesWithout &found) const {
     return shown(Verdict::regression, found.commit, found.with, found.without,
                  fmt::format("{} fails, and passes once {} is reverted.",
-                             short_id(found.with.probe().commit), name(found.commit)));
+                             found.with.probe().reverts.empty()
+                                 ? short_id(found.with.probe().commit)
+                                 : found.with.probe().describe(),
+                             name(found.commit)));
   }
 
   Finding operator()(const FailsAlone &found) const {

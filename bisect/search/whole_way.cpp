@@ -10,6 +10,12 @@ constexpr double share_after_early_answer = 0.75;
 /// A way that is less likely than this is not followed probe by probe.
 constexpr double least_chance_followed = 0.02;
 
+bool reverts_one_with_its_blockers(const Position &position, const Move &move) {
+  auto first = std::ranges::find(position.suspects, move.commits.front(), &Suspect::commit);
+  return move.kind == Move::Kind::revert && first != position.suspects.end() &&
+         std::ranges::equal(first->blockers, std::span(move.commits).subspan(1));
+}
+
 class Rollout {
 public:
   Rollout(const CostModel &costs, Applied first) : costs_(costs), imagined_{std::move(first)} {}
@@ -66,7 +72,8 @@ double expected_seconds(const Position &position, const CostModel &costs, const 
   for (ProbeResult result : {ProbeResult::passes, ProbeResult::fails}) {
     double chance = result == ProbeResult::passes ? plan.chance : 1 - plan.chance;
     double share = 1;
-    if (is_early_answer(plan.move, result))
+    if (is_early_answer(plan.move, result) ||
+        (result == ProbeResult::passes && reverts_one_with_its_blockers(position, plan.move)))
       share = position.stops_early ? 0 : share_after_early_answer;
     if (share > 0)
       seconds += chance * share * rollout.seconds(advance(position, plan, result).suspects, chance);

@@ -37,8 +37,8 @@ struct Snapshot {
 using LinkCommands = std::map<std::string, std::string>;
 
 /// Returns the files and the links of a snapshot. Each file is compressed against its version in
-/// `like`. Files name their folder and its workspace, even in compiled code. Those names are blanked
-/// here and filled in by `unpack`, so they need the same length in every build folder.
+/// `like`. Files name their folder and its workspace, even in compiled code. Those names are
+/// blanked here and filled in by `unpack`, so they need the same length in every build folder.
 Snapshot take_snapshot(const fs::path &folder, const LinkCommands &links, Blobs &blobs,
                        const Snapshot &like);
 

@@ -58,8 +58,8 @@ private:
 };
 
 /// The order in which to drop entries with these times, as indices. Each is the one that leaves the
-/// smallest gap for its age, so old commits get sparse and no period is lost. The oldest and then the
-/// newest go last.
+/// smallest gap for its age, so old commits get sparse and no period is lost. The oldest and then
+/// the newest go last.
 std::vector<size_t> thinning_order(const std::vector<std::int64_t> &ascending_times);
 
 } // namespace culprit::bisect

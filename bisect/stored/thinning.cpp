@@ -41,6 +41,7 @@ private:
 struct Sharers {
   Id snapshot;
   std::int64_t time = 0; ///< of the newest
+  size_t age = 0;        ///< among the key's entries, which orders the commits of one second
   std::vector<std::pair<std::string, Id>> entries;
   double turn = 0; ///< its place in its key's thinning order, from 0 to 1
 };
@@ -74,9 +75,11 @@ void SnapshotStore::trim(std::uint64_t most_bytes) {
   std::vector<Sharers> all;
   for (const std::string &key : keys()) {
     std::map<Id, Sharers> by_snapshot;
-    for (const Id &tree : trees(key)) {
+    for (size_t age = 0; const Id &tree : trees(key)) {
       Entry found = entry(key, tree).value_or(Entry());
-      Sharers &sharers = by_snapshot.try_emplace(found.snapshot, Sharers{found.snapshot}).first->second;
+      Sharers &sharers =
+          by_snapshot.try_emplace(found.snapshot, Sharers{.snapshot = found.snapshot, .age = age++})
+              .first->second;
       sharers.time = std::max(sharers.time, found.time);
       sharers.entries.emplace_back(key, tree);
     }
@@ -84,7 +87,8 @@ void SnapshotStore::trim(std::uint64_t most_bytes) {
     of_key.reserve(by_snapshot.size());
     for (auto &[id, sharers] : by_snapshot)
       of_key.push_back(std::move(sharers));
-    std::ranges::sort(of_key, {}, &Sharers::time);
+    std::ranges::sort(of_key, std::greater(), &Sharers::age);
+    std::ranges::stable_sort(of_key, {}, &Sharers::time);
     std::vector<std::int64_t> times;
     std::ranges::transform(of_key, std::back_inserter(times), &Sharers::time);
     for (double dropped = 0; size_t index : thinning_order(times)) {
@@ -92,8 +96,7 @@ void SnapshotStore::trim(std::uint64_t most_bytes) {
       all.back().turn = ++dropped / static_cast<double>(times.size());
     }
   }
-  std::ranges::sort(all, {},
-                    [](const Sharers &one) { return std::pair(one.turn, one.time); });
+  std::ranges::sort(all, {}, [](const Sharers &one) { return std::pair(one.turn, one.time); });
 
   const std::map<Id, Blobs::Size> sizes = blobs_.sizes();
   Usage usage(sizes);

@@ -61,7 +61,8 @@ reducer::Request reducer_settings(const bisect::TestSettings &test);
 std::vector<triage::Diagnosis> perform(const Job &job, Listener &listener);
 
 /// Runs the job in a job process, which is sandboxed if the job is untrusted. Files that the
-/// findings name are removed with the sandbox. A trusted job empties `results`, and has it for its temporary files too. Throws what the job throws, or NoSandbox.
+/// findings name are removed with the sandbox. A trusted job empties `results`, and has it for its
+/// temporary files too. Throws what the job throws, or NoSandbox.
 std::vector<triage::Diagnosis> delegate(const Job &job, const config::Config &config,
                                         Listener &listener);
 

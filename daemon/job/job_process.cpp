@@ -21,7 +21,8 @@ BOOST_DESCRIBE_STRUCT(BuilderConfiguration, (), (options, compiler))
 namespace bisect {
 BOOST_DESCRIBE_STRUCT(Timeline, (), (commits, good, bad, premerge))
 BOOST_DESCRIBE_STRUCT(BuildSettings, (),
-                      (cmake_args, exclude, jobs, state_dir, ccache_dir, remote_cache, keep_bytes, slots))
+                      (cmake_args, exclude, jobs, state_dir, ccache_dir, remote_cache, keep_bytes,
+                       slots))
 BOOST_DESCRIBE_STRUCT(ToolChoice, (), (tools, back_ends, skips_absent))
 BOOST_DESCRIBE_STRUCT(TestSettings, (), (allowed_tools, features, limits, installed_llvm))
 } // namespace bisect

@@ -38,6 +38,9 @@ bool acquits(const triage::Diagnosis &one, const Blamed &blamed,
       (finding.verdict == Verdict::fixed && finding.culprit.empty()) ||
       may_be_our_own_failure(finding) || (one.tests.size() > 1 && !one.has_run_each_test))
     return false;
+  // That one commit fails alone shows nothing about the others.
+  if (finding.evidence == bisect::Evidence::apply)
+    return false;
   auto is_theirs = [&](const bisect::Id &id) {
     return !id.empty() && (id == blamed.commit || pull_request_of(id) == blamed.pull_request);
   };
@@ -46,8 +49,8 @@ bool acquits(const triage::Diagnosis &one, const Blamed &blamed,
     return false;
   // A commit that gave no answer itself is cleared only by a revert that leaves it in.
   auto is_theirs_and_silent = [&](const bisect::ProbeRecord &record) {
-    return record.probe.commit == blamed.commit && record.probe.reverts.empty() && record.probe.applies.empty() &&
-           record.failures + record.passes == 0;
+    return record.probe.commit == blamed.commit && record.probe.reverts.empty() &&
+           record.probe.applies.empty() && record.failures + record.passes == 0;
   };
   auto is_passing_revert = [](const bisect::ProbeRecord &record) {
     return !record.probe.reverts.empty() && record.passes > 0;

@@ -73,11 +73,12 @@ Failures CaseTracker::unknown(const Seen &seen, const Failures &failures) const 
   return rest;
 }
 
-/// Until a case has an answer, its range is the intersection of the ranges of all builders that have
-/// the same settings. A search that has begun starts again only if that halves its range.
+/// Until a case has an answer, its range is the intersection of the ranges of all builders that
+/// have the same settings. A search that has begun starts again only if that halves its range.
 void CaseTracker::narrow(Case &one, const Seen &seen) const {
   const config::Config &config = context_.config;
-  if (one.kind != Case::Kind::post_commit || one.good.empty() || !one.verdict.empty() || !one.culprit.empty() ||
+  if (one.kind != Case::Kind::post_commit || one.good.empty() || !one.verdict.empty() ||
+      !one.culprit.empty() ||
       (one.state != Case::State::queued && one.state != Case::State::running) ||
       config.settings_of(one.builder) != config.settings_of(seen.sighting.builder))
     return;
@@ -85,7 +86,8 @@ void CaseTracker::narrow(Case &one, const Seen &seen) const {
   Id bad = seen.sighting.bad;
   if (!repository_.reaches(one.bad, bad) || !repository_.reaches(bad, one.good))
     bad = one.bad;
-  if (good.empty() || good == bad || !repository_.reaches(good, one.good) || !repository_.reaches(bad, good))
+  if (good.empty() || good == bad || !repository_.reaches(good, one.good) ||
+      !repository_.reaches(bad, good))
     good = one.good;
   auto length = [&](const Id &from, const Id &to) {
     return repository_.timeline(from, to, std::nullopt, 0).commits.size() - 1;

@@ -60,7 +60,8 @@ void Recorder::early_answer(const bisect::Id &commit) {
   store::change_case(context_.database, case_.id, [&](Case &one) {
     if (!one.verdict.empty() || !one.culprit.empty())
       return;
-    one.evidence = name_of(has(fail_alone_, commit) ? bisect::Evidence::apply : bisect::Evidence::revert);
+    one.evidence =
+        name_of(has(fail_alone_, commit) ? bisect::Evidence::apply : bisect::Evidence::revert);
     one.culprit = commit;
     one.subject = subject;
   });
@@ -102,8 +103,7 @@ bool Recorder::goes_on() {
   if (clock_.elapsed() > context_.config.daemon.case_timeout)
     throw NoResult("it has run for longer than daemon.case_hours; a retry goes on from here");
   std::optional<Case> now = context_.store.find_case(case_.id);
-  return now && now->state == Case::State::running &&
-         !context_.slots.has_to_give_way(case_.id);
+  return now && now->state == Case::State::running && !context_.slots.has_to_give_way(case_.id);
 }
 
 } // namespace culprit::service

@@ -19,7 +19,8 @@ constexpr std::uintmax_t nearly_full = std::uintmax_t{64} << 20U;
 
 class CaseRunner : public Loop {
 public:
-  CaseRunner(const Context &context, unsigned slot) : context_(context), database_(context.database), slot_(slot) {}
+  CaseRunner(const Context &context, unsigned slot)
+      : context_(context), database_(context.database), slot_(slot) {}
 
   bool step() override {
     std::optional<Case> next = context_.slots.take();
@@ -38,7 +39,9 @@ public:
 private:
   job::Job job_for(const std::string &builder) const {
     config::Config config = context_.config.for_builder(builder);
-    return {.build = config.build, .test = config.test, .results = config.build.state_dir / "scratch" / std::to_string(slot_)};
+    return {.build = config.build,
+            .test = config.test,
+            .results = config.build.state_dir / "scratch" / std::to_string(slot_)};
   }
 
   /// Edits the case unless someone has cancelled it, or queued it afresh, meanwhile.
@@ -249,7 +252,8 @@ private:
     if_still_running(one.id, [&](Case &current) {
       CaseTracker(context_, repository).conclude(current, findings);
       if (is_quick(one) && current.closed == 0 &&
-          (current.evidence == name_of(bisect::Evidence::revert) || current.evidence == name_of(bisect::Evidence::apply)))
+          (current.evidence == name_of(bisect::Evidence::revert) ||
+           current.evidence == name_of(bisect::Evidence::apply)))
         store::enqueue(current, "to be confirmed");
       std::string answer = fmt::format("{} {}", current.verdict, bisect::short_id(current.culprit));
       Context::log(fmt::format(

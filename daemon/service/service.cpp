@@ -170,7 +170,8 @@ void serve(const config::Config &config,
     threads.emplace_back(context, "buildbot", build_poller(context), poll, false);
   threads.emplace_back(context, "reports", report_reader(context), soon, true);
   for (unsigned slot = 0; slot < config.build.slots; ++slot)
-    threads.emplace_back(context, slot == 0 ? "cases" : fmt::format("cases in slot {}", slot + 1), case_runner(context, slot), soon, true);
+    threads.emplace_back(context, slot == 0 ? "cases" : fmt::format("cases in slot {}", slot + 1),
+                         case_runner(context, slot), soon, true);
   if (config.daemon.warm)
     threads.emplace_back(context, "warm", warmer(context), soon, false);
   threads.emplace_back(context, "comments", publisher(context), soon, true);

@@ -1,8 +1,12 @@
-// predict REPO COMMIT STATE_DIR TABLE [EXCLUDED...]: what finding each known culprit would cost.
+// predict REPO COMMIT STATE_DIR TABLE [-DOPTION|EXCLUDED]...: what finding each known culprit would
+// cost.
 //
-// The real investigation runs with real in-memory reverts. Only COMMIT's llc is built, for X86 and
-// without the EXCLUDED folders. A probe fails if it holds the culprit, and its cost comes from that
-// build's graph and times. TABLE has a header line, then: commits, good, bad, culprit.
+// With $PREDICT_EXPLAIN set, each probe goes to standard error.
+//
+// The real investigation runs with real in-memory reverts. Only COMMIT's llc is built, for X86,
+// with these CMake options and without the EXCLUDED folders. A probe fails if it holds the culprit,
+// and its cost comes from that build's graph and times. TABLE has a header line, then: commits,
+// good, bad, culprit.
 #include "builds/build_store.hpp"
 #include "builds/graph.hpp"
 #include "builds/needs.hpp"
@@ -45,7 +49,12 @@ Measured measure(const Repository &repository, const Id &tree, const BuildSettin
   double before = cpu_seconds();
   fs::path folder = build();
   double clean_seconds = cpu_seconds() - before;
-  return {{Layout::of(repository, tree), store.source(), folder, {"llc"}, store.work_times(), store.precompiles()},
+  return {{Layout::of(repository, tree),
+           store.source(),
+           folder,
+           {"llc"},
+           store.work_times(),
+           store.precompiles()},
           clean_seconds};
 }
 
@@ -53,13 +62,16 @@ Measured measure(const Repository &repository, const Id &tree, const BuildSettin
 class Meter {
 public:
   Meter(const Survey &survey, double clean_seconds, bool has_bad)
-      : survey_(survey), costs_(survey, has_bad), clean_seconds_(clean_seconds), last_(has_bad ? costs_.without({}) : costs_.only({})) {}
+      : survey_(survey), costs_(survey, has_bad), clean_seconds_(clean_seconds),
+        last_(has_bad ? costs_.without({}) : costs_.only({})) {}
 
   void build(const Applied &tree, bool clean) {
     bool changes = false;
     for (size_t i = 0; i < tree.size(); ++i)
       changes = changes || (tree[i] != last_[i] && survey_.changes_tool[i]);
-    if (clean && cleanly_built_.insert(tree).second)
+    if (clean && !cleanly_built_.insert(tree).second)
+      return; // its folder is kept
+    if (clean)
       seconds += clean_seconds_;
     if (changes)
       seconds += costs_.cost(tree);
@@ -83,7 +95,8 @@ public:
   PredictingLab(const Repository &repository, GitHistory &history, const Measured &measured,
                 const Timeline &timeline, const Id &culprit, bool has_bad)
       : repository_(repository), history_(history), graph_(measured.graph),
-        range_(timeline.commits.begin() + 1, timeline.commits.end()), culprit_(index_of(culprit)), has_bad_(has_bad),
+        range_(timeline.commits.begin() + 1, timeline.commits.end()), culprit_(index_of(culprit)),
+        has_bad_(has_bad), clean_seconds_(measured.clean_seconds),
         survey_(PredictingLab::survey(range_)), meter_(survey_, measured.clean_seconds, has_bad) {}
 
   Observation observe(const Probe &probe, unsigned runs) override {
@@ -105,6 +118,16 @@ public:
   }
 
   double seconds() const { return meter_.seconds; }
+
+  /// What the culprit and its parent alone cost, below which no confirmed answer can be.
+  double least_seconds() const {
+    Meter meter(survey_, clean_seconds_, has_bad_);
+    Applied tree = meter.costs().up_to(culprit_);
+    meter.build(tree, true);
+    tree[culprit_] = false;
+    meter.build(tree, true);
+    return meter.seconds;
+  }
 
   /// `git bisect` halves all commits, builds incrementally, and confirms nothing.
   double seconds_of_git_bisect() const {
@@ -142,8 +165,27 @@ private:
   std::vector<Id> range_;
   size_t culprit_;
   bool has_bad_;
+  double clean_seconds_;
   Survey survey_;
   Meter meter_;
+};
+
+/// Notes the cost so far when the culprit is first confirmed.
+class Confirmation : public Progress {
+public:
+  explicit Confirmation(const PredictingLab &lab) : lab_(lab) {}
+
+  void note(std::string_view text) override {
+    if (std::getenv("PREDICT_EXPLAIN") != nullptr)
+      fmt::print(stderr, "{:6.0f} s  {}\n", lab_.seconds(), text);
+    if (!seconds && text.starts_with("on clean builds"))
+      seconds = lab_.seconds();
+  }
+
+  std::optional<double> seconds;
+
+private:
+  const PredictingLab &lab_;
 };
 
 /// Costs as shares of `git bisect`'s.
@@ -154,24 +196,29 @@ struct Shares {
     double logarithms = 0;
     for (double share : all)
       logarithms += std::log(share);
-    return fmt::format("{:.3f} as a geometric mean, at most {:.2f}, and over 1.1 in {} of {} rows",
-                       std::exp(logarithms / static_cast<double>(all.size())), std::ranges::max(all),
-                       std::ranges::count_if(all, [](double share) { return share > 1.1; }), all.size());
+    return fmt::format(
+        "{:.3f} as a geometric mean, at most {:.2f}, and over 1.1 in {} of {} rows",
+        std::exp(logarithms / static_cast<double>(all.size())), std::ranges::max(all),
+        std::ranges::count_if(all, [](double share) { return share > 1.1; }), all.size());
   }
 };
 
 void run(const Strings &arguments) {
   Repository repository(arguments[0]);
   const Strings back_ends{"X86"};
+  BuildSettings settings{.state_dir = arguments[2]};
+  for (const std::string &more : std::span(arguments).subspan(4))
+    (more.starts_with("-D") ? settings.cmake_args : settings.exclude).push_back(more);
   const Measured measured =
-      measure(repository, repository.commit(repository.resolve(arguments[1])).tree,
-              {.exclude = {arguments.begin() + 4, arguments.end()}, .state_dir = arguments[2]});
-  fmt::print("A clean build with all objects cached takes {:.1f} s of CPU (measured).\n\n", measured.clean_seconds);
+      measure(repository, repository.commit(repository.resolve(arguments[1])).tree, settings);
+  fmt::print("A clean build with all objects cached takes {:.1f} s of CPU (measured).\n\n",
+             measured.clean_seconds);
   std::string table = read_file(arguments[3]);
   std::vector<std::string_view> rows = lines_of(table);
   std::map<std::string, Shares> shares;
   size_t ranked_high = 0;
-  fmt::print("commits\tculprit\trank\treverts\tpredicted CPU seconds of git bisect, early and confirmed, with good built and with bad built\n");
+  fmt::print("commits\tculprit\trank\treverts\tpredicted CPU seconds of git bisect and of 1 to 4 "
+             "below, with good built and then with bad built\n");
   for (std::string_view row : std::span(rows).subspan(1)) {
     std::vector<std::string_view> cells = split(row, '\t');
     auto commit = [&](size_t column) { return repository.resolve(std::string(cells.at(column))); };
@@ -184,30 +231,45 @@ void run(const Strings &arguments) {
     ranked_high += place <= (ranking.size() <= 32 ? 5 : 10) ? 1 : 0;
     fmt::print("{}\t{}\t{}\t{}", ranking.size(), cells[3], place,
                history.conflicting({.commit = commit(2), .reverts = {commit(3)}}) ? "no" : "yes");
-    for (bool has_bad : {false, true})
-      for (bool quick : {true, false}) {
-        PredictingLab lab(repository, history, measured, timeline, commit(3), has_bad);
-        Progress silent;
-        Finding finding = investigate({.timeline = timeline, .reported = crash, .quick = quick}, history, lab, silent);
-        if (quick)
-          fmt::print("\t{:.0f}", lab.seconds_of_git_bisect());
-        fmt::print("\t{:.0f}{}", lab.seconds(), finding.culprit == commit(3) ? "" : " (not found)");
-        shares[fmt::format("With {} built, the {} answer", has_bad ? "bad" : "good", quick ? "early" : "confirmed")]
-            .all.push_back(lab.seconds() / lab.seconds_of_git_bisect());
+    for (bool has_bad : {false, true}) {
+      Request request{.timeline = timeline, .reported = crash, .quick = true, .explain = true};
+      PredictingLab early(repository, history, measured, timeline, commit(3), has_bad);
+      PredictingLab whole(repository, history, measured, timeline, commit(3), has_bad);
+      Progress silent;
+      Id first = investigate(request, history, early, silent).culprit;
+      request.quick = false;
+      Confirmation confirmation(whole);
+      if (investigate(request, history, whole, confirmation).culprit != commit(3) ||
+          first != commit(3))
+        throw std::runtime_error("the culprit is not found");
+      double peer = early.seconds_of_git_bisect();
+      fmt::print("\t{:.0f}", peer);
+      for (const auto &[what, seconds] :
+           {std::pair{"1. the early answer", early.seconds()},
+            {"2. the confirmed culprit", confirmation.seconds.value()},
+            {"3. that with bad and the revert", whole.seconds()},
+            {"4. the least for a confirmed culprit", early.least_seconds()}}) {
+        fmt::print("\t{:.0f}", seconds);
+        shares[fmt::format("With {} built, {}", has_bad ? "bad" : "good", what)].all.push_back(
+            seconds / peer);
       }
+    }
     fmt::print("\n");
   }
   fmt::print("\n");
   for (const auto &[what, share] : shares)
-    fmt::print("{} costs, of git bisect's, {}.\n", what, share.describe());
-  fmt::print("The culprit is among the first 5 of up to 32 commits, or else the first 10, in {} of {} rows.\n", ranked_high, rows.size() - 1);
+    fmt::print("{}, as a share of git bisect: {}.\n", what, share.describe());
+  fmt::print("The culprit is among the first 5 of up to 32 commits, or else the first 10, in {} of "
+             "{} rows.\n",
+             ranked_high, rows.size() - 1);
 }
 
 } // namespace
 
 int main(int argc, char **argv) try {
   if (argc < 5)
-    throw std::invalid_argument("usage: predict REPO COMMIT STATE_DIR TABLE [EXCLUDED...]");
+    throw std::invalid_argument(
+        "usage: predict REPO COMMIT STATE_DIR TABLE [-DOPTION|EXCLUDED]...");
   run({argv + 1, argv + argc});
 } catch (const std::exception &error) {
   std::fputs(error.what(), stderr);

@@ -46,7 +46,8 @@ TEST_CASE("a snapshot is linked again in another folder, whose name its files th
   fs::create_symlink("llc", first / "bin/alias");
   fs::create_directories(other);
   const Id tree = digest("tree");
-  SnapshotStore(top / "store").add("key", 1, {.tree = tree}, first, {{"bin/llc", "cp llc.dir/main.o bin/llc"}});
+  SnapshotStore(top / "store")
+      .add("key", 1, {.tree = tree}, first, {{"bin/llc", "cp llc.dir/main.o bin/llc"}});
 
   SnapshotStore store(top / "store");
   REQUIRE(store.unpack(*store.find("key", tree), other, {}));

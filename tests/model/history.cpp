@@ -310,7 +310,8 @@ bool History::changes_test(size_t commit, size_t test) const {
 
 namespace {
 
-std::optional<Tree> undo_step(Tree tree, const Tree &before, const Tree &after, std::optional<size_t> only_test) {
+std::optional<Tree> undo_step(Tree tree, const Tree &before, const Tree &after,
+                              std::optional<size_t> only_test) {
   bool applies = true;
   for (size_t at = 0; at < code_slots; ++at)
     applies = undo(tree.code.at(at), before.code.at(at), after.code.at(at)) && applies;
@@ -322,7 +323,8 @@ std::optional<Tree> undo_step(Tree tree, const Tree &before, const Tree &after, 
 
 } // namespace
 
-std::optional<Tree> History::revert(const Tree &tree, size_t commit, std::optional<size_t> only_test) const {
+std::optional<Tree> History::revert(const Tree &tree, size_t commit,
+                                    std::optional<size_t> only_test) const {
   return undo_step(tree, trees[commit - 1], trees[commit], only_test);
 }
 

@@ -43,7 +43,8 @@ public:
     // Half of the histories have no build at hand; the others have good, the tip, some or all.
     unsigned stored = seed % 8;
     for (size_t commit = 0; commit <= history.tip(); ++commit)
-      at_hand_.push_back((stored == 4 && commit == history.good) || (stored == 5 && commit == history.tip()) ||
+      at_hand_.push_back((stored == 4 && commit == history.good) ||
+                         (stored == 5 && commit == history.tip()) ||
                          (stored == 6 && random_() % 3 == 0) || stored == 7);
   }
 
@@ -221,6 +222,13 @@ std::string fault_in_comments(const model::History &history,
   return "";
 }
 
+bool fails_alone(const model::History &history, size_t test, const Finding &finding) {
+  const Tree &base = history.trees[index_of(finding.fails_on.value().commit)];
+  std::optional<Tree> with = history.apply(base, index_of(finding.culprit), test);
+  return with && !is_failure(result_of(base, test)) && is_failure(result_of(*with, test)) &&
+         finding.advice == Advice::investigate;
+}
+
 std::string simulate_one(unsigned seed, bool flaky, Tally &tally) {
   const model::History history(seed);
   World world(history, seed, flaky);
@@ -279,6 +287,13 @@ std::string Tally::count(const model::History &history, size_t test, const Findi
     named += finding.culprit.empty() ? 0 : 1;
   }
   std::string fault = fault_in(history, test, finding);
+  if (finding.evidence == Evidence::apply) {
+    ++applied;
+    if (!fault.empty() && fails_alone(history, test, finding)) {
+      ++applied_in_vain;
+      fault.clear();
+    }
+  }
   return fault.empty() ? ""
                        : fmt::format("test {}: {} ({}, culprit {}: {})", test, fault,
                                      name_of(finding.verdict), finding.culprit, finding.reason);
@@ -289,6 +304,9 @@ std::string Tally::describe() const {
       "{} histories: {} with a wrong answer; a commit is named for {} of the {} failing tests "
       "where one can be known ({:.2f}%)\n",
       histories, faults.size(), named, knowable, 100.0 * named / std::max(knowable, 1U));
+  text +=
+      fmt::format("{} of {} early answers by an apply name a commit that bad does not fail for\n",
+                  applied_in_vain, applied);
   for (const auto &[answer, times] : answers)
     text += fmt::format("  {:6} {}\n", times, answer);
   constexpr size_t most_shown = 20;

@@ -11,7 +11,10 @@ struct Tally {
   unsigned histories = 0;
   unsigned knowable = 0; ///< failing tests for which a commit can be named
   unsigned named = 0;    ///< those of them for which one was
-  Strings faults;        ///< one for each history with something untrue or harmful
+  unsigned applied = 0;  ///< early answers that rest on an apply
+  /// Those of them whose commit does fail alone, but is not why bad fails. Only bad can show that.
+  unsigned applied_in_vain = 0;
+  Strings faults; ///< one for each history with something untrue or harmful
   std::map<std::string, unsigned> answers;
 
   /// Takes in the finding for one failing test. Returns what is wrong with it.

@@ -3,8 +3,12 @@ include_guard(GLOBAL)
 
 # An archive that only lists its objects is quick to make, and halves the size of a build folder.
 foreach(language C CXX)
-  set(CMAKE_${language}_ARCHIVE_CREATE "<CMAKE_AR> qcT <TARGET> <LINK_FLAGS> <OBJECTS>")
-  set(CMAKE_${language}_ARCHIVE_APPEND "<CMAKE_AR> qT <TARGET> <LINK_FLAGS> <OBJECTS>")
+  set(CMAKE_${language}_ARCHIVE_CREATE "<CMAKE_AR> qcTS <TARGET> <LINK_FLAGS> <OBJECTS>")
+  set(CMAKE_${language}_ARCHIVE_APPEND "<CMAKE_AR> qTS <TARGET> <LINK_FLAGS> <OBJECTS>")
+  # lld needs no index of symbols.
+  if(LLVM_USE_LINKER STREQUAL lld)
+    set(CMAKE_${language}_ARCHIVE_FINISH "")
+  endif()
 endforeach()
 
 # Every clean build runs TableGen, which takes minutes when it is not optimized. Its objects come
@@ -14,22 +18,30 @@ function(culprit_optimize_tablegen)
       llvm-min-tblgen llvm-tblgen)
     foreach(target ${name} obj.${name})
       if(TARGET ${target})
-        target_compile_options(${target} PRIVATE -O1)
+        set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS -O1)
       endif()
     endforeach()
   endforeach()
 endfunction()
 
-# culprit-generate keys TableGen's output by its binary, which has to hold all of its code.
-function(culprit_cache_tablegen)
-  if(TARGET LLVMTableGen AND NOT BUILD_SHARED_LIBS AND CMAKE_CXX_COMPILER_LAUNCHER STREQUAL ccache)
+function(culprit_cache_more)
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER STREQUAL ccache)
+    return()
+  endif()
+  # culprit-generate keys TableGen's output by its binary, which has to hold all of its code.
+  if(TARGET LLVMTableGen AND NOT BUILD_SHARED_LIBS)
     set_property(GLOBAL PROPERTY RULE_LAUNCH_CUSTOM
       "\"${CMAKE_CURRENT_FUNCTION_LIST_DIR}/culprit-generate\"")
+  endif()
+  # AsmParser.cpp has the text ".incbin", for which ccache refuses a file if it preprocesses it.
+  if(TARGET LLVMMCParser)
+    set_property(TARGET LLVMMCParser PROPERTY CXX_COMPILER_LAUNCHER
+      env -u CCACHE_NODEPEND CCACHE_DEPEND=1 ccache)
   endif()
 endfunction()
 
 if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.19)
-  cmake_language(DEFER DIRECTORY ${CMAKE_SOURCE_DIR} CALL culprit_cache_tablegen)
+  cmake_language(DEFER DIRECTORY ${CMAKE_SOURCE_DIR} CALL culprit_cache_more)
 endif()
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-O0" AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.19)
   cmake_language(DEFER DIRECTORY ${CMAKE_SOURCE_DIR} CALL culprit_optimize_tablegen)

@@ -13,6 +13,7 @@ BOOST_DESCRIBE_STRUCT(Failure, (),
                       (kind, tool, message, pass, function, file, frames, signal, directive,
                        check_line, run_line))
 namespace bisect {
-BOOST_DESCRIBE_STRUCT(Probe, (), (commit, onto, reverts, whole_revert, test_from, clean, after, applies))
+BOOST_DESCRIBE_STRUCT(Probe, (),
+                      (commit, onto, reverts, whole_revert, test_from, clean, after, applies))
 } // namespace bisect
 } // namespace culprit

@@ -76,7 +76,7 @@ struct Position {
   std::vector<size_t> dead_ends;     ///< visited commits that gave no answer
   size_t max_group = 24;             ///< the most commits to revert at once
   std::vector<size_t> first_commits; ///< the suspects at the start, which plain bisection halves
-  double gambled = 0; ///< seconds spent on probes that plain bisection would not make
+  double gambled = 0;       ///< seconds spent on probes that plain bisection would not make
   bool stops_early = false; ///< the early answer ends the search, and nothing is confirmed
 };
 

@@ -52,7 +52,7 @@ struct BuildSettings {
 /// Which tools of a commit are stored.
 struct ToolChoice {
   Strings tools{"llc"};
-  Strings back_ends; ///< empty for all
+  Strings back_ends;         ///< empty for all
   bool skips_absent = false; ///< otherwise a tool that the tree lacks is an error
 
   /// What most failures need.
