@@ -155,13 +155,13 @@ BuildResult LocalLab::build(const Probe &probe, const Id &tree, const Strings &t
   return result;
 }
 
-Build LocalLab::describe_build(const Tools &tools, const Id &tree) {
+Build LocalLab::describe_build(const Tools &tools, const Id &tree, bool has_all_tools) {
   if (tree == bad_tree_ && !programs_of_bad_)
     programs_of_bad_ = programs_among(store_.outputs_of(tools.folder));
   Build build{.tools = tools,
               .source = store_.source(),
               .projects = store_.config().projects,
-              .programs_of_bad = programs_of_bad()};
+              .programs_of_bad = has_all_tools ? Strings() : programs_of_bad()};
   build.outputs = &store_.outputs_of(tools.folder);
   store_.check_out(tree);
   return build;
@@ -170,7 +170,8 @@ Build LocalLab::describe_build(const Tools &tools, const Id &tree) {
 Observation LocalLab::run_test(const Probe &probe, const Id &tree, unsigned runs) {
   std::string path = history_.path_in(probe, tree);
   std::unique_ptr<TestRunner> runner = runner_for(tree, path);
-  if (tree != bad_tree_ && !targets_of(runner.get()).empty())
+  bool is_pinned = std::holds_alternative<PinnedInput>(subject_);
+  if (tree != bad_tree_ && !is_pinned && !targets_of(runner.get()).empty())
     programs_of_bad(); // first, as it may build
   for (;;) {
     Strings targets = targets_of(runner.get());
@@ -185,7 +186,10 @@ Observation LocalLab::run_test(const Probe &probe, const Id &tree, unsigned runs
       return {no_test, "lacks the test"};
     progress_.status(
         fmt::format("{}: running the test {}", probe.describe(), counted(runs, "time")));
-    Build built = targets.empty() ? Build() : describe_build(std::get<Tools>(result), tree);
+    Build built = targets.empty()
+                      ? Build()
+                      : describe_build(std::get<Tools>(result), tree,
+                                       is_pinned && std::get<Tools>(result).targets == targets);
     double before = cpu_seconds();
     auto outcome =
         runner->run(built, {runs, tree != bad_tree_ && history_.has_xfails_of_bad(tree, path)});

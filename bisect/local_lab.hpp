@@ -42,7 +42,9 @@ private:
   Observation observe_anew(const Probe &probe, unsigned runs);
   Observation run_test(const Probe &probe, const Id &tree, unsigned runs);
   BuildResult build(const Probe &probe, const Id &tree, const Strings &targets);
-  Build describe_build(const Tools &tools, const Id &tree);
+  /// With `has_all_tools` no tool can be missed, so bad need not be configured to list its
+  /// programs.
+  Build describe_build(const Tools &tools, const Id &tree, bool has_all_tools = false);
   Observation compile(const Probe &probe, const Id &tree, const std::string &output);
   /// Null if the tree lacks the test.
   std::unique_ptr<TestRunner> runner_for(const Id &tree, const std::string &path);

@@ -141,18 +141,20 @@ class Bench:
         run(one_step, env=environment)
         run(["git", "bisect", "start", row.bad, row.good], cwd=source)
         start = cpu_seconds()
-        run(["git", "bisect", "run", *one_step], cwd=source, env=environment)
+        run(["git", "bisect", "run", *one_step], cwd=source, env=environment,
+            stderr=subprocess.DEVNULL)
         seconds = cpu_seconds() - start
         found = run(["git", "rev-parse", "bisect/bad"], cwd=source)
         if not found.startswith(row.culprit) or not (self.peer / "report.txt").exists():
             raise LookupError("no test of its fix shows a crash that begins with it")
         return seconds
 
-    def search(self, row: Row, command: list[str], **variables: str) -> Iterator[tuple[float, str]]:
+    def search(self, row: Row, command: list[str], *flags: str,
+               **variables: str) -> Iterator[tuple[float, str]]:
         """Each line that `culprit bisect` prints, with its CPU time so far. The JSON is the last."""
         start = cpu_seconds()
         with subprocess.Popen(
-                self.culprit(row, "bisect", "--explain", "--good", row.good, "--bad", row.bad,
+                self.culprit(row, "bisect", "--explain", *flags, "--good", row.good, "--bad", row.bad,
                              "--report", self.peer / "report.txt", "--input", command[-1], "--",
                              "llc", *command[:-1], "@@"),
                 stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
@@ -173,14 +175,18 @@ class Bench:
         tools = self.tools(row, row.good)
         (self.peer / "commands.json").write_text(json.dumps(self.commands(row, tools / "llc")))
         peer = self.git_bisect(row, tools.parent)
-        lines = list(self.search(row, json.loads((self.peer / "commands.json").read_text())[0]))
-        whole, answer = lines[-1][0], json.loads(lines[-1][1])
-        if answer["evidence"] != "parent" or not answer["culprit"].startswith(row.culprit):
-            sys.exit(f"the answer for {row.culprit} is wrong, or not confirmed: {answer}")
-        named = [(seconds, line) for seconds, line in lines if row.culprit[:12] in line]
-        early = next(seconds for seconds, line in named if "early answer" in line or CONFIRMED in line)
-        parent = next(seconds for seconds, line in named if CONFIRMED in line)
-        costs = [(float(found[1]), float(found[2])) for _, line in lines
+        command = json.loads((self.peer / "commands.json").read_text())[0]
+        copy_tree(self.ccache, self.peer / "ccache")
+        quick = list(self.search(row, command, "--quick", CCACHE_DIR=str(self.peer / "ccache")))
+        for folder in self.work.glob("state/trees/*/build-*"):
+            shutil.rmtree(folder)
+        lines = list(self.search(row, command))
+        for _, text in (quick[-1], lines[-1]):
+            if not (json.loads(text)["culprit"] or "").startswith(row.culprit):
+                sys.exit(f"the answer for {row.culprit} is wrong: {text}")
+        early, whole = quick[-1][0], lines[-1][0]
+        parent = next(seconds for seconds, line in lines if CONFIRMED in line)
+        costs = [(float(found[1]), float(found[2])) for _, line in quick + lines
                  if (found := re.search(r"measured (\S+) s of CPU, predicted (\S+) s", line))]
         close = sum(measured / 2 <= predicted <= measured * 2 for measured, predicted in costs)
         print(f"{row.culprit} among {row.commits}: git bisect {peer:.0f} s of CPU; the early answer "
