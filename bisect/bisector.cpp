@@ -105,7 +105,7 @@ void Bisector::warm(const Id &commit) { warm(commit, ToolChoice::common()); }
 
 void Bisector::warm(const Id &commit, const ToolChoice &choice) {
   for (const auto &[id, error] : store({commit}, choice).unbuildable)
-    throw Error("{}", error);
+    throw NoResult("{}", error);
 }
 
 Stored Bisector::store(const std::vector<Id> &commits, const ToolChoice &choice) {
@@ -143,7 +143,9 @@ fs::path Bisector::tools_of(const Id &commit, const ToolChoice &choice) {
   Id tree = repository.commit(commit).tree;
   Strings targets = prepare_to_store(repository, builds, {commit}, choice);
   BuildConfig wanted = builds.config();
-  builds.use(builds.stored_config(wanted, {tree}).value_or(wanted));
+  BuildConfig stored = builds.stored_config(wanted, {tree}).value_or(wanted);
+  // Here no list of back ends means all of them, and not any.
+  builds.use(wanted.back_ends.empty() && !stored.back_ends.empty() ? wanted : stored);
   std::optional<Tools> tools = builds.unpack(tree, targets, short_id(commit));
   if (!tools) {
     for (const auto &[id, error] : store({commit}, choice).unbuildable)
@@ -154,6 +156,9 @@ fs::path Bisector::tools_of(const Id &commit, const ToolChoice &choice) {
     throw Error("the tools of {} do not fit into the store; raise build.keep_gib",
                 short_id(commit));
   require_tools(builds, tree, choice);
+  for (const std::string &name : choice.skips_absent ? Strings() : choice.tools)
+    if (!is_program(tools->folder / "bin" / name))
+      throw Error("the target '{0}' makes no bin/{0}; name a tool such as llc, opt or clang", name);
   return tools->folder / "bin";
 }
 

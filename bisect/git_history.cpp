@@ -226,6 +226,11 @@ std::variant<Id, GitHistory::Stuck> GitHistory::make_tree(const Probe &probe) {
   return repository_.edit(std::get<Id>(tree), pins);
 }
 
+bool GitHistory::is_intact_at(const Id &later, const Id &commit) {
+  auto again = tree_of({.commit = later, .applies = {commit}});
+  return std::holds_alternative<Id>(again) && std::get<Id>(again) == own_tree(later);
+}
+
 std::optional<Id> GitHistory::conflicting(const Probe &probe) {
   if (probe.reverts.empty() && probe.applies.empty())
     return std::nullopt;

@@ -20,6 +20,7 @@ public:
   double suspicion(const Id &commit, const Failure &failure) override;
   bool undoes(const Id &later, const Id &commit) override;
   bool overlaps(const Id &later, const Id &commit) override;
+  bool is_intact_at(const Id &later, const Id &commit) override;
   Strings tests_changed_by(const Id &commit) override;
   Strings neighbours_at(const Id &commit) override;
 

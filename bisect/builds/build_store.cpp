@@ -12,7 +12,6 @@
 
 #include <cstdlib>
 #include <thread>
-#include <unordered_set>
 
 namespace culprit::bisect {
 namespace {
@@ -150,13 +149,16 @@ void BuildStore::check_out(const Id &tree) {
 
 Command BuildStore::command(Strings argv) const {
   // Paths relative to the workspace let all of its build folders share compiled objects.
-  Environment environment{{"CCACHE_BASEDIR", workspace_},
-                          {"CCACHE_NOHASHDIR", "1"},
-                          // Nothing writes a header while it is read, however new it is.
-                          {"CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime"},
-                          {"PYTHONDONTWRITEBYTECODE", "1"},
-                          {"NINJA_STATUS", "[%f/%t] "},
-                          {"GIT_CEILING_DIRECTORIES", workspace_}};
+  Environment environment{
+      {"CCACHE_BASEDIR", workspace_},
+      {"CCACHE_NOHASHDIR", "1"},
+      // Nothing writes a header while it is read, however new it is.
+      {"CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime"},
+      // A header that ccache knows by its inode is not opened, and so not seen as an input.
+      {"CCACHE_NOINODECACHE", "1"},
+      {"PYTHONDONTWRITEBYTECODE", "1"},
+      {"NINJA_STATUS", "[%f/%t] "},
+      {"GIT_CEILING_DIRECTORIES", workspace_}};
   environment["CCACHE_DIR"] = ccache_folder(settings_);
   if (settings_.ccache_dir.empty() && std::getenv("CCACHE_DIR") == nullptr)
     environment["CCACHE_MAXSIZE"] = "20G";
@@ -210,20 +212,6 @@ Strings BuildStore::targets_in(const fs::path &folder, Strings targets) {
     return !outputs.contains(target);
   });
   return targets;
-}
-
-/// ccache may know a header by its inode, and then nothing opens it.
-Strings BuildStore::discovered_inputs(const fs::path &folder) const {
-  std::string listed = run_process(command({"ninja", "-C", folder, "-t", "deps"}), {}).out;
-  std::unordered_set<std::string_view> distinct;
-  for (std::string_view line : lines_of(listed))
-    if (line.starts_with(' '))
-      distinct.insert(trim(line));
-  Strings paths;
-  for (std::string_view name : distinct)
-    if (std::string path = (folder / name).lexically_normal(); is_under(path, source().native()))
-      paths.push_back(path.substr(source().native().size() + 1));
-  return paths;
 }
 
 BuildResult BuildStore::run_build(const fs::path &folder, const Id &tree, const Strings &targets,

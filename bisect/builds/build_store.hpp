@@ -141,7 +141,6 @@ private:
   LinkCommands links_in(const fs::path &folder);
   bool configure(const fs::path &folder, const Id &tree, FileReads *reads,
                  const std::function<bool(const Strings &)> &run);
-  Strings discovered_inputs(const fs::path &folder) const;
   BuildResult build_in(BuildFolder &folder, const Id &tree, const Strings &targets,
                        const std::string &label);
   BuildResult run_build(const fs::path &folder, const Id &tree, const Strings &targets,

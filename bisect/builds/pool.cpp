@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include <array>
+#include <random>
 
 namespace culprit::bisect {
 namespace {
@@ -164,9 +165,11 @@ bool BuildStore::is_intact(const BuildFolder &folder) {
 
 BuildFolder BuildStore::new_folder(const Id &tree) {
   trim_pool();
-  // All names have one length, so that a snapshot can be unpacked into any folder.
-  for (unsigned number = 0;; ++number)
-    if (fs::path path = workspace_ / fmt::format("build-{}-{:06}", key_, number);
+  // All names have one length, so that a snapshot can be unpacked into any folder. None comes again
+  // soon, as someone may have kept the path that `culprit build` has printed.
+  constexpr unsigned names = 1'000'000;
+  for (std::random_device random;;)
+    if (fs::path path = workspace_ / fmt::format("build-{}-{:06}", key_, random() % names);
         fs::create_directory(path))
       return {path, tree};
 }
@@ -178,10 +181,11 @@ bool BuildStore::builds_alike(const Id &a, const Id &b, const Strings &inputs) c
     return false;
   Layout layout = Layout::of(repository_, b);
   return std::ranges::all_of(repository_.changes(a, b), [&](const Change &change) {
-    if (is_inert(change.path, layout))
-      return true;
-    return !inputs.empty() && change.before.mode == change.after.mode &&
-           S_ISREG(change.after.mode) && !std::ranges::binary_search(inputs, change.path);
+    if (std::ranges::binary_search(inputs, change.path))
+      return false;
+    return is_inert(change.path, layout) ||
+           (!inputs.empty() && change.before.mode == change.after.mode &&
+            S_ISREG(change.after.mode));
   });
 }
 
@@ -206,7 +210,6 @@ BuildResult BuildStore::build_in(BuildFolder &folder, const Id &tree, const Stri
     return result;
   if (reads && folder.state == pristine) {
     reads->add(inputs);
-    reads->add(discovered_inputs(folder.path));
     folder.set_inputs(reads->so_far());
   }
   if (folder.state == pristine) {
@@ -267,7 +270,8 @@ BuildResult BuildStore::compile_clean(const Id &tree, const Strings &targets,
                                       const std::string &label) {
   std::vector<BuildFolder> folders = pool();
   auto begun = std::ranges::find_if(folders, [&](const BuildFolder &folder) {
-    return folder.state == pristine && builds_alike(folder.origin, tree) && is_intact(folder);
+    return folder.state == pristine && builds_alike(folder.origin, tree) &&
+           builds_alike(folder.origin, tree, folder.inputs()) && is_intact(folder);
   });
   BuildFolder folder = begun != folders.end() ? *begun : new_folder(tree);
   BuildResult result = build_in(folder, folder.origin, targets, label);

@@ -1,5 +1,6 @@
 #include "search/head_start.hpp"
 
+#include "search/later_commits.hpp"
 #include "search/search.hpp"
 
 #include <fmt/core.h>
@@ -30,6 +31,22 @@ bool is_undone(const Investigation &inv, size_t commit, size_t until) {
     if (inv.history.undoes(inv.id(later), inv.id(commit)))
       return true;
   return false;
+}
+
+/// Where later commits have changed the commit's lines, any of them may have ended its failure. So
+/// each is applied too, and has to leave the failure there.
+bool outlasts_later_edits(const Investigation &inv, size_t base, size_t commit) {
+  size_t bad = inv.timeline.bad;
+  if (inv.history.is_intact_at(inv.id(bad), inv.id(commit)))
+    return true;
+  Stack stack = make_applicable(inv, {commit}, bad).value_or(Stack());
+  Probe with = applied_to(inv, base, commit, false);
+  for (size_t i = 1; i < stack.size(); ++i) {
+    with.applies.push_back(inv.id(stack[i]));
+    if (inv.lab.conflicting(with) || !inv.observer.fails(with))
+      return false;
+  }
+  return stack.size() > 1;
 }
 
 /// No flaky test and no stale tree can fake this: both builds are clean, and each has many runs.
@@ -79,7 +96,7 @@ HeadStart apply_to_floor(const Investigation &inv, const Range &range) {
   if (inv.lab.conflicting(applied_to(inv, base, commit, true)))
     base = commit - 1;
   // From there it takes no longer to confirm the answer.
-  if (base != range.floor && !inv.request.quick)
+  if ((base != range.floor && !inv.request.quick) || !outlasts_later_edits(inv, base, commit))
     return {commit};
   return {commit,
           prove<FailsAlone>(inv, commit, applied_to(inv, base, commit, true), inv.clean(base))};

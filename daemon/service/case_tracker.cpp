@@ -79,16 +79,28 @@ void CaseTracker::narrow(Case &one, const Seen &seen) const {
   const config::Config &config = context_.config;
   if (one.kind != Case::Kind::post_commit || one.good.empty() || !one.verdict.empty() ||
       !one.culprit.empty() ||
-      (one.state != Case::State::queued && one.state != Case::State::running) ||
-      config.settings_of(one.builder) != config.settings_of(seen.sighting.builder))
+      (one.state != Case::State::queued && one.state != Case::State::running))
     return;
-  Id good = seen.sighting.good;
-  Id bad = seen.sighting.bad;
-  if (!repository_.reaches(one.bad, bad) || !repository_.reaches(bad, one.good))
-    bad = one.bad;
-  if (good.empty() || good == bad || !repository_.reaches(good, one.good) ||
-      !repository_.reaches(bad, good))
-    good = one.good;
+  // An earlier report may have had only some of the case's tests.
+  std::vector<Sighting> sightings{seen.sighting};
+  if (context_.store.tests(one.id).size() == 1 &&
+      (one.state == Case::State::running || !one.tip.empty()))
+    sightings = store::select<Sighting>(database_, "WHERE case_id = ? ORDER BY rowid DESC LIMIT 50",
+                                        {one.id});
+  Id good = one.good;
+  Id bad = one.bad;
+  auto is_inside = [&](const Id &commit) {
+    return !commit.empty() && commit != good && commit != bad && repository_.has_object(commit) &&
+           repository_.reaches(bad, commit) && repository_.reaches(commit, good);
+  };
+  for (const Sighting &sighting : sightings) {
+    if (config.settings_of(one.builder) != config.settings_of(sighting.builder))
+      continue;
+    if (is_inside(sighting.bad))
+      bad = sighting.bad;
+    if (is_inside(sighting.good))
+      good = sighting.good;
+  }
   auto length = [&](const Id &from, const Id &to) {
     return repository_.timeline(from, to, std::nullopt, 0).commits.size() - 1;
   };

@@ -63,7 +63,8 @@ private:
     });
   }
 
-  /// Says what became of the commit; nothing if a case has stopped its build.
+  /// Says what became of the commit; nothing if a case has stopped its build. A fault of this
+  /// machine is thrown, and so leaves the commit in the backlog.
   std::optional<std::string> build(const Id &commit) const {
     config::Config config = context_.config.for_builder("");
     job::Job job{job::Warm{context_.mirror.folder(), commit, config.daemon.warm_choice},
@@ -74,7 +75,7 @@ private:
       return "is built";
     } catch (const job::Stopped &) {
       return std::nullopt;
-    } catch (const Error &error) {
+    } catch (const NoResult &error) {
       return fmt::format("is not built: {}", error.what());
     }
   }

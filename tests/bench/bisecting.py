@@ -1,9 +1,9 @@
-"""Finds real regressions of llc with Culprit and with `git bisect run`, and compares their CPU time.
+"""Finds real regressions of llc with Culprit and with `git bisect run`, and compares CPU time.
 
-TABLE has a header line, and then for each regression, with tabs between them: the number of commits,
-good, bad, the culprit, and the commit that has fixed it. The failure is a crash of llc on one of the
-tests that the fix has added or changed. Both sides start with only good built, have equal copies of
-one ccache, and build with the same flags.
+TABLE has a header line, and then for each regression, with tabs between them: the number of
+commits, good, bad, the culprit, and the commit that has fixed it. The failure is a crash of llc on
+one of the tests that the fix has added or changed. Both sides start with only good built, have
+equal copies of one ccache, and build with the same flags.
 """
 
 import argparse
@@ -42,7 +42,8 @@ def cpu_seconds_of(pid: int) -> float:
 
 
 def run(command: Arguments, **more: Any) -> str:
-    return str(subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **more).stdout)
+    ended = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **more)
+    return str(ended.stdout)
 
 
 def copy_tree(source: Path, target: Path) -> None:
@@ -133,9 +134,10 @@ class Bench:
             "CULPRIT_PCH_DIR": str(self.peer / "precompiled"),
             "CULPRIT_BUILD_DIR": str(self.peer / "build")}
         (self.peer / "precompiled").mkdir()
+        options = re.findall(rf"(?m)^({OPTIONS}):\w+=(.*)", cache)
         run(["cmake", "-G", "Ninja", "-B", self.peer / "build", "-S",
              source / "llvm" if (source / "llvm").is_dir() else source,
-             *(f"-D{name}={value}" for name, value in re.findall(rf"(?m)^({OPTIONS}):\w+=(.*)", cache)),
+             *(f"-D{name}={value}" for name, value in options),
              *self.build.get("cmake_args", [])], env=environment, stderr=subprocess.DEVNULL)
         one_step: Arguments = [sys.executable, "-B", Path(__file__).resolve(), "--step", self.peer]
         run(one_step, env=environment)
@@ -151,12 +153,12 @@ class Bench:
 
     def search(self, row: Row, command: list[str], *flags: str,
                **variables: str) -> Iterator[tuple[float, str]]:
-        """Each line that `culprit bisect` prints, with its CPU time so far. The JSON is the last."""
+        """Each line that `culprit bisect` prints, and last its JSON, with the CPU time so far."""
         start = cpu_seconds()
         with subprocess.Popen(
-                self.culprit(row, "bisect", "--explain", *flags, "--good", row.good, "--bad", row.bad,
-                             "--report", self.peer / "report.txt", "--input", command[-1], "--",
-                             "llc", *command[:-1], "@@"),
+                self.culprit(row, "bisect", "--explain", "--good", row.good, "--bad", row.bad,
+                             "--report", self.peer / "report.txt", "--input", command[-1], *flags,
+                             "--", "llc", *command[:-1], "@@"),
                 stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
                 env=os.environ | variables) as process:
             assert process.stderr and process.stdout
@@ -189,10 +191,12 @@ class Bench:
         costs = [(float(found[1]), float(found[2])) for _, line in quick + lines
                  if (found := re.search(r"measured (\S+) s of CPU, predicted (\S+) s", line))]
         close = sum(measured / 2 <= predicted <= measured * 2 for measured, predicted in costs)
-        print(f"{row.culprit} among {row.commits}: git bisect {peer:.0f} s of CPU; the early answer "
-              f"{early:.0f} s ({early / peer:.2f}); culprit and parent {parent:.0f} s "
-              f"({parent / peer:.2f}); with bad and the revert {whole:.0f} s ({whole / peer:.2f}); "
-              f"{close} of {len(costs)} probes within a factor of two of their prediction", flush=True)
+        print(f"{row.culprit} among {row.commits}: git bisect {peer:.0f} s of CPU; "
+              f"the early answer {early:.0f} s ({early / peer:.2f}); "
+              f"culprit and parent {parent:.0f} s ({parent / peer:.2f}); "
+              f"with bad and the revert {whole:.0f} s ({whole / peer:.2f}); "
+              f"{close} of {len(costs)} probes within a factor of two of their prediction",
+              flush=True)
 
     def from_store(self, row: Row) -> None:
         self.start_anew()
@@ -203,7 +207,7 @@ class Bench:
 
         one, start = warm(row.good), cpu_seconds()
         whole, warming = warm(row.bad), cpu_seconds() - start
-        print(f"{row.culprit} among {row.commits}: warm makes {whole['builds']} builds after good's "
+        print(f"{row.culprit} among {row.commits}: warm makes {whole['builds']} more builds "
               f"in {warming:.0f} s of CPU; the store has {whole['store_bytes'] / 2**20:.1f} MiB, "
               f"and {one['store_bytes'] / 2**20:.1f} MiB with good alone", flush=True)
         costs = []

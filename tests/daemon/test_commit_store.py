@@ -12,21 +12,23 @@ from support.project import BUG, CMAKE_LISTS, IMITATION, LLVM_BIN, Project
 
 # The table's rule reads lib/ids.td without saying so, as TableGen's fallback rules do.
 STALE_RULE = """\
-add_custom_command(OUTPUT table.sh COMMAND sed s/ids/table/ ${CMAKE_SOURCE_DIR}/lib/ids.td > table.sh)
+add_custom_command(OUTPUT table.sh
+  COMMAND sed s/ids/table/ ${CMAKE_SOURCE_DIR}/lib/ids.td > table.sh)
 list(INSERT parts 1 ${CMAKE_BINARY_DIR}/table.sh)
 add_custom_command"""
-TABLEGEN = f"""\
+TABLEGEN = """\
 cmake_minimum_required(VERSION 3.20)
 project(llc NONE)
 add_custom_target(LLVMTableGen)
-set(lib ${{CMAKE_SOURCE_DIR}}/lib)
-add_custom_command(OUTPUT llvm-tblgen DEPENDS ${{lib}}/generator.sh
-  COMMAND install ${{lib}}/generator.sh llvm-tblgen)
-add_custom_command(OUTPUT records.inc DEPENDS llvm-tblgen ${{lib}}/top.td DEPFILE records.d
-  COMMAND ${{CMAKE_BINARY_DIR}}/llvm-tblgen -I ${{lib}} ${{lib}}/top.td -o records.inc -d records.d)
-add_custom_command(OUTPUT bin/llc DEPENDS records.inc ${{lib}}/a.sh
+set(lib ${CMAKE_SOURCE_DIR}/lib)
+add_custom_command(OUTPUT llvm-tblgen DEPENDS ${lib}/generator.sh
+  COMMAND install ${lib}/generator.sh llvm-tblgen)
+add_custom_command(OUTPUT records.inc DEPENDS llvm-tblgen ${lib}/top.td DEPFILE records.d
+  COMMAND ${CMAKE_BINARY_DIR}/llvm-tblgen -I ${lib}/near -I ${lib} ${lib}/top.td
+  -o records.inc -d records.d)
+add_custom_command(OUTPUT bin/llc DEPENDS records.inc ${lib}/a.sh
   COMMAND install -D records.inc bin/llc)
-add_custom_target(llc DEPENDS bin/llc)
+add_custom_target(llc DEPENDS ${CMAKE_BINARY_DIR}/bin/llc)
 """
 
 
@@ -34,7 +36,7 @@ class Counted(Project):
     """It counts how often llc is built, and how often CMake runs."""
 
     def __init__(self, folder, more=None):
-        lists = CMAKE_LISTS.replace("COMMAND sh -n", f"COMMAND echo >> {folder}/builds COMMAND sh -n")
+        lists = CMAKE_LISTS.replace("COMMAND sh", f"COMMAND echo >> {folder}/builds COMMAND sh")
         lists += f'file(APPEND {folder}/configures "\\n")\n'
         super().__init__(folder, {**IMITATION, "CMakeLists.txt": lists, **(more or {})})
         self.state = folder / "state"
@@ -70,6 +72,11 @@ class Counted(Project):
             shutil.rmtree(folder)
 
 
+def gist(answer):
+    assert answer["verdict"] == "regression"
+    return answer["culprit"], answer["evidence"], answer["advice"]
+
+
 @pytest.fixture
 def repo(tmp_path):
     return Counted(tmp_path)
@@ -102,7 +109,7 @@ def test_in_a_stored_range_only_the_revert_at_the_tip_is_built(repo):
     repo.warm()
     repo.forget_build_folders()
     answer = repo.triage()
-    assert (answer["culprit"], answer["evidence"], answer["advice"]) == (culprit, "parent", "revert")
+    assert gist(answer) == (culprit, "parent", "revert")
     assert all(probe["reverts"] in ([], [culprit]) for probe in answer["probes"])
     assert repo.count() <= 2  # incrementally, and then clean
 
@@ -133,8 +140,8 @@ def test_a_damaged_store_costs_only_time(repo, files, damage):
 
 
 def test_a_rule_that_hides_an_input_leaves_no_stale_tool_in_the_store(tmp_path):
-    repo = Counted(tmp_path, {"CMakeLists.txt": CMAKE_LISTS.replace("add_custom_command", STALE_RULE),
-                              "lib/ids.td": "ids=1\n"})
+    lists = CMAKE_LISTS.replace("add_custom_command", STALE_RULE)
+    repo = Counted(tmp_path, {"CMakeLists.txt": lists, "lib/ids.td": "ids=1\n"})
     repo.commit({"lib/ids.td": "ids=2\n"})
     repo.warm()
     assert "table=1" in repo.llc(repo.good) and "table=2" in repo.llc("HEAD")
@@ -155,21 +162,49 @@ def test_with_only_good_built_a_suspect_is_applied_to_it(repo):
     bad = repo.pad(6)
     repo.llc(repo.good)
     early = repo.triage("--quick", "--explain")
-    assert (early["verdict"], early["culprit"], early["evidence"]) == ("regression", culprit, "apply")
+    assert gist(early) == (culprit, "apply", "investigate")
     assert bad not in [probe["commit"] for probe in early["probes"]]
     assert "s of CPU, predicted" in early["log"]
-    confirmed = repo.triage()
-    assert (confirmed["culprit"], confirmed["evidence"], confirmed["advice"]) == (
-        culprit, "parent", "revert")
+    assert gist(repo.triage()) == (culprit, "parent", "revert")
 
 
-def test_a_suspect_that_fails_alone_is_not_blamed_if_it_was_reverted(repo):
-    repo.revert(repo.commit({"lib/a.sh": BUG}))
+@pytest.mark.parametrize("fix", [None, "", "# The bug is gone.\n"])
+def test_a_suspect_that_fails_alone_is_not_blamed_if_a_later_commit_has_ended_that(repo, fix):
+    first = repo.commit({"lib/a.sh": BUG})
+    repo.revert(first) if fix is None else repo.commit({"lib/a.sh": fix})
     repo.pad(3)
     culprit = repo.commit({"lib/b.sh": BUG})
     repo.pad(3)
     repo.llc(repo.good)
     assert repo.triage("--quick")["culprit"] == culprit
+
+
+@pytest.mark.parametrize("built, evidence", [("good", "apply"), ("head", "revert")])
+def test_a_culprit_that_does_not_revert_cleanly_is_an_early_answer_too(repo, built, evidence):
+    repo.pad(4)
+    culprit = repo.commit({"lib/a.sh": BUG + "# clflush\n"})
+    repo.commit({"lib/a.sh": BUG + "# Reworded.\n"})
+    repo.pad(4)
+    repo.llc(getattr(repo, built))
+    answer = repo.triage("--quick")
+    assert answer["culprit"] == culprit and answer["evidence"] in (evidence, "parent")
+
+
+def test_a_document_that_the_build_reads_is_an_input(tmp_path):
+    repo = Counted(tmp_path, {"lib/help.md": "help=1\n", "CMakeLists.txt": CMAKE_LISTS.replace(
+        "add_custom_command", "list(APPEND parts ${CMAKE_SOURCE_DIR}/lib/help.md)\n"
+                              "add_custom_command")})
+    repo.commit({"lib/help.md": "help=2\n"})
+    repo.warm()
+    assert "help=2" in repo.llc("HEAD")
+
+
+def test_build_gives_all_back_ends_unless_some_are_named(tmp_path):
+    repo = Counted(tmp_path, {"CMakeLists.txt": CMAKE_LISTS.replace(
+        "COMMAND sh", "COMMAND echo targets=${LLVM_TARGETS_TO_BUILD}. >> llc.sh COMMAND sh")})
+    repo.run("build", "--commit", "HEAD", "--target", "ARM")
+    assert "targets=." in repo.llc("HEAD")
+    assert "makes no bin/help" in repo.run("build", "--commit", "HEAD", "help", status=2)["log"]
 
 
 def test_with_the_tip_built_a_suspect_is_reverted_there(repo):
@@ -179,7 +214,7 @@ def test_with_the_tip_built_a_suspect_is_reverted_there(repo):
     repo.commit({"lib/c.sh": "c=1\n"})
     repo.llc("HEAD")
     answer = repo.triage("--quick", bad=bad)
-    assert (answer["culprit"], answer["evidence"], answer["advice"]) == (culprit, "revert", "revert")
+    assert gist(answer) == (culprit, "revert", "revert")
     assert bad not in [probe["commit"] for probe in answer["probes"]]
 
 
@@ -197,13 +232,14 @@ add_custom_command""")
 
 
 def test_tablegen_runs_again_only_if_its_binary_or_a_file_that_it_includes_has_changed(tmp_path):
-    generator = (f"#!/bin/sh\n# the option -d must be used together with -o\necho >> {tmp_path}/runs\n"
-                 f'exec {LLVM_BIN}/llvm-tblgen "$@"\n')
+    generator = ("#!/bin/sh\n# the option -d must be used together with -o\n"
+                 f'echo >> {tmp_path}/runs\nexec {LLVM_BIN}/llvm-tblgen "$@"\n')
     repo = Counted(tmp_path, {"CMakeLists.txt": TABLEGEN, "lib/generator.sh": generator,
                               "lib/top.td": 'include "inner.td"\n', "lib/inner.td": "def first;\n"})
     assert "def first" in repo.llc("HEAD")
     assert "def first" in repo.llc(repo.commit({"lib/a.sh": "a=1\n"}))
     assert repo.count("runs") == 1
     assert "def second" in repo.llc(repo.commit({"lib/inner.td": "def second;\n"}))
+    assert "def third" in repo.llc(repo.commit({"lib/near/inner.td": "def third;\n"}))
     as_json = generator.replace('"$@"', '-dump-json "$@"')
-    assert "second" in json.loads(repo.llc(repo.commit({"lib/generator.sh": as_json})))
+    assert "third" in json.loads(repo.llc(repo.commit({"lib/generator.sh": as_json})))

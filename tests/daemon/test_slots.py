@@ -14,8 +14,9 @@ pytestmark = pytest.mark.imitation
 def test_a_long_case_does_not_hold_up_a_new_breakage(project, serve, slots):
     shut, reached = project.folder / "shut", project.folder / "reached"
     project.commit({COUNT_PATH: COUNT_TEST, "lib/d.sh": f"""\
-case "$*" in *sse2*) while [ -e {shut} ]; do touch {reached}; sleep 0.1; done; esac\n"""})
+case "$later$*" in -*sse2*) while [ -e {shut} ]; do touch {reached}; sleep 0.1; done; esac\n"""})
     first = break_main(project)
+    project.commit({"lib/c.sh": "later=yes\n"})
     second = break_main(project, bug=COUNT_BUG, part="b")
     daemon = serve({"build.slots": slots, "test.timeout": 600})
     shut.touch()

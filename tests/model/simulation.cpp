@@ -69,6 +69,10 @@ public:
   bool overlaps(const Id &later, const Id &commit) override {
     return (files_of(index_of(later)) & files_of(index_of(commit))) != 0;
   }
+  bool is_intact_at(const Id &later, const Id &commit) override {
+    const Tree &tree = history_.trees[index_of(later)];
+    return history_.apply(tree, index_of(commit), test) == tree;
+  }
   Strings tests_changed_by(const Id &commit) override {
     return others([&](size_t other) { return history_.changes_test(index_of(commit), other); });
   }

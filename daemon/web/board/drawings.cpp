@@ -53,8 +53,8 @@ std::optional<size_t> position_of(const Dossier &dossier, std::string_view hash)
                                       : std::optional<size_t>(found - dossier.range.begin());
 }
 
-/// Such a tree is no commit of the range. At the commit that it starts from, its mark would say that
-/// good fails.
+/// Such a tree is no commit of the range. At the commit that it starts from, its mark would say
+/// that good fails.
 bool has_applied_commits(const store::Probe &probe) {
   return contains(replace_all(probe.label, " with the test of ", ""), " with ");
 }
@@ -66,7 +66,8 @@ std::vector<Mark> marks_of(const Dossier &dossier, const std::string &test) {
       continue;
     Mark mark{&probe, marks.size() + 1};
     for (std::string_view hash : split(probe.reverts.empty() ? probe.hash : probe.reverts, ' '))
-      if (std::optional<size_t> position = position_of(dossier, hash); position && !has_applied_commits(probe))
+      if (std::optional<size_t> position = position_of(dossier, hash);
+          position && !has_applied_commits(probe))
         mark.positions.push_back(*position);
     marks.push_back(mark);
   }

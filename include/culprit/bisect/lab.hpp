@@ -142,6 +142,8 @@ public:
   virtual Strings tests_changed_by(const Id & /*commit*/) { return {}; }
   /// The other tests in the test's folder at a commit, those with the nearest names first.
   virtual Strings neighbours_at(const Id & /*commit*/) { return {}; }
+  /// Whether all that `commit` has done to the code is still there at `later`.
+  virtual bool is_intact_at(const Id & /*later*/, const Id & /*commit*/) { return true; }
 };
 
 } // namespace culprit::bisect
