@@ -177,25 +177,30 @@ class Bench:
         tools = self.tools(row, row.good)
         (self.peer / "commands.json").write_text(json.dumps(self.commands(row, tools / "llc")))
         peer = self.git_bisect(row, tools.parent)
+        print(f"{row.culprit} among {row.commits}: git bisect takes {peer:.0f} s", flush=True)
         command = json.loads((self.peer / "commands.json").read_text())[0]
         copy_tree(self.ccache, self.peer / "ccache")
         quick = list(self.search(row, command, "--quick", CCACHE_DIR=str(self.peer / "ccache")))
         for folder in self.work.glob("state/trees/*/build-*"):
             shutil.rmtree(folder)
-        lines = list(self.search(row, command))
-        for _, text in (quick[-1], lines[-1]):
-            if not (json.loads(text)["culprit"] or "").startswith(row.culprit):
+        lines = []
+        for seconds, line in self.search(row, command):
+            lines.append((seconds, line))
+            if CONFIRMED in line and self.options.culprit_only:
+                break
+        parent, confirmation = next(one for one in lines if CONFIRMED in one[1])
+        for text in (json.loads(quick[-1][1])["culprit"] or "", confirmation):
+            if row.culprit[:12] not in text:
                 sys.exit(f"the answer for {row.culprit} is wrong: {text}")
-        early, whole = quick[-1][0], lines[-1][0]
-        parent = next(seconds for seconds, line in lines if CONFIRMED in line)
+        figures = {"the early answer": quick[-1][0], "culprit and parent": parent}
+        if not self.options.culprit_only:
+            figures["with bad and the revert"] = lines[-1][0]
+        for what, seconds in figures.items():
+            print(f"  {what}: {seconds:.0f} s, which is {seconds / peer:.2f} of that")
         costs = [(float(found[1]), float(found[2])) for _, line in quick + lines
                  if (found := re.search(r"measured (\S+) s of CPU, predicted (\S+) s", line))]
         close = sum(measured / 2 <= predicted <= measured * 2 for measured, predicted in costs)
-        print(f"{row.culprit} among {row.commits}: git bisect {peer:.0f} s of CPU; "
-              f"the early answer {early:.0f} s ({early / peer:.2f}); "
-              f"culprit and parent {parent:.0f} s ({parent / peer:.2f}); "
-              f"with bad and the revert {whole:.0f} s ({whole / peer:.2f}); "
-              f"{close} of {len(costs)} probes within a factor of two of their prediction",
+        print(f"  {close} of {len(costs)} probes cost within a factor of two of their prediction",
               flush=True)
 
     def from_store(self, row: Row) -> None:
@@ -246,6 +251,8 @@ def main() -> None:
     parser.add_argument("--target", default="X86")
     parser.add_argument("--stored", action="store_true",
                         help="store the range first, and search with an empty ccache")
+    parser.add_argument("--culprit-only", action="store_true",
+                        help="stop when the culprit is confirmed, before bad is built")
     bench = Bench(parser.parse_args())
     for line in bench.options.table.read_text().splitlines()[1:]:
         row = Row(*line.split("\t")[:5])
