@@ -144,7 +144,10 @@ private:
     for (const std::string &line : all_matches(text, condition))
       add_new(words, all_matches(replace_all(replace_all(line, ",", " "), " ", "  "), feature));
     for (const auto &[file, code] : local_configurations(repository_, tree_, path))
-      add_new(words, all_matches(code, quoted));
+      for (std::string_view line : lines_of(code))
+        // No back end changes the answer to a question about the host, or the default triple.
+        if (!contains(line, "host_") && !contains(line, "_triple"))
+          add_new(words, all_matches(line, quoted));
     // A unit test skips itself, or just returns, if the back end that it looks up is missing.
     static const Pattern looked_up(
         R"re((?:LLVMInitialize|(?:Triple\w*|lookupTarget)[ (=]*\w*[ (=]*")(\w+?)(?:Target|[-"]))re");

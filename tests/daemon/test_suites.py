@@ -64,6 +64,15 @@ def test_a_local_configuration_picks_the_back_end_and_a_disabled_stretch_is_no_p
     assert repo.culprit("bisect", "--lit-test", "LLVM :: Odd/a.ll")["culprit"] == culprit
 
 
+def test_a_local_configuration_that_asks_about_the_host_adds_no_back_end(tmp_path):
+    asks = 'is_slow = "aarch64" in getattr(config, "host_triple", "")\n'
+    repo = Monorepo(tmp_path, {FLUSH: FLUSH_TEST, "llvm/test/CodeGen/lit.local.cfg": asks})
+    culprit = repo.plant({LLC: BUG})
+    assert repo.culprit("bisect", "--quick", "--lit-test", FLUSH)["culprit"] == culprit
+    caches = [file.read_text() for file in repo.state.glob("trees/*/build-*/CMakeCache.txt")]
+    assert caches and all("LLVM_TARGETS_TO_BUILD:STRING=X86\n" in cache for cache in caches)
+
+
 def test_a_unit_test_is_run_by_the_name_of_its_case(tmp_path):
     repo = Monorepo(tmp_path, UNIT)
     culprit = repo.plant({"llvm/lib/Support/Math.cpp": "int twice(int a) { return a * 3; }\n"})
