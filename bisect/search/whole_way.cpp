@@ -49,7 +49,7 @@ public:
     return sum;
   }
 
-private:
+  /// Leaves out what the two probes would cost on any way.
   double seconds_to_confirm(size_t culprit) {
     Applied tree = costs_.up_to(culprit);
     double sum = costs_.cost(tree, imagined_);
@@ -60,6 +60,7 @@ private:
     return sum - 2 * costs_.seconds_per_probe();
   }
 
+private:
   const CostModel &costs_;
   std::vector<Applied> imagined_; ///< the trees that are built on the way here
 };
@@ -71,12 +72,14 @@ double expected_seconds(const Position &position, const CostModel &costs, const 
   double seconds = plan.seconds;
   for (ProbeResult result : {ProbeResult::passes, ProbeResult::fails}) {
     double chance = result == ProbeResult::passes ? plan.chance : 1 - plan.chance;
-    double share = 1;
-    if (is_early_answer(plan.move, result) ||
-        (result == ProbeResult::passes && reverts_one_with_its_blockers(position, plan.move)))
-      share = position.stops_early ? 0 : share_after_early_answer;
-    if (share > 0)
-      seconds += chance * share * rollout.seconds(advance(position, plan, result).suspects, chance);
+    bool is_answer =
+        is_early_answer(plan.move, result) ||
+        (result == ProbeResult::passes && reverts_one_with_its_blockers(position, plan.move));
+    if (!is_answer)
+      seconds += chance * rollout.seconds(advance(position, plan, result).suspects, chance);
+    else if (!position.stops_early)
+      seconds +=
+          chance * share_after_early_answer * rollout.seconds_to_confirm(plan.move.commits.front());
   }
   return seconds;
 }

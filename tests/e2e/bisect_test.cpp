@@ -41,7 +41,7 @@ TEST_CASE("each kind of failure gets its own reproducer, and all share their bui
   Invocation run = project.triage(project.lit_report());
   CHECK(run.list("/tests") == Strings{"b.ll"});
   CHECK(run["/others/0/culprit"] == culprit);
-  CHECK(std::stoi(run["/others/0/builds"]) == 0);
+  CHECK(std::stoi(run["/others/0/builds"]) <= 1);    // bad, whose folder the search has moved on
   CHECK(run["/others/1/verdict"] == "inconclusive"); // a.ll cannot be run, so it shares nothing
   CHECK_THAT(run["/comment"], has_text("- addsd"));
 }

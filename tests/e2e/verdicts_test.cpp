@@ -218,11 +218,13 @@ TEST_CASE("inconclusive: unbuildable commits hide the culprit, and no revert set
 
 TEST_CASE("inconclusive: revert and parent disagree, and both commits are named") {
   Project project;
-  // The first is the larger change, so its revert is tried first.
+  project.pad(6);
+  // The first names what fails, so its revert is tried first.
   Strings both{
-      project.commit({{"lib/a.sh", "a=1\nb=1\nc=1\nd=1\ne=1\nlatent=1\n"}}),
+      project.commit(
+          {{"lib/a.sh", "latent=1\n"}, {"lib/Target/X86/X86Flush.td", "int_x86_sse2_clflush\n"}}),
       project.commit({{"lib/b.sh", std::string("[ -z \"$latent\" ] || ") + Project::bug}})};
-  project.pad(1);
+  project.pad(6);
   Invocation run = project.bisect();
   expect(run, "inconclusive", "investigate");
   CHECK(run.list("/candidates") == both);
