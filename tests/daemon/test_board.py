@@ -113,10 +113,12 @@ def test_pages_update_by_themselves_and_show_the_early_answer(project, serve, pa
     shut, ticket = project.folder / "shut", project.folder / "ticket"
     good = project.commit({"lib/d.sh": f"while [ -e {shut} ] && ! rm {ticket} 2>/dev/null; do\n"
                                        "  sleep 0.02\ndone\n"})
-    project.pad(10)
+    project.pad(6)
     # The culprit names what fails, so its revert is tried first.
-    (project.path / "lib/X86Flush.td").write_text("int_x86_sse2_clflush\n")
+    (project.path / "lib/Target/X86").mkdir(parents=True)
+    (project.path / "lib/Target/X86/X86Flush.td").write_text("int_x86_sse2_clflush\n")
     breakage = break_main(project)
+    breakage.bad = project.pad(6)
     daemon = serve()
     page.browser.get(daemon.url)
     page.wait_for("Nothing is red")
