@@ -131,15 +131,17 @@ LinkCommands BuildStore::links_in(const fs::path &folder) {
 
 /// Looks for an entry whose build has read no file that this commit has otherwise.
 bool BuildStore::share_entry(const Commit &commit, const Strings &targets) {
-  for (const Id &twin : {commit.parent.empty() ? Id() : repository_.commit(commit.parent).tree,
-                         snapshots_.latest(key_)})
-    if (std::shared_ptr<const Snapshot> snapshot = twin.empty() ? nullptr : stored(twin, targets);
-        snapshot && builds_alike(snapshot->tree, commit.tree, snapshot->inputs) &&
-        snapshots_.is_sound(*snapshot)) {
-      snapshots_.share(key_, commit.time, commit.tree, twin);
-      return true;
-    }
-  return false;
+  const std::vector<Id> earlier{commit.parent.empty() ? Id()
+                                                      : repository_.commit(commit.parent).tree,
+                                snapshots_.latest(key_)};
+  auto twin = std::ranges::find_if(earlier, [&](const Id &tree) {
+    std::shared_ptr<const Snapshot> snapshot = tree.empty() ? nullptr : stored(tree, targets);
+    return snapshot && builds_alike(snapshot->tree, commit.tree, snapshot->inputs) &&
+           snapshots_.is_sound(*snapshot);
+  });
+  if (twin != earlier.end())
+    snapshots_.share(key_, commit.time, commit.tree, *twin);
+  return twin != earlier.end();
 }
 
 std::optional<BuildFailed> BuildStore::store(const Commit &commit, const Strings &targets) {

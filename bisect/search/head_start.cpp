@@ -126,6 +126,9 @@ bool has_head_start(const Request &request, History &history, Lab &lab) {
   if (!is_exact || timeline.premerge || !request.leads.empty() ||
       is_at_hand(lab, timeline, timeline.bad) || !keeps_the_test(history, timeline, timeline.bad))
     return false;
+  // A search that has been interrupted goes on as it began.
+  if (has(lab.remembered(), Probe{.commit = timeline.commits[timeline.bad], .clean = true}))
+    return false;
   for (size_t commit = timeline.good; commit < timeline.bad; ++commit)
     if (is_at_hand(lab, timeline, commit))
       return true;

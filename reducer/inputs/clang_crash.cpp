@@ -49,6 +49,9 @@ Cc1 read_cc1(const Strings &words, const fs::path &origin) {
       ++i;
       continue;
     }
+    // A test's expected diagnostics may come from the passes, and would be missed without them.
+    if (word == "-verify" || word.starts_with("-verify=") || word.starts_with("-verify-"))
+      continue;
     cc1.stops_at_ir = cc1.stops_at_ir || word.starts_with("-emit-llvm");
     if (matches(word, action) || matches(word, writes))
       continue;

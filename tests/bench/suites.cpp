@@ -1,7 +1,10 @@
 // Runs tests drawn at random from llvm/test, clang/test and lld/test as Culprit does, building what
 // each turns out to need, and then with the build's lit alone.
 //
-//   suites REPO COMMIT STATE_DIR COUNT
+//   suites REPO COMMIT STATE_DIR COUNT [TOOL...]
+//
+// Each TOOL is one that is not to be built. A test that names it counts as not run.
+#include "builds/needs.hpp"
 #include "local_lab.hpp"
 #include "test_files.hpp"
 
@@ -54,8 +57,27 @@ int compare(const Strings &arguments) {
   BuildConfig config{
       .projects = {"clang", "lld"}, .back_ends = {"X86"}, .tests = true, .static_analyzer = false};
 
+  const Strings unbuilt(arguments.begin() + 4, arguments.end());
+  auto programs_of = [&](const std::string &test) {
+    return programs_named_in(repository.read(tree, test).value_or(""));
+  };
+  // One build of the tools that the tests name costs less than a build for each.
+  Strings targets;
+  for (const std::string &test : tests)
+    for (const std::string &name : programs_of(test))
+      if (!has(unbuilt, name))
+        add_new(targets, {"bin/" + target_of(name)});
+  std::cerr << join(targets, " ") << '\n';
+  store.use(config);
+  store.build_clean(tree, targets, short_id(commit));
+
   Strings ours;
   for (const std::string &test : tests) {
+    if (std::ranges::any_of(programs_of(test),
+                            [&](const std::string &name) { return has(unbuilt, name); })) {
+      ours.emplace_back("not run");
+      continue;
+    }
     LocalLab lab(repository, store, config, {.installed_llvm = CULPRIT_LLVM_BIN}, LitTest{test},
                  {{commit}}, notes);
     Observation seen = lab.observe({.commit = commit, .clean = true}, 1);
@@ -75,7 +97,7 @@ int compare(const Strings &arguments) {
     ++pairs[fmt::format("lit {}, Culprit {}", theirs, ours[i])];
     if (theirs != ours[i]) {
       std::cout << fmt::format("{}: lit {}, Culprit {}\n", tests[i], theirs, ours[i]);
-      all_equal = false;
+      all_equal = all_equal && ours[i] == "not run";
     }
   }
   for (const auto &[pair, times] : pairs)
@@ -90,7 +112,7 @@ int main(int argc, char **argv) {
   try {
     return culprit::bisect::compare({argv + 1, argv + argc});
   } catch (const std::exception &error) {
-    std::cerr << error.what() << "\nusage: suites REPO COMMIT STATE_DIR COUNT\n";
+    std::cerr << error.what() << "\nusage: suites REPO COMMIT STATE_DIR COUNT [TOOL...]\n";
     return 2;
   }
 }

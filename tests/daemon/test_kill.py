@@ -66,7 +66,8 @@ class Ordeal:
 
     def break_main(self, number):
         """Every breakage has one shape, so that every search should ask the same questions."""
-        self.good = self.project.commit({"lib/e.sh": "step=0\n"})
+        # With trees of its own, it finds no build of an earlier breakage to start from.
+        self.good = self.project.commit({"lib/e.sh": "step=0\n", "lib/c.sh": f"pull={number}\n"})
         self.project.commit({"lib/e.sh": "step=1\n"})
         self.culprit = self.github.merged(number, self.project.commit({"lib/a.sh": BUG}))
         self.bad = self.project.commit({"lib/e.sh": "step=2\n"})

@@ -24,7 +24,9 @@ def test_a_crash_behind_clangs_front_end_gets_ir(tmp_path):
     # The tools share no code here, so the commit that stands for a back end's bug changes both.
     repo = Monorepo(tmp_path, {
         LLC: "exit 0\n",
-        test: "// RUN: %clang_cc1 -triple i386 -target-feature +sse2 -S -o - %s\n"
+        test: "// RUN: %clang_cc1 -triple i386 -target-feature +sse2 \\\n"
+              "// RUN:   -Rpass-analysis=prologepilog -verify -S -o - %s\n"
+              "// expected-remark@* 2 {{stack bytes}}\n"
               "int twice(int a) { return a + a; }\n"
               'void flush(void *p) __asm("llvm.x86.sse2.clflush");\n'
               "void f(char *p) { flush(p + twice(2)); }\n"})
