@@ -24,8 +24,8 @@ std::string compress(std::string_view data, std::string_view prefix) {
   };
   set(ZSTD_c_compressionLevel, compression_level);
   set(ZSTD_c_checksumFlag, 1);
-  set(ZSTD_c_windowLog, std::clamp<int>(std::bit_width(data.size() + prefix.size()),
-                                        smallest_window_log, largest_window_log));
+  set(ZSTD_c_windowLog, std::clamp(static_cast<int>(std::bit_width(data.size() + prefix.size())),
+                                   smallest_window_log, largest_window_log));
   if (prefix.size() > large_file)
     set(ZSTD_c_enableLongDistanceMatching, 1);
   ZSTD_CCtx_refPrefix(context.get(), prefix.data(), prefix.size());

@@ -39,12 +39,12 @@ using LinkCommands = std::map<std::string, std::string>;
 /// Returns the files and the links of a snapshot. Each file is compressed against its version in
 /// `like`. Files name their folder and its workspace, even in compiled code. Those names are
 /// blanked here and filled in by `unpack`, so they need the same length in every build folder.
-Snapshot take_snapshot(const fs::path &folder, const LinkCommands &links, Blobs &blobs,
+Snapshot take_snapshot(const fs::path &build, const LinkCommands &links, Blobs &blobs,
                        const Snapshot &like);
 
 /// Returns false if a blob is damaged or a link fails. All files get the same time, so that Ninja
 /// takes none for out of date.
-bool unpack(const Snapshot &snapshot, const fs::path &folder, Blobs &blobs,
+bool unpack(const Snapshot &snapshot, const fs::path &build, Blobs &blobs,
             const Environment &environment);
 
 } // namespace culprit::bisect

@@ -89,9 +89,9 @@ void CaseTracker::narrow(Case &one, const Seen &seen) const {
                                         {one.id});
   Id good = one.good;
   Id bad = one.bad;
-  auto is_inside = [&](const Id &commit) {
-    return !commit.empty() && commit != good && commit != bad && repository_.has_object(commit) &&
-           repository_.reaches(bad, commit) && repository_.reaches(commit, good);
+  auto is_inside = [&](const Id &id) {
+    return !id.empty() && id != good && id != bad && repository_.has_object(id) &&
+           repository_.reaches(bad, id) && repository_.reaches(id, good);
   };
   for (const Sighting &sighting : sightings) {
     if (config.settings_of(one.builder) != config.settings_of(sighting.builder))

@@ -55,7 +55,7 @@ def main() -> None:
         with_headers = {"PATH": f"{build.parent / 'probe'}:{os.environ['PATH']}",
                         "CULPRIT_PCH_DIR": str(scratch / "pch"), "CCACHE_PREFIX": "culprit-compile",
                         "CCACHE_PREFIX_CPP": "culprit-preprocess"}
-        # A build makes each precompiled header once, when enough files have wanted it. So the sample
+        # A build makes each precompiled header once, when enough files have wanted it. The sample
         # is compiled until a round makes none, and it is charged its share of the earlier rounds.
         rounds: list[float] = []
         made = -1
