@@ -1,7 +1,10 @@
 """Every suite is run by the tree's own lit, in a build of only what its test needs."""
 
+import subprocess
+
 import pytest
 
+from support.daemon import CULPRIT
 from support.monorepo import CLANG, CMAKE_LISTS, LINKS, LLC, LLD, UNIT, Monorepo
 from support.project import BUG, FLUSH_TEST
 
@@ -24,9 +27,7 @@ def test_a_crash_behind_clangs_front_end_gets_ir(tmp_path):
     # The tools share no code here, so the commit that stands for a back end's bug changes both.
     repo = Monorepo(tmp_path, {
         LLC: "exit 0\n",
-        test: "// RUN: %clang_cc1 -triple i386 -target-feature +sse2 \\\n"
-              "// RUN:   -Rpass-analysis=prologepilog -verify -S -o - %s\n"
-              "// expected-remark@* 2 {{stack bytes}}\n"
+        test: "// RUN: %clang_cc1 -triple i386 -target-feature +sse2 -S -o - %s\n"
               "int twice(int a) { return a + a; }\n"
               'void flush(void *p) __asm("llvm.x86.sse2.clflush");\n'
               "void f(char *p) { flush(p + twice(2)); }\n"})
@@ -37,6 +38,16 @@ def test_a_crash_behind_clangs_front_end_gets_ir(tmp_path):
     with open(answer["reproducer"]) as reproducer:
         text = reproducer.read()
     assert "llvm.x86.sse2.clflush" in text and "twice" not in text
+
+
+def test_diagnostics_that_a_test_expects_do_not_keep_its_ir_from_being_made(tmp_path):
+    (tmp_path / "a.c").write_text("// expected-remark@* {{stack bytes}}\n"
+                                  'void flush(void *p) __asm("llvm.x86.sse2.clflush");\n'
+                                  "void f(char *p) { flush(p); }\n")
+    (tmp_path / "a.sh").write_text(
+        "clang -cc1 -triple i386 -target-feature -sse2 -verify -emit-obj -x c a.c\n")
+    subprocess.run([CULPRIT, "reduce", "a.c", "-o", "small.ll"], cwd=tmp_path, check=True)
+    assert "call void @llvm.x86.sse2.clflush" in (tmp_path / "small.ll").read_text()
 
 
 @pytest.mark.parametrize("run_line, source, broken", [
