@@ -83,11 +83,8 @@ HeadStart revert_on_tip(const Investigation &inv) {
 
 HeadStart apply_to_floor(const Investigation &inv, const Range &range) {
   inv.lab.start_from(inv.id(range.floor));
-  Narrowing narrowed = search(inv, range,
-                              {.reverts = false,
-                               .applies = true,
-
-                               .stops_early = inv.request.quick});
+  Narrowing narrowed =
+      search(inv, range, {.reverts = false, .applies = true, .stops_early = inv.request.quick});
   size_t commit = narrowed.applied.value_or(narrowed.suspects.back());
   if (is_undone(inv, commit, inv.timeline.tip()))
     return {};

@@ -284,6 +284,14 @@ std::optional<Stack> make_applicable(const Investigation &inv, Stack stack, size
                                                                        : std::nullopt;
 }
 
+Stack blockers_of(const Investigation &inv, size_t commit, const Range &range) {
+  Stack blockers = make_applicable(inv, {commit}, range.top, range.pinned).value_or(Stack());
+  std::erase(blockers, commit);
+  if (std::ranges::any_of(blockers, [&](size_t blocker) { return inv.changes_test(blocker); }))
+    blockers.clear();
+  return blockers;
+}
+
 Aftermath follow_up(const Investigation &inv, size_t culprit, const Range &range) {
   return FollowUp(inv, culprit, range).run();
 }

@@ -24,6 +24,10 @@ bool is_clear(const Investigation &inv, const Probe &probe, const Stack &stack);
 std::optional<Stack> make_applicable(const Investigation &inv, Stack stack, size_t top,
                                      const Id &pinned = {});
 
+/// The later commits that have to be reverted with `commit` at the range's top. None if they are
+/// too many, or if one changes the test, which would be another without it.
+Stack blockers_of(const Investigation &inv, size_t commit, const Range &range);
+
 struct Aftermath {
   /// The reverts that were found to make the top pass; empty if none were.
   Stack stack;

@@ -278,10 +278,8 @@ Location among_breakages(const Investigation &inv, const Range &range, const Loc
 /// Whether the top fails without the later commits that keep this one from being reverted, and
 /// passes without it too. Reverts on the top cost far less than visits to those commits.
 bool decides_behind_blockers(const Investigation &inv, const Range &range, size_t commit) {
-  Stack blockers = make_applicable(inv, {commit}, range.top, range.pinned).value_or(Stack());
-  std::erase(blockers, commit);
-  if (blockers.empty() || inv.changes_test(commit) ||
-      std::ranges::any_of(blockers, [&](size_t blocker) { return inv.changes_test(blocker); }))
+  Stack blockers = blockers_of(inv, commit, range);
+  if (blockers.empty() || inv.changes_test(commit))
     return false;
   Probe without = revert_probe(inv, range, commit, true, blockers);
   return revert_passes(inv, without) && fails_behind_each_blocker(inv, without);

@@ -197,21 +197,11 @@ private:
       if (inv_.id(first_ + suspect.commit) == stuck &&
           std::exchange(reverts ? suspect.can_revert : suspect.can_apply, false) && reverts &&
           suspect.weight >= likely * total_weight(position_.suspects))
-        suspect.blockers = blockers_of(first_ + suspect.commit);
+        for (size_t blocker : blockers_of(inv_, first_ + suspect.commit, range_))
+          suspect.blockers.push_back(blocker - first_);
     if (inv_.request.explain)
       inv_.progress.note(
           fmt::format("{} does not {} cleanly", short_id(stuck), reverts ? "revert" : "apply"));
-  }
-
-  std::vector<size_t> blockers_of(size_t suspect) const {
-    std::vector<size_t> blockers;
-    for (size_t commit :
-         make_applicable(inv_, {suspect}, range_.top, range_.pinned).value_or(Stack()))
-      if (commit != suspect && inv_.changes_test(commit))
-        return {}; // without it the test would be another
-      else if (commit != suspect)
-        blockers.push_back(commit - first_);
-    return blockers;
   }
 
   const Investigation &inv_;
