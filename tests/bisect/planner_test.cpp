@@ -126,7 +126,7 @@ TEST_CASE("predictions move toward what probes have cost") {
 
 TEST_CASE("with a misleading ranking the search costs at most twice plain bisection") {
   std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed): the test is to repeat
-  for (int round = 0; round < 250; ++round) {
+  for (int round = 0; round < 1000; ++round) {
     size_t count = 8 + random() % 120;
     std::vector<size_t> headers;
     std::vector<Suspect> ranked = suspects(count);
