@@ -24,11 +24,14 @@ constexpr double seconds_beside_the_store = 300;
 Journal open_journal(BuildStore &store, const BuildConfig &config, const Subject &subject,
                      const Id &bad_tree, const TestSettings &settings) {
   store.use(config);
-  std::string text = std::visit(
-      Overloaded{[](const PinnedInput &input) { return shell_line(input.command) + input.text; },
-                 [](const LitTest &test) { return test.suite + "\n" + test.path; },
-                 [](const BuildOutput &output) { return output.target; }},
-      subject);
+  std::string text =
+      std::visit(Overloaded{[](const PinnedInput &input) {
+                              return (input.wrong_code ? "--wrong-code " : "") +
+                                     shell_line(input.command) + input.text;
+                            },
+                            [](const LitTest &test) { return test.suite + "\n" + test.path; },
+                            [](const BuildOutput &output) { return output.target; }},
+                 subject);
   return Journal(
       store.journals() /
       digest(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", bad_tree, store.settings_key(),
@@ -65,8 +68,7 @@ fs::path LocalLab::test_file(const std::string &path) const {
 
 std::unique_ptr<TestRunner> LocalLab::runner_for(const Id &tree, const std::string &path) {
   if (const auto *input = std::get_if<PinnedInput>(&subject_); input != nullptr && path.empty())
-    return std::make_unique<ReplayRunner>(test_file(path), input->text, scratch_.path(),
-                                          input->command, settings_);
+    return std::make_unique<ReplayRunner>(test_file(path), *input, scratch_.path(), settings_);
   const Suite *suite = suite_of(path, history_.layout());
   std::optional<UnitTest> unit = suite != nullptr ? UnitTest::of(path) : std::nullopt;
   if ((!unit || path == test_path(subject_)) && !history_.has_test(tree, path))
@@ -79,8 +81,8 @@ std::unique_ptr<TestRunner> LocalLab::runner_for(const Id &tree, const std::stri
     LitRunner::File file{{path, own != nullptr ? own->suite : ""}, text};
     return std::make_unique<LitRunner>(*suite, history_.layout(), std::vector{file}, settings_);
   }
-  auto replay =
-      std::make_unique<ReplayRunner>(test_file(path), text, store_.source(), Strings(), settings_);
+  auto replay = std::make_unique<ReplayRunner>(test_file(path), PinnedInput{.text = text},
+                                               store_.source(), settings_);
   if (std::optional<CouldNotRun> why = local_obstacle(repository_, tree, path, store_.config()))
     replay->refuse(*why);
   return replay;
@@ -269,7 +271,7 @@ std::optional<Bench> LocalLab::bench(const Probe &probe, const Strings &also) {
   Strings names =
       std::holds_alternative<PinnedInput>(subject_)
           ? runner->targets()
-          : ReplayRunner({}, repository_.read(*tree, path).value_or(""), {}, {}, settings_)
+          : ReplayRunner({}, {.text = repository_.read(*tree, path).value_or("")}, {}, settings_)
                 .targets();
   add_new(names, also);
   Strings targets = targets_of(runner.get());

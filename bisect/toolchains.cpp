@@ -12,7 +12,7 @@ namespace {
 class ToolchainLab : public Lab {
 public:
   ToolchainLab(const Strings &folders, const PinnedInput &input, const TestSettings &settings)
-      : runner_(scratch_ / input.name, input.text, scratch_.path(), input.command, settings) {
+      : runner_(scratch_ / input.name, input, scratch_.path(), settings) {
     write_file(scratch_ / input.name, input.text);
     for (const std::string &folder : folders) {
       if (!fs::is_directory(folder))

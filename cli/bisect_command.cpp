@@ -2,6 +2,8 @@
 
 #include "buildbot/fleet.hpp"
 #include "culprit/core/error.hpp"
+#include "culprit/core/outputs.hpp"
+#include "culprit/core/wrong_code.hpp"
 #include "triage/comment.hpp"
 #include "triage/json.hpp"
 #include "triage/subjects.hpp"
@@ -9,11 +11,18 @@
 namespace culprit::cli {
 namespace {
 
-bisect::PinnedInput pinned_input(const Arguments &arguments) {
-  bisect::PinnedInput input{fs::path(arguments.input).filename(), read_file(arguments.input),
-                            arguments.command};
-  if (!input.command.empty() || !contains(input.text, "RUN:"))
+bisect::PinnedInput pinned_input(const Arguments &arguments, Console &console) {
+  bisect::PinnedInput input{
+      fs::path(arguments.input).filename(), read_file(arguments.input),
+      with_input_marker(with_outputs_discarded(arguments.command), arguments.input),
+      arguments.wrong_code};
+  if (!input.command.empty() || input.wrong_code || !contains(input.text, "RUN:"))
     check_tool_command(input.command);
+  if (input.wrong_code) {
+    makes_object(input.command);
+    if (std::string doubt = reducer::check_defined(input.text); !doubt.empty())
+      console.note(doubt);
+  }
   // A command pasted from a log has the path of one build's tool. Keep only the name, so that each
   // commit runs the tool built from it.
   if (!input.command.empty())
@@ -46,7 +55,7 @@ triage::Diagnosis bisect_repository(const Arguments &arguments, const Config &co
   bisect::Request request = search_request(repository, arguments, config, false, console);
   bisect::Subject subject = bisect::BuildOutput{arguments.build_output};
   if (!arguments.input.empty())
-    subject = pinned_input(arguments);
+    subject = pinned_input(arguments, console);
   else if (!arguments.lit_test.empty())
     subject = triage::test_named(repository, repository.resolve(arguments.bad),
                                  within(config.repo, arguments.lit_test));
@@ -71,11 +80,12 @@ int bisect_command(const Arguments &arguments, const Config &config, Console &co
         "say what fails, with one of --input FILE, --lit-test PATH and --build-output PATH");
   if (arguments.input.empty() && !arguments.command.empty())
     throw Error("a command after `--` needs --input FILE; a lit test has its own RUN lines");
-  triage::Diagnosis one = arguments.toolchains.empty()
-                              ? bisect_repository(arguments, config, console)
-                              : triage::Diagnosis{.finding = bisect::bisect_toolchains(
-                                                      arguments.toolchains, pinned_input(arguments),
-                                                      config.test, console)};
+  triage::Diagnosis one =
+      arguments.toolchains.empty()
+          ? bisect_repository(arguments, config, console)
+          : triage::Diagnosis{.finding = bisect::bisect_toolchains(arguments.toolchains,
+                                                                   pinned_input(arguments, console),
+                                                                   config.test, console)};
   one.tests = subjects;
   console.clear();
   print(arguments.json ? triage::to_json(one.finding) : triage::summary(one));

@@ -18,6 +18,7 @@ struct Arguments {
   bool quick = false;
   bool explain = false;
   bool lit = false;
+  bool wrong_code = false;
   bool premerge = false;
   unsigned jobs = 0;
   std::string report;

@@ -88,6 +88,11 @@ private:
         ->check(CLI::Range(0.01, 1e6).description(""));
   }
 
+  CLI::Option *add_wrong_code(CLI::App &command) {
+    return command.add_flag("--wrong-code", arguments_.wrong_code,
+                            "The input's main behaves differently once it is compiled");
+  }
+
   void add_search(CLI::App &command) {
     add_range(command);
     add_timeout(command);
@@ -111,9 +116,9 @@ private:
         "reduce", "Shrink a failing input: reduce INPUT -o OUT -- llc ARGS @@", reduce_command);
     reduce
         .add_option("INPUT", arguments_.input,
-                    "IR, bitcode, a lit test, Markdown, or clang's crash file")
+                    "IR, MIR, C, a lit test, an issue's text, or - for standard input")
         ->required();
-    reduce.add_option("-o,--output", arguments_.output, "The reproducer")
+    reduce.add_option("-o,--output", arguments_.output, "The reproducer, or - for standard output")
         ->type_name("OUT")
         ->required();
     reduce
@@ -122,7 +127,8 @@ private:
         ->check(CLI::Range(1, 256).description(""));
     reduce.add_option("--good", arguments_.good, "A tool on which the result has to pass")
         ->type_name("TOOL");
-    reduce.add_flag("--lit", arguments_.lit, "Write a lit test, with its RUN line");
+    reduce.add_flag("--lit", arguments_.lit, "Write a lit test that passes once the bug is fixed");
+    add_wrong_code(reduce);
     reduce.add_option("--test", arguments_.script, "An llvm-reduce script, in place of a command")
         ->type_name("SCRIPT");
     reduce.add_option("--test-arg", arguments_.script_arguments, "An argument for the script")
@@ -141,6 +147,7 @@ private:
     bisect
         .add_option("--input", arguments_.input, "Run by the command after --, or by its RUN lines")
         ->type_name("FILE");
+    add_wrong_code(bisect)->needs("--input");
     bisect
         .add_option("--lit-test", arguments_.lit_test, "A test of any suite, as each commit has it")
         ->type_name("PATH");

@@ -109,9 +109,14 @@ std::vector<triage::Diagnosis> investigate(Arguments arguments, const reports::R
     return job::perform(job, listener);
   std::vector<triage::Diagnosis> cases = job::delegate(job, config, listener);
   for (triage::Diagnosis &one : cases)
-    if (std::optional<triage::Reproducer> &found = one.reproducer)
-      replace_file(found->file = triage::folder_of(one, timeline, job.results) / "reproducer.ll",
-                   found->text);
+    if (std::optional<triage::Reproducer> &found = one.reproducer) {
+      // The job was untrusted, so only the extension of its file is taken.
+      found->file = triage::folder_of(one, timeline, job.results) /
+                    ("reproducer" + found->file.extension().string());
+      replace_file(found->file, found->text);
+      if (!found->result.test.empty())
+        replace_file(found->test_file(), found->result.test);
+    }
   return cases;
 }
 
@@ -132,6 +137,8 @@ int triage_command(const Arguments &given, const Config &config, Console &consol
   for (const triage::Diagnosis &one : cases) {
     if (one.reproducer)
       console.note("the reproducer is in " + one.reproducer->file.string());
+    if (one.reproducer && !one.reproducer->result.test.empty())
+      console.note("as a lit test it is in " + one.reproducer->test_file().string());
     if (!one.revert_patch.empty())
       console.note("the revert, for `git am`, is in " + one.revert_patch.string());
   }

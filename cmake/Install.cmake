@@ -50,5 +50,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, ccache, cmake, git, ninja-build, \
 llvm-${LLVM_VERSION_MAJOR}, llvm-${LLVM_VERSION_MAJOR}-tools")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++ | clang, lld")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++ | clang, lld, cvise")
 include(CPack)

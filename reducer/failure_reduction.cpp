@@ -1,7 +1,8 @@
 #include "command/command_reducer.hpp"
 #include "culprit/core/error.hpp"
+#include "culprit/core/pattern.hpp"
 #include "ir/module.hpp"
-#include "search/shrink.hpp"
+#include "lit_test/lit_test.hpp"
 #include "session.hpp"
 
 namespace culprit::reducer {
@@ -22,20 +23,41 @@ void refuse_pointless_failure(FailureJudge &judge, const Task &task) {
                 first.failure.message);
 }
 
+/// Keeps candidates valid, and throws if the verifier rejects the input itself. With a good tool
+/// that is a failure like any other, as it may be the verifier that has changed.
+void require_valid_input(FailureJudge &judge, const Task &task) {
+  static const Pattern broken_input(
+      R"(input module (is broken|cannot be verified)|does not verify)");
+  const Failed &first = judge.first_failure();
+  std::optional<Failed> objection =
+      matches(first.output, broken_input) ? std::optional(first) : std::nullopt;
+  if (!objection && task.language->validators != nullptr && !is_bitcode(task.data))
+    for (const Strings &validator : task.language->validators(task.command, first))
+      if (objection = judge.require(validator); !objection)
+        break;
+  // A compiler has to diagnose invalid source, and not crash on it.
+  if (objection && task.good.empty() && task.language != &source_language)
+    throw Error("the input is not valid {}, so the tool is right to stop: {}; mend it, or reduce "
+                "the step that has made it",
+                task.language->name,
+                first.failure.message.empty() ? objection->failure.message : first.failure.message);
+}
+
 /// Converts the bitcode input to text that still fails. As a last resort, makes the judge convert
 /// each candidate back to bitcode.
-std::string text_of_bitcode(FailureJudge &judge, const Task &task) {
+std::string text_of_bitcode(Session &session, FailureJudge &judge, const Task &task) {
   std::optional<std::string> ours = to_text(task.data);
   if (ours && judge.judge(0, *ours, nullptr).fails)
     return *ours;
   // Try the llvm-dis beside the tool, which prints the IR syntax that this release reads.
-  if (fs::path twin = fs::canonical(task.command.front()).parent_path() / "llvm-dis";
-      is_program(twin))
+  if (fs::path twin = tool_beside(task.command.front(), "llvm-dis"); !twin.empty())
     if (std::optional<std::string> theirs =
             judge.output_of({twin, std::string(input_marker), "-o", "-"}, task.data);
         theirs && judge.judge(0, *theirs, nullptr).fails)
       return *theirs;
-  judge.set_encoding([](const std::string &text) { return to_bitcode(text).value_or(""); });
+  if (ours && session.result.file.extension() != ".bc")
+    throw Error("the input fails as bitcode, but not as text; end the output's name in .bc");
+  judge.set_encoding([&](const std::string &text) { return session.encoded(text); });
   if (ours && judge.judge(0, *ours, nullptr).fails)
     return *ours;
   throw Error("the bitcode {}; turn it into text with the llvm-dis of the tool's own release, and "
@@ -44,42 +66,77 @@ std::string text_of_bitcode(FailureJudge &judge, const Task &task) {
                    : "cannot be read by LLVM " LLVM_RELEASE);
 }
 
+/// Shrinks the text, and then the command. The text comes first, so that the result also fails with
+/// the command as it was given.
+void shrink(Session &session, Engine &engine, FailureJudge &judge, const Clues &clues) {
+  session.language->shrink(engine, clues);
+  if (std::optional<std::string> prepared = reduce_pipeline(judge, engine.text())) {
+    if (!judge.confirm(*prepared))
+      return;
+    session.result.command = judge.command();
+    add_new(session.result.notes, {"the output is the IR as it reaches the failing pass"});
+    engine.restart(*prepared);
+    session.language->shrink(engine, clues);
+  }
+  reduce_flags(judge, engine.text());
+}
+
 /// Shrinks until plain runs confirm the result. Each time they do not, the judge gives up a
 /// shortcut and the search rewinds.
-void shrink_and_confirm(Engine &engine, FailureJudge &judge, const Clues &clues, Result &result) {
+void shrink_and_confirm(Session &session, Engine &engine, FailureJudge &judge, const Clues &clues) {
   auto confirm = [&](const std::string &text) { return judge.confirm(text); };
-  for (shrink(engine, clues); !confirm(engine.text()); shrink(engine, clues)) {
+  for (shrink(session, engine, judge, clues); !confirm(engine.text());
+       shrink(session, engine, judge, clues)) {
+    if (judge.command() != session.result.command) {
+      judge.use_command(session.result.command);
+      if (confirm(engine.text()))
+        return;
+    }
     bool again = judge.take_more_care();
     engine.rewind(confirm);
     if (!again) {
-      result.notes.emplace_back(
+      session.result.notes.emplace_back(
           "smaller inputs did not fail reliably, so the result is not minimal");
       return;
     }
   }
 }
 
+/// Writes the result in the form that was asked for, once that very file has been seen to fail.
+void deliver(Session &session, FailureJudge &judge, const Task &task, const std::string &text) {
+  Result &result = session.result;
+  auto fails = [&](const Strings &command, const std::string &data) {
+    return judge.fails_on_file(result.file, data, command);
+  };
+  if (add_lit_test(session,
+                   {text, result.command, task.good, judge, judge.first_failure().failure, fails}))
+    return;
+  std::string data = session.encoded(text);
+  if (data != text && !fails(result.command, data)) {
+    data = text;
+    result.notes.emplace_back("the output is text, as the tool does not fail on our bitcode of it");
+  }
+  if (data == text && result.file.extension() != task.extension && !fails(result.command, data))
+    throw NoResult("the result does not fail under the name {}; end it in {}",
+                   result.file.filename().string(), task.extension);
+  session.write(data, text);
+}
+
 void run(Session &session, FailureJudge &judge, const Task &task) {
   Result &result = session.result;
-  Clues clues = clues_for(judge.first_failure().failure, task.command);
-  std::string text = is_bitcode(task.data) ? text_of_bitcode(judge, task) : task.data;
+  std::string text = is_bitcode(task.data) ? text_of_bitcode(session, judge, task) : task.data;
+  if (fs::path extension = result.file.extension();
+      extension != task.extension && extension != ".bc" &&
+      !judge.fails_on_file(result.file, text, task.command))
+    throw Error("{} takes a file named {} for something else than {}; end the output's name in {}",
+                tool_name(task.command.front()), result.file.filename().string(),
+                task.language->name, task.extension);
   Engine engine = session.start(text, judge);
-  shrink_and_confirm(engine, judge, clues, result);
-
-  // The IR is reduced before the command, so that the result also fails with the command as it was
-  // given.
-  if (std::optional<std::string> prepared = reduce_pipeline(judge, engine.text())) {
-    result.command = judge.command();
-    result.notes.emplace_back("the output is the IR as it reaches the failing pass");
-    engine.restart(*prepared);
-    shrink_and_confirm(engine, judge, clues, result);
-  }
-  Strings confirmed = result.command;
-  reduce_flags(judge, engine.text());
-  if (judge.command() != confirmed && !judge.confirm(engine.text()))
-    judge.use_command(confirmed);
+  Clues clues = clues_for(judge.first_failure().failure, task.command);
+  clues.extension = task.extension;
+  shrink_and_confirm(session, engine, judge, clues);
   result.command = judge.command();
-
+  session.take_notes(engine);
   if (!task.good.empty()) {
     result.checked_on_good = judge.passes_on_good(engine.text());
     if (!result.checked_on_good)
@@ -87,15 +144,7 @@ void run(Session &session, FailureJudge &judge, const Task &task) {
           "no part of the input was found that fails on {} and passes on the good tool {}",
           task.command.front(), task.good.string());
   }
-  session.save(engine.text(), session.request.lit ? run_line_for(result.command) : "");
-  if (session.request.output.extension() == ".bc") {
-    judge.set_encoding(std::identity());
-    if (!judge.confirm(read_file(session.request.output))) {
-      replace_file(session.request.output, engine.text());
-      result.notes.emplace_back(
-          "the output is text, as the tool does not fail on our bitcode of it");
-    }
-  }
+  deliver(session, judge, task, engine.text());
   result.flaky = !judge.flakiness().empty();
   if (result.flaky)
     result.notes.push_back(
@@ -105,12 +154,14 @@ void run(Session &session, FailureJudge &judge, const Task &task) {
 } // namespace
 
 void reduce_failure(Session &session, const Task &task) {
+  session.choose(*task.language, task.extension);
   session.progress.status("running the input");
   FailureJudge judge(task, session.request, session.jobs);
   Result &result = session.result;
   result.signature = Signature(judge.first_failure().failure).text();
   result.command = task.command;
   refuse_pointless_failure(judge, task);
+  require_valid_input(judge, task);
   session.progress.note("reducing: " + result.signature);
   try {
     run(session, judge, task);

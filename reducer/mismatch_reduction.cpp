@@ -4,9 +4,8 @@
 #include "culprit/core/error.hpp"
 #include "culprit/core/pattern.hpp"
 #include "judges/difference.hpp"
-#include "search/shrink.hpp"
+#include "lit_test/lit_test.hpp"
 #include "session.hpp"
-#include "text/passes.hpp"
 #include "text/text_reducer.hpp"
 
 namespace culprit::reducer {
@@ -15,13 +14,18 @@ namespace {
 /// Judges a whole test by replaying it.
 class LitJudge : public Judge {
 public:
-  LitJudge(const Request &request, Toolbox tools, Toolbox good_tools, const Failure &failure)
-      : request_(request), tools_(std::move(tools)), good_tools_(std::move(good_tools)),
-        signature_(failure) {}
+  LitJudge(const Request &request, Toolbox tools, Toolbox good_tools, const Failure &failure,
+           fs::path name)
+      : request_(request), name_(std::move(name)), tools_(std::move(tools)),
+        good_tools_(std::move(good_tools)), signature_(failure) {}
 
   Answer judge(size_t /*slot*/, const std::string &text, const Stop *stop) override {
-    return {.fails = outcome(text, tools_, stop) == Outcome::same_failure &&
+    return {.fails = fails(text, stop) &&
                      (good_tools_.empty() || outcome(text, good_tools_, stop) == Outcome::pass)};
+  }
+
+  bool fails(const std::string &text, const Stop *stop = nullptr) {
+    return outcome(text, tools_, stop) == Outcome::same_failure;
   }
 
   /// Returns whether `text` passes with the good tools. If it does not, candidates are no longer
@@ -39,7 +43,7 @@ private:
     if (!std::holds_alternative<lit::Test>(test))
       return Outcome::could_not_run;
     TempDir scratch;
-    fs::path file = scratch / request_.input.filename();
+    fs::path file = scratch / name_;
     write_file(file, text);
     lit::Replay replay =
         lit::replay(std::get<lit::Test>(test), {file, scratch.path(), tools, request_.features,
@@ -48,6 +52,7 @@ private:
   }
 
   const Request &request_;
+  fs::path name_; ///< of the test's file
   Toolbox tools_;
   Toolbox good_tools_;
   Signature signature_;
@@ -61,7 +66,8 @@ public:
       : limits_(session.request.limits), commands_{command, command} {
     commands_[0].front() = good;
     while (runners_.size() < 2 * session.jobs)
-      runners_.emplace_back(Runner::Options{"input.ll", session.request.fork_server, true, true});
+      runners_.emplace_back(Runner::Options{"input" + std::string(session.language->extension),
+                                            session.request.fork_server, true, true});
     if (auto both = outputs(0, text, nullptr))
       wanted_ = Difference::between((*both)[0], (*both)[1]);
   }
@@ -102,16 +108,12 @@ private:
   Difference wanted_;
 };
 
-bool is_lit_directive(std::string_view line) {
-  static const Pattern directive(R"((RUN|XFAIL|REQUIRES|UNSUPPORTED):)");
-  return matches(line, directive);
-}
-
 /// The test with one RUN line at the top, and only that line's checks.
-std::string with_one_run_line(std::string_view text, const std::string &run_line) {
+std::string with_one_run_line(std::string_view text, const std::string &run_line,
+                              const Language &language) {
   static const Pattern check(
-      R"(^\s*;+\s*([\w-]+?)(?:-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?:)");
-  std::string result = "; RUN: " + run_line + "\n";
+      R"(^\s*(?:;|#|//)+\s*([A-Z][\w-]*?)(?:-(?:NEXT|SAME|NOT|DAG|LABEL|EMPTY|COUNT-\d+))?:)");
+  std::string result = fmt::format("{} RUN: {}\n", language.comment, run_line);
   for (std::string_view line : lines_of(text)) {
     std::string prefix;
     bool is_foreign = matches(line, check, &prefix) &&
@@ -121,38 +123,6 @@ std::string with_one_run_line(std::string_view text, const std::string &run_line
       result.append(line).append("\n");
   }
   return result;
-}
-
-/// A pass that drops top-level entities together with the comments before them, and leaves the rest
-/// of the text as written.
-Pass entity_pass(Engine &engine, const std::string &function) {
-  auto cut = [&engine, name = "@" + function](Selection &selection) {
-    text::Document document(engine.text());
-    std::set<const text::Entity *> chosen;
-    for (const text::Entity &entity : document.entities)
-      if (entity.name() != name && !entity.name().empty() && selection.next())
-        chosen.insert(&entity);
-    // Entities that others still use must stay, but a declaration is enough for a function.
-    for (text::Entity &entity : document.entities)
-      if (chosen.contains(&entity) && entity.is_definition() && text::parameters_of(entity) != 0) {
-        text::remove_body(entity);
-        std::string head = text::spell(entity.head);
-        std::string directives;
-        for (std::string_view line : lines_of(entity.source))
-          if (is_lit_directive(line))
-            directives.append(line).append("\n");
-        entity.source = document.own(directives + head + "\n");
-      }
-    std::set<std::string_view> needed = text::reachable_from(
-        document, [&](const text::Entity &entity) { return !chosen.contains(&entity); });
-    std::string result;
-    for (const text::Entity &entity : document.entities)
-      for (std::string_view line : lines_of(entity.source))
-        if (needed.contains(entity.name()) || is_lit_directive(line))
-          result.append(line).append("\n");
-    return result;
-  };
-  return text_pass("functions", cut);
 }
 
 /// Converts a RUN line to a shell script that takes the test's path as `$1`.
@@ -171,21 +141,37 @@ void reduce_difference(Session &session, const std::string &text, const lit::Inv
   command.front() = session.find_tool(command.front());
   std::ranges::replace(command, std::string("/dev/null"), std::string("-"));
   DifferenceJudge judge(session, command, good, text);
-  if (!judge.has_difference())
+  Result &result = session.result;
+  if (!judge.has_difference()) {
+    result.notes.emplace_back("the failing function is not reduced, as the two tools' outputs "
+                              "differ in no instruction or directive");
     return;
+  }
   // Do not save intermediate results: the test with its checks stays on disk until this reduction
   // is confirmed.
-  Engine engine(text, judge, session.jobs, [](const std::string &) {}, session.progress);
-  shrink(engine, clues_for(failure, command));
-  Result &result = session.result;
+  Engine engine(
+      text, session.language->cost, judge, session.jobs, [](const std::string &) {},
+      session.progress);
+  session.language->shrink(engine, clues_for(failure, command));
   result.difference = judge.confirmed_diff(engine.text());
   result.tool_runs += judge.runs();
-  if (result.difference.empty())
+  if (result.difference.empty()) {
+    result.notes.emplace_back("the failing function is not reduced, as plain runs did not show the "
+                              "difference on a smaller one");
     return;
-  result.command = command;
-  result.run_line.clear();
-  result.checked_on_good = true;
-  session.save(engine.text(), session.request.lit ? run_line_for(command) : "");
+  }
+  Strings whole_test = std::exchange(result.command, command);
+  std::string run_line = std::exchange(result.run_line, "");
+  if (add_lit_test(session, {engine.text(), command, good, judge}))
+    return;
+  if (!session.request.lit) {
+    session.save(engine.text());
+    return;
+  }
+  // No new checks tell the tools apart, so the test keeps its own.
+  result.command = whole_test;
+  result.run_line = run_line;
+  result.difference.clear();
 }
 
 } // namespace
@@ -208,19 +194,38 @@ void reduce_mismatch(Session &session, const std::string &text, const lit::Test 
   result.run_line = line.text;
   session.progress.note("reducing: " + result.signature);
 
-  LitJudge judge(session.request, tools, good_tools, failure);
+  const Language &language = *session.language;
+  if (result.file.extension() == ".bc")
+    throw Error("the result is a lit test, and {} would be bitcode; end its name in .ll",
+                result.file.string());
+  LitJudge judge(session.request, tools, good_tools, failure,
+                 "test" + result.file.extension().string());
+  if (!judge.fails(text))
+    throw Error("the test does not fail in the same way as {}, in another folder; it may need its "
+                "own extension, or a file beside it",
+                result.file.filename().string());
   result.checked_on_good = judge.check_good(text);
   Engine engine = session.start(text, judge);
-  engine.try_each({[&](const Stop *) { return with_one_run_line(text, line.text); }});
-  engine.run({entity_pass(engine, failure.function), line_pass(engine, [](std::string_view other) {
-                return trim(other).empty() || trim(other) == ";";
-              })});
+  engine.try_each({[&](const Stop *) { return with_one_run_line(text, line.text, language); }});
+  std::vector passes{line_pass(engine, [&](std::string_view other) {
+    return trim(other).empty() || trim(other) == language.comment;
+  })};
+  if (language.cut_functions != nullptr)
+    passes.insert(passes.begin(), text_pass("functions", [&](Selection &selection) {
+                    return language.cut_functions(engine.text(), failure.function, selection);
+                  }));
+  engine.run(passes);
   result.tool_runs += judge.runs();
-  if (result.checked_on_good && replay.invocation->input == text)
+  if (result.checked_on_good && replay.invocation->input == text) {
     reduce_difference(session, engine.text(), *replay.invocation, failure);
-  else if (!good_tools.empty() && !result.checked_on_good)
-    result.notes.emplace_back(
-        "the test does not pass on the good tool either, so that was not used");
+    return;
+  }
+  std::string_view reason = "any other body would fail its checks too; give --good to go on";
+  if (result.checked_on_good || !replay.invocation)
+    reason = "FileCheck's input does not come from one run of one tool on the test";
+  else if (!good_tools.empty())
+    reason = "the test does not pass on the good tool either";
+  result.notes.push_back(fmt::format("the failing function is not reduced, as {}", reason));
 }
 
 } // namespace culprit::reducer

@@ -2,11 +2,10 @@
 #include "culprit/reducer/reducer.hpp"
 
 #include "culprit/core/error.hpp"
+#include "culprit/core/outputs.hpp"
 #include "inputs/clang_crash.hpp"
 #include "inputs/quoted.hpp"
 #include "ir/module.hpp"
-#include "judges/script_judge.hpp"
-#include "search/shrink.hpp"
 #include "session.hpp"
 
 #include <sched.h>
@@ -32,13 +31,6 @@ void check_output(const Request &request) {
                 request.output.string());
 }
 
-/// llc and llvm-mc recognize .mir and .s files by their extension, and other inputs by their
-/// contents.
-std::string candidate_name(const fs::path &input) {
-  fs::path extension = input.extension();
-  return extension == ".mir" || extension == ".s" ? "input" + extension.string() : "input.ll";
-}
-
 struct ReplayedTest {
   lit::Test test;
   lit::Replay replay;
@@ -48,8 +40,8 @@ struct ReplayedTest {
 ReplayedTest replay_test(Session &session, const std::string &text, const fs::path &file) {
   const Request &request = session.request;
   if (!contains(text, "RUN:"))
-    throw Error("the input has no RUN line, and no command is given; end the line with one, such "
-                "as: -- llc -O2 @@");
+    throw Error("the input has no RUN line and shows no command, and none is given; end the line "
+                "with one, such as: -- llc -O2 @@");
   auto parsed = lit::parse(text, request.allowed_tools);
   if (const auto *refusal = std::get_if<CouldNotRun>(&parsed))
     throw Error("{}; give the failing command after `--`", refusal->reason);
@@ -73,6 +65,8 @@ ReplayedTest replay_test(Session &session, const std::string &text, const fs::pa
 void reduce_test(Session &session, const std::string &text, const fs::path &file) {
   auto [test, replay] = replay_test(session, text, file);
   if (replay.first_failure->failure.kind == Kind::mismatch) {
+    const Language &language = language_of(file, text, {});
+    session.choose(language, extension_for(language, file));
     reduce_mismatch(session, text, test, replay);
     return;
   }
@@ -82,69 +76,107 @@ void reduce_test(Session &session, const std::string &text, const fs::path &file
   Strings command = replay.invocation->argv;
   fs::path good = session.good_tool(command.front());
   command.front() = session.find_tool(command.front());
-  reduce_failure(session, {candidate_name(file), replay.invocation->input, command, good});
+  // An earlier command of the RUN line may have turned the test into another language.
+  const std::string &input = replay.invocation->input;
+  fs::path name = input == text || !holds_ir(input) ? file : fs::path();
+  const Language &language = language_of(holds_mir(input) ? fs::path() : name, input, command);
+  reduce_failure(session, {&language, extension_for(language, name), input, command, good});
 }
 
-void reduce_by_script(Session &session, const std::string &data) {
+/// Reduces `data`, which is in `file`. `command` is empty if RUN lines or a script take its place.
+void reduce_file(Session &session, const fs::path &file, std::string data, Strings command,
+                 bool confined) {
   const Request &request = session.request;
-  std::optional<std::string> text = is_bitcode(data) ? to_text(data) : data;
-  if (!text)
-    throw Error("the bitcode cannot be read by LLVM " LLVM_RELEASE
-                "; turn it into text with the llvm-dis of its own release");
-  ScriptJudge judge(request, candidate_name(request.input));
-  if (!judge.judge(0, *text, nullptr).fails)
-    throw NoResult("the input does not fail: {} exits with a status other than 0 on it",
-                   request.script.front());
-  Result &result = session.result;
-  result.signature = "accepted by " + request.script.front();
-  result.command = request.script;
-  result.command.emplace_back(input_marker);
-  Engine engine = session.start(*text, judge);
-  shrink(engine, {});
-  result.flaky = !judge.judge(0, engine.text(), nullptr).fails;
-  if (result.flaky)
-    result.notes.emplace_back("the script is flaky: it accepts the result only sometimes");
-  result.tool_runs = judge.runs();
+  const Language &language = language_of(file, data, command);
+  std::string extension = extension_for(language, file);
+  session.has_summary = is_bitcode(data) && has_summary(data);
+  if (!request.script.empty()) {
+    session.choose(language, extension);
+    reduce_by_script(session, file.filename(), data);
+    return;
+  }
+  if (command.empty()) {
+    reduce_test(session, data, file);
+    return;
+  }
+  fs::path good = request.good;
+  command.front() = session.find_tool(command.front());
+  if (request.wrong_code) {
+    if (&language != &ir_language)
+      throw Error("--wrong-code takes IR, and the input is {}; make IR with `clang -O2 -Xclang "
+                  "-disable-llvm-passes -S -emit-llvm`",
+                  language.name);
+    reduce_wrong_code(session, command, data);
+    return;
+  }
+  Task task{&language, extension, std::move(data), command, good, confined};
+  reduce_failure(session,
+                 &language == &source_language ? task_from_source(session, task, file) : task);
+}
+
+/// Reduces the first of a text's readings that fails. If none does, the first one's error stands.
+void reduce_quoted(Session &session, const std::vector<Quoted> &readings, const Strings &command) {
+  std::exception_ptr first_error;
+  for (const Quoted &quoted : readings) {
+    TempDir scratch;
+    write_file(scratch / quoted.name, quoted.text);
+    try {
+      if (!quoted.clang.empty() && !session.request.compiles_quoted_source)
+        throw Error("the text's command is clang, which is not run here; use `culprit reduce`");
+      reduce_file(session, scratch / quoted.name, quoted.text,
+                  command.empty() ? with_outputs_discarded(quoted.clang) : command,
+                  command.empty());
+      return;
+    } catch (const Error &) {
+      if (session.result.after.bytes > 0)
+        throw;
+      first_error = first_error ? first_error : std::current_exception();
+    }
+  }
+  std::rethrow_exception(first_error);
 }
 
 void dispatch(Session &session) {
   const Request &request = session.request;
-  if (!request.command.empty())
-    check_tool_command(request.command);
+  Strings command = with_input_marker(with_outputs_discarded(request.command), request.input);
+  if (!command.empty() || request.wrong_code)
+    check_tool_command(command);
   if (!request.clang_arguments.empty()) {
     reduce_failure(session, task_from_clang_arguments(session));
     return;
   }
   std::string data = read_file(request.input);
-  if (std::optional<fs::path> script = request.command.empty() && request.script.empty()
-                                           ? clang_crash_script(request.input)
-                                           : std::nullopt) {
+  if (data.starts_with("\xEF\xBB\xBF"))
+    data.erase(0, 3);
+  bool has_judge = !command.empty() || !request.script.empty();
+  if (std::optional<fs::path> script =
+          has_judge ? std::nullopt : clang_crash_script(request.input)) {
     reduce_failure(session, task_from_clang_crash(session, *script));
     return;
   }
-  if (data.starts_with("\xEF\xBB\xBF"))
-    data.erase(0, 3);
+  std::vector<Quoted> readings =
+      is_bitcode(data) ? std::vector<Quoted>() : read_quoted(data, request.input, !has_judge);
+  if (!readings.empty()) {
+    reduce_quoted(session, readings, command);
+    return;
+  }
+  if (!has_judge && is_source_extension(request.input))
+    throw Error("{} is source code, and clang's crash script is not beside it; end the line with "
+                "the command, such as: -- clang -O2 -c @@",
+                request.input.string());
+  // A RUN line's tool tells MIR by its extension, which text from standard input lacks.
   TempDir scratch;
   fs::path file = request.input;
-  if (std::optional<std::string> ir = is_bitcode(data) ? std::nullopt : quoted_ir(data))
-    write_file(file = scratch / "quoted.ll", data = *ir);
-
-  if (!request.script.empty()) {
-    reduce_by_script(session, data);
-  } else if (request.command.empty()) {
-    reduce_test(session, data, file);
-  } else {
-    Strings command = request.command;
-    command.front() = session.find_tool(command.front());
-    reduce_failure(session, {candidate_name(file), std::move(data), command, request.good, false});
-  }
+  if (!has_judge && !file.has_extension())
+    write_file(file = scratch / ("input" + extension_for(language_of(file, data, {}), file)), data);
+  reduce_file(session, file, std::move(data), command, false);
 }
 
 } // namespace
 
-std::string Result::command_line(const fs::path &file) const {
-  return run_line.empty() ? shell_line(with_input(command, file))
-                          : replace_all(run_line, "%s", shell_line({file}));
+std::string Result::command_line(const fs::path &output) const {
+  return run_line.empty() ? shell_line(with_input(command, output))
+                          : replace_all(run_line, "%s", shell_line({output}));
 }
 
 Result reduce(const Request &request, Progress &progress) {
@@ -156,24 +188,31 @@ Result reduce(const Request &request, Progress &progress) {
   } catch (const Interrupted &) {
     if (session.result.after.bytes == 0)
       throw;
+  } catch (const Error &) {
+    // What was saved on the way has turned out not to be a result.
+    if (std::error_code ignored; session.result.after.bytes > 0 &&
+                                 fs::is_regular_file(fs::symlink_status(session.result.file)))
+      fs::remove(session.result.file, ignored);
+    throw;
   }
   return session.result;
 }
 
 std::optional<std::string> explain_quoted_test(std::string_view text, const Request &settings) {
-  std::optional<std::string> ir = quoted_ir(text);
-  if (!ir)
+  std::vector<Quoted> readings = read_quoted(text, "", false);
+  if (readings.empty() || !readings.front().name.ends_with(".ll"))
     return std::nullopt;
+  const std::string &ir = readings.front().text;
   // Commands from a report are never run, so the test is only parsed with llvm-as.
   TempDir scratch;
-  write_file(scratch / "quoted.ll", *ir);
+  write_file(scratch / "quoted.ll", ir);
   RunResult result =
       run_tool({{settings.installed_llvm / "llvm-as", scratch / "quoted.ll"}}, settings.limits);
   const auto *failed = std::get_if<Failed>(&result);
   if (failed == nullptr || !failed_to_parse(*failed))
     return "`culprit reduce` takes this text as it is, and runs the test's RUN lines";
   return fmt::format("it {}only fails in the parser of the installed LLVM: {}",
-                     contains(*ir, "XFAIL:") ? "is marked XFAIL, but " : "",
+                     contains(ir, "XFAIL:") ? "is marked XFAIL, but " : "",
                      failed->failure.message);
 }
 

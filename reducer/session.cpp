@@ -6,12 +6,24 @@
 
 namespace culprit::reducer {
 
-void Session::save(const std::string &text, const std::string &header) {
-  std::optional<std::string> bitcode =
-      request.output.extension() == ".bc" ? to_bitcode(text) : std::nullopt;
-  std::string data = bitcode.value_or(header + text);
-  replace_file(request.output, data);
-  result.after = {cost_of(text).instructions, data.size()};
+void Session::choose(const Language &chosen, const std::string &extension) {
+  language = &chosen;
+  result.language = chosen.name;
+  result.file = request.output;
+  if (request.chooses_extension)
+    result.file.replace_extension(extension);
+  if (language != &ir_language && result.file.extension() == ".bc")
+    throw Error("the result is {}, and {} would be bitcode; end its name in {}", chosen.name,
+                result.file.string(), extension);
+}
+
+std::string Session::encoded(const std::string &text) const {
+  return result.file.extension() == ".bc" ? to_bitcode(text, has_summary).value_or(text) : text;
+}
+
+void Session::write(const std::string &data, const std::string &text) {
+  replace_file(result.file, data);
+  result.after = {language->cost(text).instructions, data.size()};
   if (request.on_best)
     request.on_best(result.after);
 }
@@ -20,7 +32,16 @@ Engine Session::start(const std::string &text, Judge &judge) {
   save(text);
   if (result.before.bytes == 0)
     result.before = {result.after.instructions, text.size()};
-  return {text, judge, jobs, [this](const std::string &best) { save(best); }, progress};
+  return {text,    language->cost, judge, jobs, [this](const std::string &best) { save(best); },
+          progress};
+}
+
+void Session::take_notes(const Engine &engine) {
+  add_new(result.notes, engine.notes());
+  if (engine.cost().bytes >= result.before.bytes &&
+      engine.cost().instructions >= result.before.instructions)
+    result.notes.emplace_back(
+        "nothing was cut, as each smaller input that was tried has lost the failure");
 }
 
 fs::path Session::find_tool(const std::string &name) const {
@@ -39,6 +60,13 @@ fs::path Session::find_tool(const std::string &name) const {
   return *found;
 }
 
+fs::path Session::find_tool_beside(const fs::path &other, const std::string &name) const {
+  if (fs::path twin = tool_beside(other, name); !twin.empty() && !request.tools.contains(name))
+    return twin;
+  fs::path installed = request.installed_llvm / name;
+  return is_program(installed) && !request.tools.contains(name) ? installed : find_tool(name);
+}
+
 Toolbox Session::find_tools(const lit::Test &test) const {
   Toolbox tools;
   for (const std::string &name : test.tools())
@@ -53,20 +81,9 @@ fs::path Session::good_tool(const std::string &name) const {
 }
 
 Clues clues_for(const Failure &failure, const Strings &command) {
-  static const Pattern names_target(R"((^| )--?m?triple[= ])");
+  static const Pattern names_target(R"((^| )--?(m?triple|target)[= ])");
   return {failure, !tool_name(command.front()).starts_with("opt") &&
                        !matches(join(command, " "), names_target)};
-}
-
-std::string run_line_for(const Strings &command) {
-  // Drop the version suffix: a test calls `llc-22` just `llc`.
-  static const Pattern version(R"(-\d+$)");
-  Strings words{rewritten(tool_name(command.front()), version, "")};
-  for (const std::string &argument : std::span(command).subspan(1))
-    words.push_back(replace_all(replace_all(argument, "%", "%%"), input_marker, "%s"));
-  if (!has(words, "-o") && !has(words, "-disable-output") && !contains(join(words, " "), " -o="))
-    words.insert(words.end(), {"-o", "/dev/null"});
-  return "; RUN: " + shell_line(words) + "\n\n";
 }
 
 } // namespace culprit::reducer

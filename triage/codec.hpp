@@ -28,7 +28,7 @@ namespace reducer {
 BOOST_DESCRIBE_STRUCT(Size, (), (instructions, bytes))
 BOOST_DESCRIBE_STRUCT(Result, (),
                       (signature, command, run_line, tool_runs, finished, before, after,
-                       checked_on_good, flaky, difference, notes))
+                       checked_on_good, flaky, difference, notes, language, test))
 } // namespace reducer
 namespace reports {
 BOOST_DESCRIBE_STRUCT(ReportedFailure, (), (suite, test, lossy_name, output, failure, unit_case))

@@ -214,6 +214,24 @@ std::string probes(const Finding &finding) {
       }));
 }
 
+/// GitHub's name for the reproducer's language.
+std::string_view highlighting_of(const reducer::Result &result) {
+  static const std::map<std::string_view, std::string_view> names{
+      {"MIR", "yaml"}, {"C", "cpp"}, {"assembly", "asm"}};
+  auto name = names.find(result.language);
+  return name != names.end() ? name->second : "llvm";
+}
+
+/// A test that would have to be cut is left out, as it could not be committed.
+std::string lit_test(const Diagnosis &one) {
+  if (!one.reproducer || one.reproducer->result.test.empty() ||
+      one.reproducer->result.test.size() > max_reproducer_bytes)
+    return "";
+  const reducer::Result &result = one.reproducer->result;
+  return fmt::format("\n<details>\n<summary>As a lit test</summary>\n\n{}</details>\n",
+                     code_block(result.test, highlighting_of(result), max_reproducer_bytes));
+}
+
 std::string reproducer(const triage::Reproducer &found) {
   const reducer::Result &result = found.result;
   bool is_mismatch = !result.difference.empty();
@@ -221,9 +239,12 @@ std::string reproducer(const triage::Reproducer &found) {
       fmt::format("It {} on {}", is_mismatch ? "compiles differently" : "fails", found.fails_on);
   if (result.checked_on_good)
     claim += (is_mismatch ? " than on " : " and passes on ") + found.passes_on;
+  bool is_source = result.language == "C" || result.language == "assembly";
   std::string text = fmt::format("\nReproducer ({}). {}:\n\n",
-                                 counted(result.after.instructions, "instruction"), claim);
-  text += code_block(found.text, "llvm", max_reproducer_bytes) + "\n";
+                                 is_source ? counted(result.after.bytes, "byte")
+                                           : counted(result.after.instructions, "instruction"),
+                                 claim);
+  text += code_block(found.text, highlighting_of(result), max_reproducer_bytes) + "\n";
   text += code_block(result.command_line(found.file.filename()), "sh", 2000);
   if (is_mismatch)
     text += "\n" + code_block(result.difference, "diff", 4000);
@@ -240,8 +261,9 @@ std::string section(const Diagnosis &one, bool clears_author) {
       "**Verdict: {}.** {}  \n**Advice: {}.** {}\n", name_of(one.finding.verdict),
       headline(one, markdown, clears_author), name_of(one.finding.advice), guidance(one, markdown));
   // A part goes in whole or not at all, so that no fence is left open.
-  for (const std::string &part : {evidence(one, markdown), probes(one.finding),
-                                  one.reproducer ? reproducer(*one.reproducer) : command(one)})
+  for (const std::string &part :
+       {evidence(one, markdown), probes(one.finding),
+        one.reproducer ? reproducer(*one.reproducer) : command(one), lit_test(one)})
     text += text.size() + part.size() < max_comment_bytes - room_for_marks
                 ? part
                 : "\n[too long to show]\n";

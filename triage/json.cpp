@@ -75,6 +75,7 @@ json::object object_of(const Diagnosis &one) {
   object["tests"] = json::value_from(one.tests);
   object["reproducer"] = text_or_null(one.reproducer ? one.reproducer->file.string() : "");
   object["command"] = one.reproducer ? json::value_from(one.reproducer->result.command) : nullptr;
+  object["test"] = text_or_null(one.reproducer ? one.reproducer->test_file().string() : "");
   object["shown_by"] = text_or_null(one.command);
   object["revert_patch"] = text_or_null(one.revert_patch.string());
   return object;
@@ -110,6 +111,8 @@ std::string to_json(const reducer::Result &result) {
                   {"instructions", result.after.instructions},
                   {"bytes", result.after.bytes},
                   {"flaky", result.flaky},
+                  {"language", result.language},
+                  {"pass", text_or_null(result.pass)},
                   {"difference", text_or_null(result.difference)},
                   {"notes", json::value_from(result.notes)}});
 }

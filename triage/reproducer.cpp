@@ -71,6 +71,8 @@ void add_reproducer(Diagnosis &one, const bisect::LitTest &test,
     return;
   request.input = bad->file;
   request.output = reproducer.file;
+  request.chooses_extension = true;
+  request.adds_test = true;
   request.tools = bad->tools;
   request.source_root = bad->source_root;
   request.limits = bad->limits;
@@ -85,7 +87,10 @@ void add_reproducer(Diagnosis &one, const bisect::LitTest &test,
     return;
   }
   throw_if_interrupted();
+  reproducer.file = reproducer.result.file;
   reproducer.text = read_file(reproducer.file);
+  if (!reproducer.result.test.empty())
+    replace_file(reproducer.test_file(), reproducer.result.test);
   reproducer.result.command.front() = tool_name(reproducer.result.command.front());
   one.reproducer = reproducer;
 }

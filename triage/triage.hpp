@@ -15,6 +15,12 @@ struct Reproducer {
   reducer::Result result;
   std::string fails_on;
   std::string passes_on;
+
+  /// Where the reproducer goes as a lit test; empty if there is no such test.
+  fs::path test_file() const {
+    return result.test.empty() ? fs::path()
+                               : file.parent_path() / ("test" + file.extension().string());
+  }
 };
 
 /// What was found about a failing test, and the other tests that were shown to share its verdict.

@@ -32,6 +32,23 @@ std::uint64_t size_of(const fs::path &folder) {
   return bytes;
 }
 
+/// A test may add its tools to a folder one by one, and clang alone takes seconds to hash. Every
+/// write to a file changes its ctime, so a digest holds for as long as that stays.
+std::string remembered_digest(const fs::path &file) {
+  using Version = std::tuple<ino_t, off_t, time_t, long>;
+  thread_local std::map<fs::path, std::pair<Version, std::string>> known;
+  struct stat status{};
+  stat(file.c_str(), &status);
+  Version version{status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+  // The clock of a file system is coarse, so a file that is this new may yet change unseen.
+  if (status.st_ctim.tv_sec + 1 >= time(nullptr))
+    return digest_of_file(file);
+  auto &[seen, digest] = known[file];
+  if (std::exchange(seen, version) != version)
+    digest = digest_of_file(file);
+  return digest;
+}
+
 /// Of the programs among the targets, and of every shared library that they might load.
 std::string digest_of_tools(const fs::path &folder, const Strings &targets) {
   std::set<std::string> names;
@@ -47,7 +64,7 @@ std::string digest_of_tools(const fs::path &folder, const Strings &targets) {
       files.insert(fs::canonical(entry.path()));
   }
   Strings digests;
-  std::ranges::transform(files, std::back_inserter(digests), digest_of_file);
+  std::ranges::transform(files, std::back_inserter(digests), remembered_digest);
   std::ranges::sort(digests);
   return digests.empty() ? "" : digest(join(digests, ""));
 }

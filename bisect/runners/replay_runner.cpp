@@ -1,15 +1,17 @@
 #include "runners/replay_runner.hpp"
 
+#include "culprit/core/wrong_code.hpp"
+
 #include <fmt/core.h>
 
 namespace culprit::bisect {
 
-ReplayRunner::ReplayRunner(fs::path file, std::string_view text, fs::path source_root,
-                           Strings command, TestSettings settings)
-    : file_(std::move(file)), source_root_(std::move(source_root)), command_(std::move(command)),
-      settings_(std::move(settings)) {
+ReplayRunner::ReplayRunner(fs::path file, const PinnedInput &input, fs::path source_root,
+                           TestSettings settings)
+    : file_(std::move(file)), source_root_(std::move(source_root)), command_(input.command),
+      wrong_code_(input.wrong_code), settings_(std::move(settings)) {
   if (command_.empty())
-    test_ = lit::parse(text, settings_.allowed_tools);
+    test_ = lit::parse(input.text, settings_.allowed_tools);
 }
 
 Strings ReplayRunner::targets() const {
@@ -24,7 +26,9 @@ RunResult ReplayRunner::run_once(const Toolbox &tools, const Environment &enviro
   if (!command_.empty()) {
     Command command{.argv = with_input(command_, file_), .environment = environment};
     command.argv.front() = tools.at(command_.front());
-    return run_tool(command, settings_.limits);
+    return wrong_code_ ? compare_behaviours(command.argv, file_, installed_tool("lli", settings_),
+                                            settings_.limits)
+                       : run_tool(command, settings_.limits);
   }
   if (const auto *refusal = std::get_if<CouldNotRun>(&test_))
     return *refusal;

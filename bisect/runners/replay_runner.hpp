@@ -7,8 +7,8 @@ namespace culprit::bisect {
 
 class ReplayRunner : public TestRunner {
 public:
-  /// `file` holds `text`, and is run by `command`, or by its RUN lines if that is empty.
-  ReplayRunner(fs::path file, std::string_view text, fs::path source_root, Strings command,
+  /// `file` holds the input's text.
+  ReplayRunner(fs::path file, const PinnedInput &input, fs::path source_root,
                TestSettings settings);
 
   /// Makes it a test that cannot be run.
@@ -29,6 +29,7 @@ private:
   fs::path file_;
   fs::path source_root_;
   Strings command_;
+  bool wrong_code_;
   TestSettings settings_;
   std::variant<lit::Test, CouldNotRun> test_;
 };

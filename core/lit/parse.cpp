@@ -165,6 +165,7 @@ std::variant<Test, CouldNotRun> parse(std::string_view text, const Strings &allo
 
 std::string function_checked_at(std::string_view test_text, size_t line) {
   static const Pattern definition(R"re(^\s*define\b[^@]*@(?:"([^"]*)"|([-\w.$]+)))re");
+  static const Pattern machine_function(R"re(^name:\s*(?:['"](.*)['"]|(\S+)))re");
   static const Pattern label(R"(-LABEL:(.*))");
   static const Pattern word(R"(([\w.$]+))");
   std::vector<std::string_view> lines = lines_of(test_text);
@@ -175,14 +176,15 @@ std::string function_checked_at(std::string_view test_text, size_t line) {
   for (size_t i = 0; i < lines.size(); ++i) {
     std::string quoted;
     std::string plain;
-    if (matches(lines[i], definition, &quoted, &plain)) {
+    if (matches(lines[i], definition, &quoted, &plain) ||
+        matches(lines[i], machine_function, &quoted, &plain)) {
       defined.insert(quoted + plain);
       if (i < line)
         enclosing = quoted + plain;
       else if (following.empty())
         following = quoted + plain;
     }
-    if (i < line && trim(lines[i]) == "}")
+    if (i < line && (trim(lines[i]) == "}" || lines[i] == "..." || lines[i] == "---"))
       enclosing.clear();
     if (i < line)
       matches(lines[i], label, &last_label);

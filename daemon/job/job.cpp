@@ -32,16 +32,17 @@ std::vector<triage::Diagnosis> perform_task(const Reduce &task, const Job &job,
   reducer::Request request = reducer_settings(job.test);
   request.input = scratch / "input" / task.name;
   request.output = scratch / "reproducer.ll";
+  request.chooses_extension = true;
   request.command = task.command;
   if (!task.command.empty())
     request.command.front() = bisect::installed_tool(task.command.front(), job.test);
   request.on_best = [&](reducer::Size size) { listener.shrunk(task.name, size); };
   write_file(request.input, task.text);
-  triage::Reproducer found{.file = request.output.filename(),
-                           .result = reducer::reduce(request, listener),
+  triage::Reproducer found{.result = reducer::reduce(request, listener),
                            .fails_on = "the installed LLVM"};
   throw_if_interrupted();
-  found.text = read_file(request.output);
+  found.file = found.result.file.filename();
+  found.text = read_file(found.result.file);
   found.result.command.front() = tool_name(found.result.command.front());
   return {{.tests = {task.name}, .reproducer = found}};
 }

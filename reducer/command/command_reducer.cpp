@@ -1,6 +1,7 @@
 #include "command/command_reducer.hpp"
 
 #include "command/pipeline.hpp"
+#include "culprit/core/outputs.hpp"
 #include "culprit/core/pattern.hpp"
 
 namespace culprit::reducer {
@@ -21,44 +22,16 @@ void sweep(FailureJudge &judge, const std::string &text, const Cut &cut) {
       order.accepted(count_items(judge.command(), cut));
 }
 
-bool is_pipeline_flag(const std::string &argument) {
-  static const Pattern pipeline(R"(^--?(passes=|p=|O[0-3sz]$))");
-  return matches(argument, pipeline);
-}
-
-Strings with_pipeline(Strings command, const std::string &pipeline) {
-  *std::ranges::find_if(command, is_pipeline_flag) = "-passes=" + pipeline;
-  return command;
-}
-
-std::string pipeline_of(const Strings &command) {
-  const std::string &flag = *std::ranges::find_if(command, is_pipeline_flag);
-  return flag.substr(flag.find('=') + 1);
-}
-
 Strings cut_passes(const Strings &command, Selection &selection) {
   return with_pipeline(command, without_passes(pipeline_of(command), selection));
 }
 
-/// Returns the command with its output flags replaced by `flag`, so that it prints to standard
-/// output.
-Strings printing(const Strings &command, const std::string &flag) {
-  Strings result;
-  for (size_t i = 0; i < command.size(); ++i)
-    if (command[i] == "-o")
-      ++i;
-    else if (!command[i].starts_with("-o=") && !command[i].ends_with("-disable-output") &&
-             command[i] != "-S")
-      result.push_back(command[i]);
-  result.push_back(flag);
-  return result;
-}
-
 /// Drops the selected flags and target features. The target is kept, so that the result does not
-/// depend on the host, and so are the output flags.
+/// depend on the host, and so are the output flags and those that choose a stage of llc.
 Strings cut_flags(const Strings &command, Selection &selection) {
   static const Pattern stays(
-      R"(^--?(o(=|$)|m?triple\b|march\b|disable-output|filetype=null|passes\b|p=)|^-$|@@)");
+      R"(^--?(o(=|$)|m?triple\b|march\b|target(=|$)|disable-output|filetype=null|passes\b|p=|x(=|$)|)"
+      R"(run-pass|start-|stop-|[cS]$|cc1$|emit-|fsyntax-only|fno-crash-diagnostics)|^-$|@@)");
   static const Pattern features(R"(^(--?mattr=)(.*))");
   Strings result{command.front()};
   for (size_t i = 1; i < command.size(); ++i) {
@@ -72,6 +45,10 @@ Strings cut_flags(const Strings &command, Selection &selection) {
           kept.emplace_back(feature);
       if (!kept.empty())
         result.push_back(prefix + join(kept, ","));
+    } else if ((flag == "-mllvm" || flag == "-Xclang") && i + 1 < command.size()) {
+      if (!selection.next())
+        result.insert(result.end(), {flag, command[i + 1]});
+      ++i;
     } else if (!flag.starts_with('-') || matches(flag, stays) || !selection.next()) {
       result.push_back(flag);
     } else if (i + 1 < command.size() && !contains(flag, "=") && !command[i + 1].starts_with('-') &&
@@ -85,25 +62,12 @@ Strings cut_flags(const Strings &command, Selection &selection) {
 } // namespace
 
 std::optional<std::string> reduce_pipeline(FailureJudge &judge, const std::string &text) {
-  Strings original = judge.command();
-  if (auto flag = std::ranges::find_if(
-          original,
-          [](const std::string &word) { return word == "-passes" || word == "--passes"; });
-      flag != original.end() && flag + 1 != original.end()) {
-    flag[1] = "-passes=" + flag[1];
-    original.erase(flag);
-  }
-  if (!tool_name(original.front()).starts_with("opt") ||
-      std::ranges::count_if(original, is_pipeline_flag) != 1)
+  if (!tool_name(judge.command().front()).starts_with("opt"))
     return std::nullopt;
-  if (contains(pipeline_of(original), "<O") || pipeline_of(original).starts_with('-')) {
-    Strings describing = printing(original, "-print-pipeline-passes");
-    describing.emplace_back("-disable-output");
-    std::optional<std::string> spelled_out = judge.output_of(describing, text);
-    if (!spelled_out)
-      return std::nullopt;
-    original = with_pipeline(original, std::string(trim(*spelled_out)));
-  }
+  Strings original = with_spelled_out_pipeline(
+      judge.command(), [&](const Strings &command) { return judge.output_of(command, text); });
+  if (original.empty())
+    return std::nullopt;
   if (original != judge.command() && !judge.try_command(original, text))
     return std::nullopt;
   sweep(judge, text, cut_passes);
@@ -112,7 +76,7 @@ std::optional<std::string> reduce_pipeline(FailureJudge &judge, const std::strin
   if (size_t count = count_items(judge.command(), cut_passes); count > 1) {
     Selection last({count - 1, count});
     Selection all_but_last({0, count - 1});
-    prepared = judge.output_of(printing(cut_passes(judge.command(), last), "-S"), text);
+    prepared = judge.output_of(printing_ir(cut_passes(judge.command(), last)), text);
     if (!prepared || !judge.try_command(cut_passes(judge.command(), all_but_last), *prepared))
       return std::nullopt;
   }
@@ -127,7 +91,7 @@ std::optional<std::string> reduce_pipeline(FailureJudge &judge, const std::strin
 void reduce_flags(FailureJudge &judge, const std::string &text) {
   // Reduce only the flags of LLVM's own tools, because a wrapper's arguments may mean anything.
   static const Pattern llvm_tool(R"(^(llc|opt|llvm-))");
-  if (matches(tool_name(judge.command().front()), llvm_tool))
+  if (matches(tool_name(judge.command().front()), llvm_tool) || is_c_compiler(judge.command()))
     sweep(judge, text, cut_flags);
 }
 

@@ -52,14 +52,14 @@ Runner::Runner(const Options &options)
 ProcessResult Runner::run_plain(const Strings &argv, std::string_view text, const Limits &limits,
                                 bool symbolize, const Stop *stop) const {
   write_file(file_, text);
-  return run_process({.argv = with_input(argv, file_),
-                      .cwd = cwd_,
-                      .environment = symbolize ? Environment() : without_symbolizer()},
-                     limits, {.stop = stop});
+  Environment environment = symbolize ? Environment() : without_symbolizer();
+  environment["TMPDIR"] = scratch_.path();
+  return run_process({with_input(argv, file_), cwd_, environment}, limits, {.stop = stop});
 }
 
 void Runner::start(const Strings &argv, const Limits &limits) {
   Environment environment = without_symbolizer();
+  environment["TMPDIR"] = scratch_.path();
   const char *preloaded = std::getenv("LD_PRELOAD");
   environment["LD_PRELOAD"] = library_.string() + (preloaded ? std::string(":") + preloaded : "");
   // Resolve symbols once in the server, rather than again in every child.

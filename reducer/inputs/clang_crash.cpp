@@ -1,7 +1,9 @@
 #include "inputs/clang_crash.hpp"
 
 #include "culprit/core/error.hpp"
+#include "culprit/core/outputs.hpp"
 #include "culprit/core/pattern.hpp"
+#include "source/compiler.hpp"
 
 namespace culprit::reducer {
 namespace {
@@ -29,7 +31,7 @@ std::optional<Strings> cc1_words(std::string_view text) {
 Cc1 read_cc1(const Strings &words, const fs::path &origin) {
   static const Pattern loads_code(R"(^@|^--?(load|plugin|add-plugin|fplugin|fpass-plugin))");
   static const Pattern action(
-      R"(^-(S|emit-(obj|llvm|llvm-bc|llvm-only|codegen-only)|disable-free)$)");
+      R"(^-(S|emit-(obj|llvm|llvm-bc|llvm-only|codegen-only)|fsyntax-only|disable-free)$)");
   static const Pattern writes_next(
       R"(^-(o|MT|(dependency|opt-record|serialize-diagnostic|diagnostic-log|)"
       R"(header-include|stack-usage|split-dwarf)-file|split-dwarf-output|)"
@@ -70,38 +72,82 @@ Cc1 read_cc1(const Strings &words, const fs::path &origin) {
   return cc1;
 }
 
-Task task_from(Session &session, const Cc1 &cc1) {
+/// The task with its source preprocessed, so that the result needs no header. It stays as it is if
+/// it then no longer fails in the same way, as when the preprocessor itself crashes.
+Task preprocessed(Session &session, Task task, const fs::path &file) {
+  TempDir scratch;
+  auto run = [&](const Strings &command, const fs::path &input) {
+    ++session.result.tool_runs;
+    Environment environment = without_symbolizer();
+    environment["TMPDIR"] = scratch.path();
+    return run_process({with_input(command, fs::absolute(input)),
+                        task.confined ? scratch.path() : fs::path(), environment},
+                       session.request.limits);
+  };
+  auto result_of = [&](const Strings &command, const fs::path &input) {
+    ProcessResult done = run(command, input);
+    return interpret(command.front(), done.ending, done.err);
+  };
+  // Source from standard input has no extension, and a compiler goes by that.
+  fs::path original =
+      file.extension() == task.extension ? file : scratch / ("original" + task.extension);
+  if (original != file)
+    write_file(original, task.data);
+  RunResult first = result_of(task.command, original);
+  const auto *failed = std::get_if<Failed>(&first);
+  if (!is_c_compiler(task.command))
+    return task;
+  // Line markers are in the way, but they say which code is a system header's.
+  for (bool keeps_markers : {false, true}) {
+    ProcessResult done = run(preprocessing(task.command, keeps_markers), original);
+    fs::path candidate = scratch / ("input" + task.extension);
+    write_file(candidate, done.out);
+    Strings command = without_forced_headers(task.command);
+    if (done.ending.succeeded() &&
+        (failed == nullptr || outcome_of(result_of(command, candidate),
+                                         Signature(failed->failure)) == Outcome::same_failure)) {
+      task.data = done.out;
+      task.command = command;
+      return task;
+    }
+  }
+  session.result.notes.emplace_back("the source is not preprocessed, as it then fails no longer");
+  if (contains(task.data, "include \""))
+    task.command.insert(task.command.end(), {"-iquote", fs::absolute(file).parent_path()});
+  return task;
+}
+
+Task ir_task(Session &session, const fs::path &program, const Cc1 &cc1) {
   TempDir scratch;
   auto run = [&](Strings argv, const Strings &more) {
     argv.insert(argv.end(), more.begin(), more.end());
     ++session.result.tool_runs;
     return run_tool({argv, scratch.path(), without_symbolizer()}, session.request.limits);
   };
-  // Use our own clang: the path in the script is from another machine, and is not trusted.
   Strings clang = cc1.flags;
-  clang.insert(clang.begin(), session.find_tool("clang"));
+  clang.insert(clang.begin(), program);
   clang.push_back(cc1.source);
   RunResult whole = run(clang, {cc1.stops_at_ir ? "-emit-llvm" : "-emit-obj", "-o", "/dev/null"});
   const auto *failed = std::get_if<Failed>(&whole);
   if (failed == nullptr)
-    throw NoResult("{} {} on {}; set test.llvm_bin to the folder of the clang that crashed",
+    throw NoResult("the input does not fail: {} {} on {}; set test.llvm_bin to the folder of the "
+                   "clang that crashed",
                    clang.front(), describe(whole), cc1.source.filename().string());
 
   Strings tool;
   if (RunResult front = run(clang, {"-emit-llvm", "-disable-llvm-passes", "-o", "ir.ll"});
       !std::holds_alternative<Passed>(front))
-    throw NoResult(
-        "the failure is in clang's front end, which {} before there is any IR; reduce the "
-        "source with C-Vise or C-Reduce",
-        describe(front));
+    throw NoResult("the failure is in clang's front end, which {} before there is any IR; to "
+                   "reduce the source, end the output's name in {}",
+                   describe(front), cc1.source.extension().string());
   std::string ir = read_file(scratch / "ir.ll");
   if (std::holds_alternative<Passed>(run(clang, {"-emit-llvm", "-o", "ir.ll"}))) {
     ir = read_file(scratch / "ir.ll");
-    tool = {session.find_tool("llc"), cc1.level == "-Os" || cc1.level == "-Oz" ? "-O2" : cc1.level,
-            "-filetype=obj"};
+    tool = {session.find_tool_beside(program, "llc"),
+            cc1.level == "-Os" || cc1.level == "-Oz" ? "-O2" : cc1.level, "-filetype=obj"};
     tool.insert(tool.end(), cc1.llc_flags.begin(), cc1.llc_flags.end());
   } else {
-    tool = {session.find_tool("opt"), cc1.level};
+    tool = {session.find_tool_beside(program, "opt"), cc1.level};
   }
   tool.insert(tool.end(), cc1.llvm_flags.begin(), cc1.llvm_flags.end());
   tool.insert(tool.end(), {std::string(input_marker), "-o", "/dev/null"});
@@ -115,24 +161,65 @@ Task task_from(Session &session, const Cc1 &cc1) {
                            !Signature(failed->failure).admits(Signature(again->failure))))
     throw NoResult(
         "clang {} behind its front end, but on its IR `{}` {}; the crash needs a setting of "
-        "clang's own, so reduce the source with C-Vise or C-Reduce",
-        describe(whole), shell_line(tool), describe(alone));
-  return {"input.ll", ir, tool, session.good_tool(tool_name(tool.front()))};
+        "clang's own, so end the output's name in {} to reduce the source",
+        describe(whole), shell_line(tool), describe(alone), cc1.source.extension().string());
+  std::string name = tool_name(tool.front());
+  fs::path good = session.good_tool(name);
+  return {&ir_language, ".ll", ir, tool,
+          is_c_compiler({good}) ? session.find_tool_beside(good, name) : good};
+}
+
+/// IR if it can be had, unless the output's name asks for source.
+Task task_from(Session &session, const Cc1 &cc1) {
+  // Use our own clang: the path in a script is from another machine, and is not trusted.
+  fs::path clang = session.find_tool("clang");
+  try {
+    if (!is_source_extension(session.request.output))
+      return ir_task(session, clang, cc1);
+  } catch (const NoResult &) {
+    if (!session.request.chooses_extension)
+      throw;
+  }
+  Strings command{clang};
+  command.insert(command.end(), cc1.flags.begin(), cc1.flags.end());
+  command.insert(command.end(), {cc1.stops_at_ir ? "-emit-llvm" : "-emit-obj",
+                                 std::string(input_marker), "-o", "/dev/null"});
+  std::string data = read_file(cc1.source);
+  const Language &language = language_of(cc1.source, data, command);
+  Task task{&language, extension_for(language, cc1.source), data, command,
+            session.good_tool("clang")};
+  return &language == &source_language ? preprocessed(session, task, cc1.source) : task;
+}
+
+/// The `-cc1` command for `words`, which name `source` or read it from standard input.
+Cc1 cc1_of(const Session &session, Strings words, const fs::path &source) {
+  if (!has(words, "-cc1")) {
+    words.emplace_back("-###");
+    std::string jobs = run_process({words}, session.request.limits).err;
+    std::optional<Strings> first;
+    for (std::string_view line : lines_of(jobs))
+      if (!first)
+        first = cc1_words(line);
+    if (!first)
+      throw NoResult("clang's driver starts no compiler for `{}`", shell_line(words));
+    words = *first;
+  }
+  // Move the source to the end: a test may read it from standard input, or name it anywhere on the
+  // command line.
+  for (size_t i = words.size() - 1; i > 1; --i)
+    if (words[i] == source || (words[i] == "-" && words[i - 1] != "-o"))
+      words.erase(words.begin() + static_cast<long>(i));
+  words.push_back(fs::absolute(source));
+  return read_cc1(words, source);
 }
 
 } // namespace
 
 std::optional<fs::path> clang_crash_script(const fs::path &input) {
-  static const Pattern source(R"(\.(sh|c|cc|cpp|cxx|i|ii|m|mm|cl|cu|hip)$)");
-  if (!matches(input.string(), source))
-    return std::nullopt;
   fs::path script = fs::path(input).replace_extension(".sh");
-  if (!fs::exists(script))
-    throw Error(
-        "{} is source code, and {} is not beside it; give both of the files that clang left, "
-        "or IR from `clang -S -emit-llvm`",
-        input.string(), script.filename().string());
-  return script;
+  return input == script || (is_source_extension(input) && fs::exists(script))
+             ? std::optional(script)
+             : std::nullopt;
 }
 
 Task task_from_clang_crash(Session &session, const fs::path &script) {
@@ -154,24 +241,26 @@ Task task_from_clang_arguments(Session &session) {
   const Request &request = session.request;
   Strings words{session.find_tool("clang")};
   words.insert(words.end(), request.clang_arguments.begin(), request.clang_arguments.end());
-  if (request.clang_arguments.front() != "-cc1") {
-    words.emplace_back("-###");
-    std::string jobs = run_process({words}, request.limits).err;
-    std::optional<Strings> first;
-    for (std::string_view line : lines_of(jobs))
-      if (!first)
-        first = cc1_words(line);
-    if (!first)
-      throw NoResult("clang's driver starts no compiler for `{}`", shell_line(words));
-    words = *first;
+  return task_from(session, cc1_of(session, words, request.input));
+}
+
+Task task_from_source(Session &session, const Task &task, const fs::path &file) {
+  Task source = preprocessed(session, task, file);
+  if (!is_ir_extension(session.request.output))
+    return source;
+  if (!contains(tool_name(task.command.front()), "clang"))
+    throw Error("only clang makes IR of the source; end the output's name in {}", task.extension);
+  TempDir scratch;
+  fs::path copy = scratch / ("input" + task.extension);
+  write_file(copy, source.data);
+  try {
+    return ir_task(session, task.command.front(),
+                   cc1_of(session, with_input(source.command, copy), copy));
+  } catch (const NoResult &) {
+    if (!session.request.chooses_extension)
+      throw;
   }
-  // Move the source to the end: a test may read it from standard input, or name it anywhere on the
-  // command line.
-  for (size_t i = words.size() - 1; i > 1; --i)
-    if (words[i] == request.input || (words[i] == "-" && words[i - 1] != "-o"))
-      words.erase(words.begin() + static_cast<long>(i));
-  words.push_back(fs::absolute(request.input));
-  return task_from(session, read_cc1(words, request.input));
+  return source;
 }
 
 } // namespace culprit::reducer

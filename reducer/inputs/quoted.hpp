@@ -1,15 +1,21 @@
-// Extracts IR that is quoted in the Markdown of a bug report or in a diff hunk. It does no I/O.
+// Finds the input and the command in the text of a bug report, or in a diff hunk. It does no I/O.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
+#include "culprit/core/files.hpp"
+#include "culprit/core/text.hpp"
 
 namespace culprit::reducer {
 
-/// The IR in a fenced block or on the new side of a hunk; nothing if `text` is neither. Where the
-/// IR has no RUN line but the text shows an llc or opt command, that becomes its RUN line, and so
-/// is held to the same rules as any other.
-std::optional<std::string> quoted_ir(std::string_view text);
+/// One way to read a text.
+struct Quoted {
+  std::string name; ///< for a file that holds it, with the extension of its language
+  /// An llc or opt command of the report is its RUN line, and so is held to the rules for those.
+  std::string text;
+  Strings clang; ///< or else the report's clang command, with `@@` and only harmless flags
+};
+
+/// The readings of `text`, which comes from `file`, the likeliest first. There are none if the text
+/// is itself an input. With `needs_command`, an input whose comment shows a command has one.
+std::vector<Quoted> read_quoted(std::string_view text, const fs::path &file, bool needs_command);
 
 } // namespace culprit::reducer

@@ -54,6 +54,8 @@ Value *Editor::unknown(Type *type, Function &function) {
     return ConstantTokenNone::get(type->getContext());
   if (!is_plain(type) && !type->isTargetExtTy())
     return PoisonValue::get(type);
+  if (clues_.runs_main)
+    return Constant::getNullValue(type);
   std::vector<Argument *> &all = unknowns_[&function];
   auto alike =
       to_vector(make_filter_range(all, [&](Argument *other) { return other->getType() == type; }));
@@ -71,6 +73,12 @@ void Editor::remove_body(Function &function) {
       alias->eraseFromParent();
     }
   function.deleteBody();
+  // A program that runs needs a body for each function that it calls.
+  if (clues_.runs_main && !function.use_empty()) {
+    BasicBlock *entry = BasicBlock::Create(function.getContext(), "", &function);
+    IRBuilder<>(entry).CreateUnreachable();
+    end_block(*entry, nullptr);
+  }
   function.setComdat(nullptr);
   used_before_.emplace_back(&function);
 }
@@ -82,7 +90,7 @@ void Editor::erase(Instruction &instruction) {
 }
 
 void Editor::anchor(Instruction &value) {
-  if (!is_plain(value.getType()))
+  if (!is_plain(value.getType()) || clues_.runs_main)
     return;
   std::optional<BasicBlock::iterator> place = value.getInsertionPointAfterDef();
   if (!place)

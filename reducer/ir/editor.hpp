@@ -1,5 +1,6 @@
 // The IR edits that the passes share. A removed value is replaced by a new argument of its function
 // because, unlike `poison` or zero, an argument does not let the compiler fold the failure away.
+// Only in a program that has to run does it become zero.
 #pragma once
 
 #include "ir/llvm.hpp"

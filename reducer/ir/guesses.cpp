@@ -244,6 +244,19 @@ Text skeleton(Module &module, const Clues &clues) {
   return print(module);
 }
 
+Text undecorated(Module &module, const Clues &clues) {
+  Editor editor(module, clues);
+  for (Instruction *instruction : editor.instructions())
+    if (isa<LifetimeIntrinsic>(instruction))
+      editor.erase(*instruction);
+  for (auto *cut : {passes::debug_info, passes::metadata, passes::attributes}) {
+    Selection all(everything);
+    cut(editor, all);
+  }
+  editor.finish();
+  return print(module);
+}
+
 Text only_function(Module &module, const Clues &clues, const std::string &function,
                    bool with_callees) {
   SetVector<Function *> kept;

@@ -27,6 +27,8 @@ Text single_blocks(llvm::Module &module, const std::string &function);
 /// Strips each function down to its stack frame and one use of each global. This suits failures
 /// about resource limits.
 Text skeleton(llvm::Module &module, const Clues &clues);
+/// Removes attributes, metadata, debug information and lifetime markers all at once.
+Text undecorated(llvm::Module &module, const Clues &clues);
 /// Removes the bodies of all functions except `function` and, if `with_callees`, those that it
 /// transitively refers to.
 Text only_function(llvm::Module &module, const Clues &clues, const std::string &function,

@@ -17,10 +17,17 @@ public:
       : engine_(engine), clues_(clues), function_(clues.failure.function) {}
 
   bool run() {
-    if (!module() || (!guess() && !engine_.try_detour(maker(print))))
+    if (!module())
       return false;
+    // An older tool cannot read some of the attributes and flags that the linked LLVM prints.
+    auto bare = maker([this](llvm::Module &m) { return guesses::undecorated(m, clues_); });
+    if (!(clues_.runs_main ? engine_.try_detour(bare) : guess()) &&
+        !engine_.try_detour(maker(print)) && !engine_.try_detour(bare))
+      return false;
+    std::vector<IrPass> table(clues_.first_passes.begin(), clues_.first_passes.end());
+    std::ranges::copy(ir_passes(), std::back_inserter(table));
     std::vector<Pass> passes;
-    for (const IrPass &pass : ir_passes())
+    for (const IrPass &pass : table)
       passes.push_back({pass.name,
                         [&] { return module() ? count_items(module(), pass, clues_) : 0; },
                         [&](Range range) -> Maker {

@@ -11,6 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <llvm/Analysis/ModuleSummaryAnalysis.h>
+#include <llvm/Analysis/ProfileSummaryInfo.h>
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
@@ -176,29 +178,38 @@ std::optional<std::string> print(Module &module) {
   return tidy(printed);
 }
 
-std::optional<std::string> to_bitcode(const std::string &text) {
+std::optional<std::string>
+with_module(const std::string &data,
+            const std::function<std::optional<std::string>(Module &)> &work, const Stop *stop) {
   return in_fork(
-      [&]() -> std::optional<std::string> {
-        LLVMContext context;
-        std::unique_ptr<Module> module = read(text, context);
-        if (!module)
-          return std::nullopt;
-        std::string bitcode;
-        raw_string_ostream stream(bitcode);
-        WriteBitcodeToFile(*module, stream);
-        return bitcode;
+      [&] {
+        // The fork ends without destructors, which would take as long as reading did.
+        Module *module = read(data, *new LLVMContext).release();
+        return module != nullptr ? work(*module) : std::nullopt;
       },
-      nullptr);
+      stop);
+}
+
+bool has_summary(const std::string &bitcode) {
+  std::optional<BitcodeLTOInfo> info =
+      expectedToOptional(getBitcodeLTOInfo(MemoryBufferRef(bitcode, "")));
+  return info && info->HasSummary;
+}
+
+std::optional<std::string> to_bitcode(const std::string &text, bool with_summary) {
+  return with_module(text, [&](Module &module) {
+    std::optional<ModuleSummaryIndex> summary;
+    if (ProfileSummaryInfo profile(module); with_summary)
+      summary.emplace(buildModuleSummaryIndex(module, nullptr, &profile));
+    std::string bitcode;
+    raw_string_ostream stream(bitcode);
+    WriteBitcodeToFile(module, stream, false, summary ? &*summary : nullptr, with_summary);
+    return bitcode;
+  });
 }
 
 std::optional<std::string> to_text(const std::string &bitcode) {
-  return in_fork(
-      [&] {
-        LLVMContext context;
-        std::unique_ptr<Module> module = read(bitcode, context);
-        return module ? print(*module) : std::nullopt;
-      },
-      nullptr);
+  return with_module(bitcode, print);
 }
 
 } // namespace culprit::reducer

@@ -17,13 +17,21 @@ class Module;
 namespace culprit::reducer {
 
 bool is_bitcode(std::string_view data);
+/// Whether the bitcode has the summary that a ThinLTO link reads.
+bool has_summary(const std::string &bitcode);
 /// These return nothing if the linked LLVM cannot read the input.
-std::optional<std::string> to_bitcode(const std::string &text);
+std::optional<std::string> to_bitcode(const std::string &text, bool with_summary = false);
 std::optional<std::string> to_text(const std::string &bitcode);
 
 /// Runs `work` in a fork; nothing if it returns nothing, crashes or hangs.
 std::optional<std::string> in_fork(const std::function<std::optional<std::string>()> &work,
                                    const Stop *stop);
+
+/// Reads text or bitcode in a fork, and there runs `work` on the module.
+std::optional<std::string>
+with_module(const std::string &data,
+            const std::function<std::optional<std::string>(llvm::Module &)> &work,
+            const Stop *stop = nullptr);
 
 class ParsedModule {
 public:

@@ -1,7 +1,7 @@
 #include "judges/difference.hpp"
 
 #include "culprit/core/pattern.hpp"
-#include "culprit/core/text.hpp"
+#include "language.hpp"
 
 #include <iterator>
 
@@ -18,9 +18,16 @@ Strings significant_lines(std::string_view output, bool directives) {
   static const Pattern blanks(R"(\s+)");
   static const Pattern incidental(R"(^(\.file|\.ident|source_filename)\b)");
   Strings lines;
+  bool is_mir = holds_mir(output);
+  bool in_body = false;
   for (std::string_view raw : lines_of(output)) {
+    if (!raw.empty() && raw.front() != ' ')
+      in_body = raw.starts_with("body:");
     std::string line(trim(rewritten(rewritten(std::string(raw), comment, ""), blanks, " ")));
     bool is_instruction = raw.find_first_of(" \t") == 0 && !line.starts_with('.');
+    if (is_mir)
+      is_instruction = in_body && raw.starts_with("    ") && !line.starts_with("liveins:") &&
+                       !line.starts_with("successors:");
     if (!line.empty() && !matches(line, incidental) && (directives || is_instruction))
       lines.push_back(line);
   }
@@ -36,8 +43,9 @@ std::pair<Strings, Strings> comparable(std::string_view good, std::string_view b
 }
 
 std::string opcode_of(std::string_view line) {
-  if (size_t equals = line.find(" = "); line.starts_with('%') && equals != std::string_view::npos)
-    line.remove_prefix(equals + 3);
+  static const Pattern results(R"(^((?:[a-z-]+ )*[%$][^="]* = ))");
+  if (std::string defined; matches(line, results, &defined))
+    line.remove_prefix(defined.size());
   return std::string(line.substr(0, line.find(' ')));
 }
 

@@ -29,11 +29,17 @@ RunResult result_of(const Strings &command, const ProcessResult &run, bool symbo
   return result;
 }
 
+/// A compiler that has rejected part of its input often crashes while it recovers.
+bool has_diagnostic(const Failed &run) {
+  static const Pattern located(R"(:\d+:\d+: (fatal )?error: )");
+  return contains(run.output, "error: ") && matches(run.output, located);
+}
+
 } // namespace
 
 bool failed_to_parse(const Failed &run) {
   static const Pattern located(
-      R"((?m)(\.ll|<stdin>):\d+:\d+: error: .*\n.*\n\s*\^|Invalid bitcode|)"
+      R"((?m)(\.ll|\.mir|<stdin>):\d+:\d+: error: .*\n.*\n\s*\^|Invalid bitcode|)"
       R"(Producer: 'LLVM|ptr type is only supported)");
   return run.failure.kind == Kind::error && matches(run.output, located);
 }
@@ -41,8 +47,9 @@ bool failed_to_parse(const Failed &run) {
 FailureJudge::FailureJudge(const Task &task, const Request &request, size_t slots)
     : task_(task), limits_(request.limits), command_(task.command) {
   while (slots_.size() < slots)
-    slots_.emplace_back(Runner::Options{
-        .name = task.name, .library = request.fork_server, .confined = task.confined});
+    slots_.emplace_back(Runner::Options{.name = "input" + task.extension,
+                                        .library = request.fork_server,
+                                        .confined = task.confined});
   learn_failure();
   check_on_good();
 }
@@ -145,7 +152,12 @@ Answer FailureJudge::judge(size_t slot, const std::string &text, const Stop *sto
   const auto *failed = std::get_if<Failed>(&result);
   if (!is_same(result))
     return {.unreadable = failed != nullptr && failed_to_parse(*failed)};
+  if (has_diagnostic(*failed) && !has_diagnostic(first_))
+    return {};
   Answer answer{.fails = true, .function = failed->failure.function};
+  if (!validator_.empty() &&
+      !std::holds_alternative<Passed>(trial_run(slots_[slot].validator, validator_, text, stop)))
+    return {};
   if (!task_.good.empty()) {
     result = trial_run(slots_[slot].good, on_good(command_), data, stop);
     failed = std::get_if<Failed>(&result);
@@ -153,6 +165,14 @@ Answer FailureJudge::judge(size_t slot, const std::string &text, const Stop *sto
     answer.unreadable = failed != nullptr && failed_to_parse(*failed);
   }
   return answer;
+}
+
+std::optional<Failed> FailureJudge::require(const Strings &validator) {
+  RunResult result = plain_run(validator, task_.data, false);
+  if (std::holds_alternative<Passed>(result))
+    validator_ = validator;
+  const auto *failed = std::get_if<Failed>(&result);
+  return failed != nullptr ? std::optional(*failed) : std::nullopt;
 }
 
 bool FailureJudge::reconsider(const std::string &text) {
@@ -203,6 +223,17 @@ bool FailureJudge::confirm(const std::string &text) {
     if (!is_same(plain_run(command_, data, i == 0 && signature_->needs_frames())))
       return false;
   return fast_runs.get();
+}
+
+bool FailureJudge::fails_on_file(const fs::path &name, const std::string &data,
+                                 const Strings &command) {
+  Runner runner({.name = "input" + name.extension().string(), .confined = task_.confined});
+  for (unsigned i = 0; i < (tries_ > 1 ? 3 * tries_ : 1); ++i) {
+    count_runs();
+    if (is_same(result_of(command, runner.run_plain(command, data, limits_, false), false)))
+      return true;
+  }
+  return false;
 }
 
 bool FailureJudge::take_more_care() {

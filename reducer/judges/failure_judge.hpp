@@ -5,7 +5,7 @@
 
 #include "culprit/reducer/reducer.hpp"
 #include "fork_server/runner.hpp"
-#include "search/judge.hpp"
+#include "language.hpp"
 
 #include <deque>
 
@@ -13,7 +13,8 @@ namespace culprit::reducer {
 
 /// An input and the command that should fail on it.
 struct Task {
-  std::string name; ///< for the file that the tool reads
+  const Language *language;
+  std::string extension; ///< of the file that the tool reads
   std::string data;
   Strings command; ///< the tool by its path, and `@@`
   fs::path good;
@@ -32,6 +33,9 @@ public:
   Answer judge(size_t slot, const std::string &text, const Stop *stop) override;
   bool reconsider(const std::string &text) override;
 
+  /// Makes each candidate also pass `validator`, if the input does. Returns what it says if not.
+  std::optional<Failed> require(const Strings &validator);
+
   const Failed &first_failure() const { return first_; }
   const Strings &command() const { return command_; }
   /// Adopts `command` if it also fails on `text`, and returns whether it did.
@@ -47,6 +51,8 @@ public:
 
   /// Whether `text` fails in plain runs, with the full time limit and the same top frames.
   bool confirm(const std::string &text);
+  /// Whether a plain run of `command` fails in the same way on a file with these very bytes.
+  bool fails_on_file(const fs::path &name, const std::string &data, const Strings &command);
   /// Gives up a shortcut after `confirm` has failed. False if none is left.
   bool take_more_care();
   bool passes_on_good(const std::string &text);
@@ -57,7 +63,9 @@ private:
   struct Slot {
     Runner bad;
     Runner good;
-    explicit Slot(const Runner::Options &options) : bad(options), good(options) {}
+    Runner validator;
+    explicit Slot(const Runner::Options &options)
+        : bad(options), good(options), validator(options) {}
   };
   enum class Care : std::uint8_t { fast, patient, plain };
 
@@ -74,6 +82,7 @@ private:
   const Task &task_;
   Limits limits_;
   Strings command_;
+  Strings validator_;
   std::deque<Slot> slots_;
   std::function<std::string(const std::string &)> encode_ = std::identity();
   Failed first_;

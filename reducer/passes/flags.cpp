@@ -13,6 +13,8 @@ template <typename Access> void memory_flags(Instruction &instruction, Selection
     access->setVolatile(false);
   if (access != nullptr && access->isAtomic() && selection.next())
     access->setAtomic(AtomicOrdering::NotAtomic);
+  if (access != nullptr && access->getSyncScopeID() != SyncScope::System && selection.next())
+    access->setSyncScopeID(SyncScope::System);
 }
 
 } // namespace

@@ -25,7 +25,8 @@ void names(Editor &editor, Selection &selection) {
     while (module.getNamedValue(short_global_name(next)) != nullptr)
       ++next;
     if (global.getName().size() > 1 && !global.getName().starts_with("llvm.") &&
-        !editor.clues().quotes(global.getName()) && selection.next())
+        !editor.clues().quotes(global.getName()) &&
+        !(editor.clues().runs_main && global.isDeclaration()) && selection.next())
       global.setName(short_global_name(next));
   }
   for (StructType *type : module.getIdentifiedStructTypes())

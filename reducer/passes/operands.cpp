@@ -7,6 +7,9 @@ using namespace llvm;
 
 namespace {
 
+/// The choices for `reuse_values` grow with the square of the size, and each costs a run.
+constexpr size_t max_instructions_for_reuse = 30;
+
 /// The operands that may be any value of their type.
 std::vector<Use *> free_operands(const Editor &editor) {
   std::vector<Use *> result;
@@ -41,6 +44,31 @@ void operands_to_arguments(Editor &editor, Selection &selection) {
   for (Use *use : selection.of(items))
     replace(*use,
             editor.unknown((*use)->getType(), *cast<Instruction>(use->getUser())->getFunction()));
+}
+
+// Replaces an operand by another value of its type that the block already has, so that the
+// instructions which computed only that operand can go. Each choice is an item.
+void reuse_values(Editor &editor, Selection &selection) {
+  if (editor.instructions().size() > max_instructions_for_reuse)
+    return;
+  for (Use *use : free_operands(editor)) {
+    auto *old = dyn_cast<Instruction>(*use);
+    if (old == nullptr || !old->hasOneUse() || old->isTerminator() || old->isEHPad())
+      continue;
+    DominatorTree dominators(*old->getFunction());
+    std::vector<Value *> others;
+    for (Instruction &other : llvm::instructions(*old->getFunction()))
+      if (&other != old && other.getType() == old->getType() && dominators.dominates(&other, *use))
+        others.push_back(&other);
+    if (old->getType()->isIntOrIntVectorTy())
+      others.push_back(ConstantInt::get(old->getType(), 1));
+    if (others = selection.of(others); !others.empty()) {
+      replace(*use, others.front());
+      if (!RecursivelyDeleteTriviallyDeadInstructions(old))
+        editor.erase(*old);
+      return;
+    }
+  }
 }
 
 // Replaces operands by zero. That can make an argument unused, and shortens a long constant.

@@ -22,6 +22,9 @@ std::span<const IrPass> ir_passes() {
       {"last successors", last_successors},
       {"unwind edges", unwind_edges},
       {"bypassing instructions", bypass_instructions},
+      {"promoting allocas", promote_allocas},
+      {"simplifying instructions", simplify_instructions},
+      {"forwarding blocks", forwarding_blocks},
       {"results", void_results},
       {"early returns", early_returns, true},
       {"inline assembly", inline_asm},
@@ -35,6 +38,7 @@ std::span<const IrPass> ir_passes() {
       {"instruction flags", instruction_flags},
       {"merging arguments", merge_arguments},
       {"constants", operands_to_zero},
+      {"reusing values", reuse_values, true},
       {"inlining", inline_calls, true},
       {"names", names},
   });

@@ -14,7 +14,8 @@ constexpr size_t max_instructions_for_early_returns = 40;
 std::vector<Function *> retypable(const Editor &editor) {
   std::vector<Function *> functions;
   for (Function &function : editor.module())
-    if (!function.isIntrinsic())
+    if (bool is_interface = function.isDeclaration() || function.getName() == "main";
+        !function.isIntrinsic() && !(editor.clues().runs_main && is_interface))
       functions.push_back(&function);
   return functions;
 }
@@ -55,7 +56,7 @@ void void_results(Editor &editor, Selection &selection) {
 // Returns a value right after its definition, which keeps it alive without an extra store.
 void early_returns(Editor &editor, Selection &selection) {
   std::vector<Instruction *> items = editor.instructions();
-  if (items.size() > max_instructions_for_early_returns)
+  if (items.size() > max_instructions_for_early_returns || editor.clues().runs_main)
     return;
   std::erase_if(items, [](Instruction *item) {
     return item->isTerminator() || !is_plain(item->getType()) ||

@@ -48,7 +48,7 @@ Cost cost_of(std::string_view text) {
       in_body = false;
     } else if (in_body && starts_instruction(line)) {
       ++cost.instructions;
-      cost.placeholders += placeholders_in(line);
+      cost.clutter += placeholders_in(line);
     }
   }
   return cost;

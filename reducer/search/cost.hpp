@@ -10,13 +10,18 @@ namespace culprit::reducer {
 /// so reduction terminates.
 struct Cost {
   size_t instructions = 0;
-  size_t placeholders = 0; ///< operands that are `undef`, `poison`, `null`, or a constant condition
+  /// What a reader would sooner be rid of than bytes. In IR these are the operands that are
+  /// `undef`, `poison`, `null` or a constant condition.
+  size_t clutter = 0;
   size_t bytes = 0;
 
   auto operator<=>(const Cost &) const = default;
 };
 
-/// Works line by line without parsing, so it is fast and accepts IR of any release.
+using Measure = Cost (*)(std::string_view);
+
+/// The measure of IR. It works line by line without parsing, so it is fast and accepts IR of any
+/// release.
 Cost cost_of(std::string_view text);
 
 } // namespace culprit::reducer

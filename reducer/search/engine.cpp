@@ -1,18 +1,17 @@
 #include "search/engine.hpp"
 
-#include "culprit/core/text.hpp"
-
 #include <fmt/core.h>
 
 namespace culprit::reducer {
 
-Engine::Engine(std::string text, Judge &judge, size_t jobs, Save save, Progress &progress)
-    : judge_(judge), jobs_(jobs), save_(std::move(save)), progress_(progress),
-      text_(std::move(text)), cost_(cost_of(text_)), saved_cost_(cost_), checkpoints_{text_} {}
+Engine::Engine(std::string text, Measure measure, Judge &judge, size_t jobs, Save save,
+               Progress &progress)
+    : measure_(measure), judge_(judge), jobs_(jobs), save_(std::move(save)), progress_(progress),
+      text_(std::move(text)), cost_(measure_(text_)), saved_cost_(cost_), checkpoints_{text_} {}
 
 Engine::Attempt Engine::attempt(const Maker &maker, size_t slot, bool any_cost, const Stop *stop) {
   std::optional<std::string> text = maker(stop);
-  if (!text || (!any_cost && cost_of(*text) >= cost_))
+  if (!text || (!any_cost && measure_(*text) >= cost_))
     return {};
   size_t hash = std::hash<std::string>()(*text);
   std::promise<Answer> promise;
@@ -39,14 +38,15 @@ bool Engine::take(Attempt attempt) {
     set_text(std::move(attempt.text));
   }
   progress_.status(
-      fmt::format("reducing: {}, {} after {} ({})", counted(cost_.instructions, "instruction"),
+      fmt::format("reducing: {}{} after {} ({})",
+                  cost_.instructions > 0 ? counted(cost_.instructions, "instruction") + ", " : "",
                   counted(cost_.bytes, "byte"), counted(judge_.runs(), "run"), activity_));
   return attempt.answer.fails;
 }
 
 void Engine::set_text(std::string text) {
   text_ = std::move(text);
-  cost_ = cost_of(text_);
+  cost_ = measure_(text_);
   ++version_;
   // Each checkpoint is at least a fifth smaller than the previous one, so their total size is
   // proportional to the input's.
@@ -152,7 +152,7 @@ void Engine::rewind(const std::function<bool(const std::string &)> &confirm) {
 void Engine::restart(std::string text) {
   answers_.clear();
   checkpoints_ = {text};
-  saved_cost_ = cost_of(text);
+  saved_cost_ = measure_(text);
   function_.clear();
   set_text(std::move(text));
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "culprit/core/progress.hpp"
+#include "culprit/core/text.hpp"
 #include "search/cost.hpp"
 #include "search/judge.hpp"
 #include "search/sweep.hpp"
@@ -30,7 +31,8 @@ class Engine {
 public:
   using Save = std::function<void(const std::string &)>;
   /// `save` gets each text that is the best so far.
-  Engine(std::string text, Judge &judge, size_t jobs, Save save, Progress &progress);
+  Engine(std::string text, Measure measure, Judge &judge, size_t jobs, Save save,
+         Progress &progress);
 
   const std::string &text() const { return text_; }
   const Cost &cost() const { return cost_; }
@@ -41,10 +43,17 @@ public:
   /// How many candidates the tool could not parse.
   size_t unreadable() const { return unreadable_; }
 
+  /// What the user should know about how far the reduction went.
+  const Strings &notes() const { return notes_; }
+  void note(const std::string &text) { add_new(notes_, {text}); }
+
   /// Takes the first of `makers` whose candidate costs less and still fails.
   bool try_each(const std::vector<Maker> &makers);
   /// Accepts the candidate if it still fails, even if its cost is not lower.
   bool try_detour(const Maker &maker);
+  bool try_detour(const std::string &text) {
+    return try_detour([&](const Stop *) { return text; });
+  }
   bool sweep(const Pass &pass);
   /// Sweeps each pass in turn until none cuts anything.
   void run(const std::vector<Pass> &passes);
@@ -69,6 +78,7 @@ private:
   bool take(Attempt attempt);
   void set_text(std::string text);
 
+  Measure measure_;
   Judge &judge_;
   size_t jobs_;
   Save save_;
@@ -77,6 +87,7 @@ private:
   Cost cost_;
   Cost saved_cost_;
   std::string function_;
+  Strings notes_;
   std::string_view activity_ = "first guesses";
   size_t version_ = 0;
   size_t unreadable_ = 0;

@@ -122,6 +122,8 @@ std::set<std::string_view> Draft::locals_of(const Entity &function) const {
 std::string_view Draft::unknown(Entity &function, const std::string &type) {
   if (type == "token")
     return "none";
+  if (clues.runs_main)
+    return "zeroinitializer";
   if (type.empty() || type == "metadata" || type == "void" || is_referenced(function) ||
       has(function.head, "..."))
     return "undef";
@@ -249,6 +251,21 @@ void Draft::rename_locals(Entity &function, bool only_numbered) {
     entry.label = {};
   for (Block &block : function.blocks)
     rename(block.label);
+}
+
+void Draft::name_numbered_globals() {
+  std::map<std::string_view, std::string_view> names;
+  for (const Entity &entity : document.entities)
+    if (std::string_view old = entity.name(); old.starts_with('@') && number_of(old)) {
+      std::string name = fmt::format("@g{}", old.substr(1));
+      while (references_.contains(name))
+        name += '.';
+      names[old] = document.own(name);
+      references_[names[old]] = references_.at(old);
+    }
+  if (!names.empty())
+    for (Entity &entity : document.entities)
+      rename_tokens(entity, names);
 }
 
 std::string Draft::finish() {

@@ -32,6 +32,8 @@ public:
   void repair(Entity &function);
   /// Gives the function's values and blocks short names, or only the numbered ones.
   void rename_locals(Entity &function, bool only_numbered);
+  /// One of `@0`, `@1` and so on cannot be removed without renumbering those after it.
+  void name_numbered_globals();
 
   /// Removes the entities that have lost their last use, and prints.
   std::string finish();

@@ -1,5 +1,6 @@
 #include "text/names.hpp"
 #include "text/passes.hpp"
+#include "text/text_reducer.hpp"
 
 #include <array>
 
@@ -25,6 +26,33 @@ void remove_body(Entity &function) {
   head.front().text = "declare";
   std::erase_if(head, is_linkage);
   function.blocks.clear();
+}
+
+std::string cut_test_functions(const std::string &test, const std::string &kept,
+                               Selection &selection) {
+  Document document(test);
+  std::set<const Entity *> chosen;
+  for (const Entity &entity : document.entities)
+    if (entity.name() != "@" + kept && !entity.name().empty() && selection.next())
+      chosen.insert(&entity);
+  // Entities that others still use must stay, but a declaration is enough for a function.
+  for (Entity &entity : document.entities)
+    if (chosen.contains(&entity) && entity.is_definition() && parameters_of(entity) != 0) {
+      remove_body(entity);
+      std::string directives;
+      for (std::string_view line : lines_of(entity.source))
+        if (is_lit_directive(line))
+          directives.append(line).append("\n");
+      entity.source = document.own(directives + spell(entity.head) + "\n");
+    }
+  std::set<std::string_view> needed =
+      reachable_from(document, [&](const Entity &entity) { return !chosen.contains(&entity); });
+  std::string result;
+  for (const Entity &entity : document.entities)
+    for (std::string_view line : lines_of(entity.source))
+      if (needed.contains(entity.name()) || is_lit_directive(line))
+        result.append(line).append("\n");
+  return result;
 }
 
 void functions(Draft &draft, Selection &selection) {
@@ -104,11 +132,7 @@ void names(Draft &draft, Selection &selection) {
       fresh = draft.document.own((name.front() == '@' ? "@" : "%T") + short_global_name(next++));
   }
   for (Entity &entity : draft.document.entities)
-    for_each_line(entity, [&](Tokens &line) {
-      for (Token &token : line)
-        if (auto fresh = renamed.find(token.text); fresh != renamed.end())
-          token.text = fresh->second;
-    });
+    rename_tokens(entity, renamed);
 }
 
 // Shortens the triple by dropping trailing components: environment, operating system and vendor.

@@ -16,6 +16,9 @@ void names(Draft &draft, Selection &selection);
 void triple(Draft &draft, Selection &selection);
 /// Turns a function definition into a declaration.
 void remove_body(Entity &function);
+/// Drops entities together with the comments before them, and leaves the rest of a test as written.
+std::string cut_test_functions(const std::string &test, const std::string &kept,
+                               Selection &selection);
 
 // Bodies
 void instructions(Draft &draft, Selection &selection);

@@ -151,6 +151,14 @@ TokenRange Types::result_type(const Entity &function) const {
   return {};
 }
 
+void rename_tokens(Entity &entity, const std::map<std::string_view, std::string_view> &names) {
+  for_each_line(entity, [&](Tokens &line) {
+    for (Token &token : line)
+      if (auto fresh = names.find(token.text); fresh != names.end())
+        token.text = fresh->second;
+  });
+}
+
 std::vector<std::string_view> references_of(const Entity &entity) {
   std::vector<std::string_view> names;
   std::string_view own = entity.name();

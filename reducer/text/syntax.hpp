@@ -3,6 +3,7 @@
 
 #include "text/document.hpp"
 
+#include <map>
 #include <set>
 #include <unordered_map>
 
@@ -61,6 +62,9 @@ void for_each_line(AnEntity &entity, const Visit &visit) {
     for (auto &instruction : block.instructions)
       visit(instruction);
 }
+
+/// Replaces each token that is a key of `names` by its value.
+void rename_tokens(Entity &entity, const std::map<std::string_view, std::string_view> &names);
 
 /// The names of other entities that this one uses.
 std::vector<std::string_view> references_of(const Entity &entity);

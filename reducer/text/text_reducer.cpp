@@ -1,5 +1,6 @@
 #include "text/text_reducer.hpp"
 
+#include "culprit/core/pattern.hpp"
 #include "text/passes.hpp"
 
 #include <array>
@@ -21,6 +22,7 @@ public:
     std::string function = "@" + clues_.failure.function;
     auto normal = [&](bool focused) {
       return maker([=](Draft &draft) {
+        draft.name_numbered_globals();
         for (Entity *definition : draft.definitions())
           if (focused && definition->name() != function)
             text::remove_body(*definition);
@@ -32,8 +34,7 @@ public:
     auto is_named = [&](const Entity &entity) {
       return entity.is_definition() && entity.name() == function;
     };
-    if (engine_.text().starts_with("---") || contains(engine_.text(), "\n---") ||
-        std::ranges::none_of(document().entities, is_ir))
+    if (std::ranges::none_of(document().entities, is_ir))
       return false;
     return (std::ranges::any_of(document().entities, is_named) &&
             engine_.try_detour(normal(true))) ||
@@ -111,6 +112,11 @@ std::span<const TextPass> text_passes() {
   return table;
 }
 
+bool is_lit_directive(std::string_view line) {
+  static const Pattern directive(R"((RUN|XFAIL|REQUIRES|UNSUPPORTED):)");
+  return matches(line, directive);
+}
+
 Pass text_pass(std::string_view name, const std::function<std::string(Selection &)> &cut) {
   return {name,
           [cut] {
@@ -137,10 +143,13 @@ Pass line_pass(const Engine &engine, std::function<bool(std::string_view)> is_it
 }
 
 void reduce_text(Engine &engine, const Clues &clues) {
-  if (TextReducer reducer(engine, clues); reducer.prepare())
+  if (TextReducer reducer(engine, clues); reducer.prepare()) {
     reducer.run(text_passes());
-  else
-    engine.run({line_pass(engine, [](std::string_view) { return true; })});
+    return;
+  }
+  engine.note("the input is reduced by lines only, as it does not fail once it is read as IR and "
+              "printed again");
+  engine.run({line_pass(engine, [](std::string_view) { return true; })});
 }
 
 std::span<const TextPass> polishing_passes() {

@@ -20,11 +20,13 @@ struct TextPass {
 std::span<const TextPass> text_passes();
 std::span<const TextPass> polishing_passes();
 
-/// Reduces the text by its structure, and so keeps its dialect. Text that is not IR, such as
-/// assembly or machine IR, is reduced by lines.
+/// Reduces the text by its structure, and so keeps its dialect. Text that is not IR is
+/// reduced by lines.
 void reduce_text(Engine &engine, const Clues &clues);
 /// Strips what LLVM's printer always writes and its parser does not need.
 void polish_text(Engine &engine, const Clues &clues);
+/// Whether the line is a RUN line, or says where the test runs or fails.
+bool is_lit_directive(std::string_view line);
 /// A pass that makes its candidates straight from the engine's text.
 Pass text_pass(std::string_view name, const std::function<std::string(Selection &)> &cut);
 /// A pass over whole lines: those that `is_item` accepts.

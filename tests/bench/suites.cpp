@@ -62,7 +62,8 @@ int compare(const Strings &arguments) {
     return programs_named_in(repository.read(tree, test).value_or(""));
   };
   // One build of the tools that the tests name costs less than a build for each.
-  Strings targets;
+  // lit alone refuses to start without the first of these.
+  Strings targets{"bin/count", "bin/not", "bin/FileCheck", "bin/llvm-config"};
   for (const std::string &test : tests)
     for (const std::string &name : programs_of(test))
       if (!has(unbuilt, name))

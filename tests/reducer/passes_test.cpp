@@ -1,7 +1,7 @@
 // Properties of the passes, on modules from llvm-stress. Our own LLVM stands in for the tool.
 #include "ir/ir_reducer.hpp"
 #include "ir/module.hpp"
-#include "search/shrink.hpp"
+#include "language.hpp"
 #include "support/catch.hpp"
 #include "support/tools.hpp"
 #include "text/passes.hpp"
@@ -102,8 +102,8 @@ TEST_CASE("reduction ends, with little more than what is needed") {
   REQUIRE(contains(text, word));
   NeedsWord judge(word);
   Progress silent;
-  Engine engine(text, judge, 1, [](const std::string &) {}, silent);
-  (as_text ? reduce_text : shrink)(engine, {});
+  Engine engine(text, cost_of, judge, 1, [](const std::string &) {}, silent);
+  (as_text ? reduce_text : ir_language.shrink)(engine, {});
   CAPTURE(as_text, engine.text());
   CHECK(contains(engine.text(), word));
   CHECK(engine.cost().instructions <= 5);

@@ -14,6 +14,8 @@ struct PinnedInput {
   std::string name; ///< its file name
   std::string text;
   Strings command; ///< with `@@`; if empty, the file's own RUN lines are replayed
+  /// The file has a `main`, and fails if that behaves differently once `command` has compiled it.
+  bool wrong_code = false;
 };
 /// A lit test, as each commit has it.
 struct LitTest {

@@ -17,7 +17,8 @@ struct Size {
 };
 
 struct Request {
-  /// IR or bitcode, a lit test, one of clang's crash files, or Markdown or a diff that holds IR.
+  /// IR, bitcode, MIR, assembly, C or C++; a lit test; one of clang's crash files; or Markdown or a
+  /// diff that holds one of these.
   fs::path input;
   fs::path output; ///< bitcode if it ends in `.bc`
   /// With `@@`. If empty, it comes from the input's RUN lines or from clang's script.
@@ -43,6 +44,14 @@ struct Request {
   /// The arguments with which clang has crashed on the source file `input`, in place of the script
   /// that it leaves. They are for the driver, unless the first is `-cc1`.
   Strings clang_arguments;
+  /// The input has a `main`, which behaves differently once `command` has compiled it.
+  bool wrong_code = false;
+  /// Gives the output the extension of the result's language, in place of the one that it has.
+  bool chooses_extension = false;
+  bool adds_test = false; ///< fills `Result::test`
+  /// Whether a clang command in the input's text is run. Source can include any file that the
+  /// process may read, so this is only for a text that the user has chosen.
+  bool compiles_quoted_source = false;
 };
 
 struct Result {
@@ -59,14 +68,22 @@ struct Result {
   /// For a mismatch with a good compiler: how the two outputs differ, as a diff.
   std::string difference;
   Strings notes;
+  fs::path file;        ///< the output
+  std::string language; ///< `IR`, `MIR`, `assembly` or `C`, which stands for C++ too
+  std::string pass;     ///< the guilty one, for wrong code; empty if none was found
+  std::string test;     ///< the result as a lit test, if that was asked for and can be made
 
-  /// The command as a person would type it, for an output called `file`.
-  std::string command_line(const fs::path &file) const;
+  /// The command as a person would type it, for a file called `output`.
+  std::string command_line(const fs::path &output) const;
 };
 
 /// Throws NoResult if the input does not fail. It forks and goes on without exec, so no other
 /// thread of the process may be using LLVM meanwhile.
 Result reduce(const Request &request, Progress &progress);
+
+/// Throws NoResult if the program has undefined behaviour, so that a compiler is free to change
+/// what it does. Otherwise returns what the check has left open; empty if nothing.
+std::string check_defined(const std::string &program);
 
 /// For a text that reports no failure but holds a lit test, as a review comment may: whether
 /// that test parses on the installed LLVM. Nothing if it holds none.
