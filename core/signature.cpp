@@ -40,12 +40,13 @@ std::string stable_message(const Failure &failure) {
     if (std::string expression; matches(failure.message, assertion, &expression))
       return fmt::format("Assertion `{}' failed.", expression);
 
-  static const std::array<Rule, 12> rules{{
+  static const std::array<Rule, 13> rules{{
       {Pattern(R"(^(Cannot select: )\w+: (\S+ = (?:<<.*?>>|[\w:.]+)).*)"), R"(\1\2)"},
       {Pattern(R"(^(\w+Sanitizer: [-\w ]+?)(?: on .*| \(.*)$)"), R"(\1)"},
       {Pattern(R"(^(?:\S+:\d+:\d+:? )?in function \S+ .*?\): )"), ""},
       {Pattern(R"(^\S+:\d+:\d+:? )"), ""},
       {Pattern(R"( at line \d+)"), ""},
+      {Pattern("<badref>"), "@_"}, // a global that has a number for its name
       {Pattern(R"(\(in function: [^)]*\))"), "(in function: _)"},
       {Pattern(R"(\b(function|symbol|variable|global|label) '[^']*')"), R"(\1 '_')"},
       {Pattern(R"((^|[\s'"(])(?:[A-Za-z]:|\.\.?)?[/\\][^\s'":)]+(?::\d+)*)"), R"(\1<path>)"},

@@ -1,5 +1,6 @@
 #include "fork_server/runner.hpp"
 
+#include "culprit/core/pattern.hpp"
 #include "fork_server/protocol.hpp"
 
 #include <elf.h>
@@ -66,14 +67,26 @@ void Runner::start(const Strings &argv, const Limits &limits) {
   environment["LD_BIND_NOW"] = "1";
   environment[protocol::stdout_variable] = keeps_output_ ? scratch_ / "out" : "/dev/null";
   environment[protocol::stderr_variable] = scratch_ / "err";
+  environment[protocol::arguments_variable] = scratch_ / "arguments";
+  environment[protocol::input_variable] = file_;
   Fd null = open_file("/dev/null", O_RDWR);
   Channel channel = Channel::sockets();
   server_ = std::make_unique<Child>(
       Command{.argv = with_input(argv, file_), .cwd = cwd_, .environment = environment},
       std::vector{null.get(), null.get(), null.get(), channel.far.get()}, limits);
   socket_ = std::move(channel.near);
-  served_ = argv;
   ready_ = false;
+  has_advanced_ = false;
+}
+
+bool Runner::ask(char request) const { return send(socket_.get(), &request, 1, MSG_NOSIGNAL) == 1; }
+
+void Runner::use_arguments(const Strings &argv) {
+  if (std::exchange(has_advanced_, false) && ask(protocol::retreat))
+    receive(time_to_start, nullptr);
+  write_file(scratch_ / "arguments", join(with_input(argv, file_), {"", 1}) + '\0');
+  served_ = argv;
+  runs_of_served_ = 0;
 }
 
 /// Reads one int from the server. Returns nothing on timeout, and -1 if the server has exited.
@@ -87,7 +100,16 @@ std::optional<int> Runner::receive(std::optional<Seconds> timeout, const Stop *s
 
 std::optional<Ending> Runner::serve(const Limits &limits, const Stop *stop) {
   ready_ = ready_ || receive(time_to_start, stop) == protocol::ready;
-  if (!ready_ || send(socket_.get(), "r", 1, MSG_NOSIGNAL) != 1)
+  // A command that comes a second time will come often. Only llc and opt are known to do nothing
+  // that depends on their input before they open it.
+  static const Pattern opens_input_first(R"(^(llc|opt)(-\d+)?$)");
+  if (ready_ && ++runs_of_served_ == 2 && matches(tool_name(served_.front()), opens_input_first) &&
+      has(served_, input_marker) && ask(protocol::advance)) {
+    std::optional<int> answer = receive(time_to_start, nullptr);
+    has_advanced_ = answer == protocol::ready;
+    ready_ = has_advanced_ || answer == protocol::gone;
+  }
+  if (!ready_ || !ask(protocol::run))
     return std::nullopt;
   pid_t child = receive(time_to_start, nullptr).value_or(-1);
   if (child <= 0)
@@ -111,8 +133,10 @@ ProcessResult Runner::run_fast(const Strings &argv, std::string_view text, const
                                const Stop *stop) {
   if (!library_.empty() && (server_ || is_dynamic(argv.front()))) {
     write_file(file_, text);
-    if (!server_ || argv != served_)
+    if (!server_ || argv.front() != served_.front())
       start(argv, limits);
+    if (argv != served_)
+      use_arguments(argv);
     if (std::optional<Ending> ending = serve(limits, stop))
       return {*ending, keeps_output_ ? read_file(scratch_ / "out") : "",
               read_file(scratch_ / "err")};

@@ -27,6 +27,8 @@ public:
 
 private:
   void start(const Strings &argv, const Limits &limits);
+  void use_arguments(const Strings &argv);
+  bool ask(char request) const;
   std::optional<int> receive(std::optional<Seconds> timeout, const Stop *stop) const;
   std::optional<Ending> serve(const Limits &limits, const Stop *stop);
 
@@ -39,6 +41,8 @@ private:
   Fd socket_;
   std::unique_ptr<Child> server_;
   bool ready_ = false;
+  unsigned runs_of_served_ = 0;
+  bool has_advanced_ = false; ///< the server is at the opening of the input, and not before `main`
 };
 
 } // namespace culprit::reducer

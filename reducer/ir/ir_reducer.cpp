@@ -10,6 +10,26 @@ namespace {
 /// Below this many instructions, splitting a module into separate functions costs more runs than it
 /// saves.
 constexpr size_t min_instructions_to_take_apart = 12;
+constexpr size_t max_bytes_to_count_at_once = 8000;
+
+/// Empty if a pass crashes.
+std::vector<size_t> count_all_items(const ParsedModule &module, std::span<const IrPass> table,
+                                    const Clues &clues) {
+  auto count = [&] {
+    Editor editor(module.get(), clues);
+    std::string numbers;
+    for (const IrPass &pass : table) {
+      Selection none({});
+      pass.cut(editor, none);
+      numbers += std::to_string(none.count()) + " ";
+    }
+    return numbers;
+  };
+  std::vector<size_t> counts;
+  for (const std::string &number : words_of(in_fork(count, nullptr).value_or("")))
+    counts.push_back(std::stoul(number));
+  return counts;
+}
 
 class IrReducer {
 public:
@@ -29,7 +49,7 @@ public:
     std::vector<Pass> passes;
     for (const IrPass &pass : table)
       passes.push_back({pass.name,
-                        [&] { return module() ? count_items(module(), pass, clues_) : 0; },
+                        [&] { return count(table, static_cast<size_t>(&pass - table.data())); },
                         [&](Range range) -> Maker {
                           return [&, range, &parsed = module()](const Stop *stop) {
                             return cut_items(parsed, pass, range, clues_, stop);
@@ -45,12 +65,22 @@ private:
   const ParsedModule &module() {
     if (!module_ || version_ != engine_.version()) {
       module_.reset();
+      counts_.clear();
       module_.emplace(engine_.text());
       version_ = engine_.version();
       if (!engine_.function().empty())
         function_ = engine_.function();
     }
     return *module_;
+  }
+
+  /// A fork costs more than counting in a small module, so there one fork counts for all passes.
+  size_t count(std::span<const IrPass> table, size_t index) {
+    if (!module())
+      return 0;
+    if (counts_.empty() && engine_.text().size() <= max_bytes_to_count_at_once && !clues_.runs_main)
+      counts_ = count_all_items(module(), table, clues_);
+    return counts_.empty() ? count_items(module(), table[index], clues_) : counts_[index];
   }
 
   template <typename Edit> Maker maker(Edit edit) {
@@ -92,19 +122,15 @@ private:
   const Clues &clues_;
   std::string function_;
   std::optional<ParsedModule> module_;
+  std::vector<size_t> counts_;
   size_t version_ = 0;
 };
 
 } // namespace
 
 size_t count_items(const ParsedModule &module, const IrPass &pass, const Clues &clues) {
-  auto count = [&] {
-    Editor editor(module.get(), clues);
-    Selection none({});
-    pass.cut(editor, none);
-    return std::to_string(none.count());
-  };
-  return std::stoul(in_fork(count, nullptr).value_or("0"));
+  std::vector<size_t> counts = count_all_items(module, {&pass, 1}, clues);
+  return counts.empty() ? 0 : counts.front();
 }
 
 std::optional<std::string> cut_items(const ParsedModule &module, const IrPass &pass, Range range,

@@ -12,8 +12,7 @@ namespace {
 /// Enough to see a failure that comes once in ten runs, with a chance of 96%.
 constexpr unsigned runs_to_sample = 30;
 constexpr Seconds time_to_sample{10};
-constexpr unsigned plain_confirmations = 3;
-constexpr unsigned fast_confirmations = 6;
+constexpr unsigned fast_confirmations = 5;
 
 // While a hang is reduced, a candidate's time limit is this floor plus an amount per byte. A
 // healthy llc needs about a tenth of that.
@@ -56,8 +55,15 @@ FailureJudge::FailureJudge(const Task &task, const Request &request, size_t slot
 
 void FailureJudge::learn_failure() {
   Stopwatch clock;
-  RunResult result = plain_run(command_, task_.data, false);
+  count_runs();
+  RunResult result = result_of(
+      command_, slots_.front().bad.run_fast(command_, task_.data, limits_, nullptr), false);
   first_time_ = clock.elapsed();
+  // A crash or a hang is the tool's own, but anything else might be the fork server's doing.
+  if (const auto *failed = std::get_if<Failed>(&result);
+      !std::holds_alternative<Passed>(result) &&
+      (failed == nullptr || failed->failure.kind == Kind::error))
+    result = plain_run(command_, task_.data, false);
   unsigned passes = 0;
   while (std::holds_alternative<Passed>(result)) {
     ++passes;
@@ -120,7 +126,7 @@ Limits FailureJudge::limits_for(size_t bytes) const {
     return limits;
   // Shorten the limit: a candidate that hangs is not worth waiting for if the input crashes
   // quickly.
-  Seconds enough = 10 * first_time_ + Seconds(2);
+  Seconds enough = 10 * first_time_ + Seconds(0.5);
   if (first_.failure.kind == Kind::timeout)
     enough = (hang_floor + hang_per_byte * bytes) * (care_ == Care::patient ? 10 : 1);
   limits.time = std::min(*limits.time, enough);
@@ -168,7 +174,7 @@ Answer FailureJudge::judge(size_t slot, const std::string &text, const Stop *sto
 }
 
 std::optional<Failed> FailureJudge::require(const Strings &validator) {
-  RunResult result = plain_run(validator, task_.data, false);
+  RunResult result = trial_run(slots_.front().validator, validator, task_.data, nullptr);
   if (std::holds_alternative<Passed>(result))
     validator_ = validator;
   const auto *failed = std::get_if<Failed>(&result);
@@ -219,10 +225,7 @@ bool FailureJudge::confirm(const std::string &text) {
         return false;
     return true;
   });
-  for (unsigned i = 0; i < plain_confirmations; ++i)
-    if (!is_same(plain_run(command_, data, i == 0 && signature_->needs_frames())))
-      return false;
-  return fast_runs.get();
+  return is_same(plain_run(command_, data, signature_->needs_frames())) && fast_runs.get();
 }
 
 bool FailureJudge::fails_on_file(const fs::path &name, const std::string &data,

@@ -3,6 +3,41 @@
 #include <fmt/core.h>
 
 namespace culprit::reducer {
+namespace {
+
+/// The order of all cuts: a sweep of each pass in turn, until none has cut anything. It goes from
+/// one pass straight into the next, so that jobs are not idle at the end of a short sweep.
+class Schedule {
+public:
+  explicit Schedule(const std::vector<Pass> &passes) : passes_(&passes) {}
+
+  size_t pass() const { return pass_; }
+  /// The next range of `pass`, assuming that every earlier one was rejected.
+  std::optional<Range> next(const std::function<size_t(size_t)> &count_of) {
+    for (; idle_ < passes_->size(); pass_ = (pass_ + 1) % passes_->size()) {
+      if (!sweep_)
+        sweep_.emplace(count_of(pass_), (*passes_)[pass_].alternatives);
+      if (std::optional<Range> range = sweep_->next())
+        return range;
+      idle_ = std::exchange(has_cut_, false) ? 0 : idle_ + 1;
+      sweep_.reset();
+    }
+    return std::nullopt;
+  }
+  void accepted(size_t count) {
+    sweep_->accepted(count);
+    has_cut_ = true;
+  }
+
+private:
+  const std::vector<Pass> *passes_;
+  size_t pass_ = 0;
+  size_t idle_ = 0;
+  bool has_cut_ = false;
+  std::optional<Sweep> sweep_;
+};
+
+} // namespace
 
 Engine::Engine(std::string text, Measure measure, Judge &judge, size_t jobs, Save save,
                Progress &progress)
@@ -58,16 +93,14 @@ void Engine::set_text(std::string text) {
   }
 }
 
-std::optional<size_t> Engine::first_accepted(const Source &source, bool any_cost) {
-  // Try the first candidate alone: it is the likeliest to be accepted, and speculative runs would
-  // only slow it down.
+std::optional<size_t> Engine::first_accepted(const Source &source) {
   size_t index = 0;
-  for (; index == 0 || jobs_ == 1; ++index) {
+  for (; jobs_ == 1; ++index) {
     throw_if_interrupted();
     std::optional<Maker> maker = source();
     if (!maker)
       return std::nullopt;
-    if (take(attempt(*maker, 0, any_cost, nullptr)))
+    if (take(attempt(*maker, 0, false, nullptr)))
       return index;
   }
 
@@ -90,7 +123,7 @@ std::optional<size_t> Engine::first_accepted(const Source &source, bool any_cost
         break;
       window.attempts.push_back(
           std::async(std::launch::async, &Engine::attempt, this, std::move(*maker),
-                     (index - 1 + window.attempts.size()) % jobs_, any_cost, &window.stop));
+                     (index + window.attempts.size()) % jobs_, false, &window.stop));
     }
     if (window.attempts.empty())
       return std::nullopt;
@@ -106,32 +139,30 @@ std::optional<size_t> Engine::first_accepted(const Source &source, bool any_cost
 bool Engine::try_each(const std::vector<Maker> &makers) {
   size_t next = 0;
   auto source = [&] { return next < makers.size() ? std::optional(makers[next++]) : std::nullopt; };
-  return first_accepted(source, false).has_value();
+  return first_accepted(source).has_value();
 }
 
 bool Engine::try_detour(const Maker &maker) { return take(attempt(maker, 0, true, nullptr)); }
 
-bool Engine::sweep(const Pass &pass) {
-  activity_ = pass.name;
-  size_t before = version_;
-  for (Sweep sweep(pass.count(), pass.alternatives);; sweep.accepted(pass.count())) {
-    Sweep ahead = sweep;
-    auto source = [&]() -> std::optional<Maker> {
-      std::optional<Range> range = ahead.next();
-      return range ? std::optional(pass.cut(*range)) : std::nullopt;
-    };
-    std::optional<size_t> index = first_accepted(source, false);
-    if (!index)
-      return version_ != before;
-    for (size_t i = 0; i <= *index; ++i)
-      sweep.next();
-  }
-}
-
 void Engine::run(const std::vector<Pass> &passes) {
-  size_t idle = 0;
-  for (size_t i = 0; idle < passes.size(); i = (i + 1) % passes.size())
-    idle = sweep(passes[i]) ? 0 : idle + 1;
+  std::vector<std::optional<size_t>> counts; // of the items in the current text
+  auto count = [&](size_t pass) {
+    counts.resize(passes.size());
+    return counts[pass] ? *counts[pass] : counts[pass].emplace(passes[pass].count());
+  };
+  for (Schedule schedule(passes);; schedule.accepted(count(schedule.pass()))) {
+    Schedule ahead = schedule;
+    std::optional<size_t> index = first_accepted([&]() -> std::optional<Maker> {
+      std::optional<Range> range = ahead.next(count);
+      activity_ = passes[ahead.pass()].name;
+      return range ? std::optional(passes[ahead.pass()].cut(*range)) : std::nullopt;
+    });
+    if (!index)
+      return;
+    for (size_t i = 0; i <= *index; ++i)
+      schedule.next(count);
+    counts.clear();
+  }
 }
 
 bool Engine::reconsider() {

@@ -54,7 +54,6 @@ public:
   bool try_detour(const std::string &text) {
     return try_detour([&](const Stop *) { return text; });
   }
-  bool sweep(const Pass &pass);
   /// Sweeps each pass in turn until none cuts anything.
   void run(const std::vector<Pass> &passes);
 
@@ -73,7 +72,7 @@ private:
   };
   using Source = std::function<std::optional<Maker>()>;
 
-  std::optional<size_t> first_accepted(const Source &source, bool any_cost);
+  std::optional<size_t> first_accepted(const Source &source);
   Attempt attempt(const Maker &maker, size_t slot, bool any_cost, const Stop *stop);
   bool take(Attempt attempt);
   void set_text(std::string text);

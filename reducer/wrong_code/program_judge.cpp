@@ -46,14 +46,20 @@ std::string check_defined(const std::string &program) {
 }
 
 ProgramJudge::ProgramJudge(const Session &session, const Strings &command, const std::string &text)
-    : request_(session.request),
-      lli_(lli_command(session.find_tool_beside(command.front(), "lli"))), commands_{command},
-      slots_(session.jobs), plain_({.name = "input.ll"}), program_limits_(request_.limits),
+    : request_(session.request), commands_{command}, slots_(session.jobs),
+      plain_({.name = "input.ll"}), program_limits_(request_.limits),
       allowed_(interpret_input(text)) {
   fs::path beside = tool_beside(command.front(), "llubi");
   llubi_ = beside.empty() ? find_program("llubi") : beside;
+  // An lli of the tool's release may share its bug, but it is the only one to read IR that is newer
+  // than ours.
+  lli_ = lli_command(request_.installed_llvm / "lli");
   Stopwatch clock;
   std::optional<Behaviour> right = unoptimized_behaviour(text);
+  if (!right || (allowed_.end == End::defined && allowed_.behaviour != right)) {
+    lli_ = lli_command(session.find_tool_beside(command.front(), "lli"));
+    right = unoptimized_behaviour(text);
+  }
   if (!right)
     throw Error("{} cannot run the input: {}; it needs a `main`, and may call only the C library",
                 lli_.front(), lines_of(run(lli_, text).err + "\n").front());
@@ -89,6 +95,10 @@ ProgramJudge::ProgramJudge(const Session &session, const Strings &command, const
 Strings ProgramJudge::on_good(Strings command) const {
   command.front() = request_.good;
   return command;
+}
+
+size_t ProgramJudge::max_steps() const {
+  return std::min(max_interpreted_steps, slowdown * allowed_.steps + spare_steps);
 }
 
 ProcessResult ProgramJudge::run(const Strings &command, const std::string &text) {
@@ -130,8 +140,7 @@ std::optional<Behaviour> ProgramJudge::compiled_behaviour(const Strings &command
 
 std::optional<Behaviour> ProgramJudge::right_behaviour(const std::string &text, size_t slot,
                                                        const Stop *stop) {
-  Interpretation seen = interpret_program(
-      text, std::min(max_interpreted_steps, slowdown * allowed_.steps + spare_steps), stop);
+  Interpretation seen = interpret_program(text, max_steps(), stop);
   if (seen.end == End::undefined || (seen.end == End::unknown && allowed_.end == End::defined) ||
       (seen.computes_poison && !allowed_.computes_poison) ||
       (seen.reads_uninitialized && !allowed_.reads_uninitialized))
@@ -158,9 +167,15 @@ std::optional<Behaviour> ProgramJudge::behaviour(size_t slot, const Strings &com
         std::holds_alternative<Failed>(result) && failed_to_parse(std::get<Failed>(result));
     return std::nullopt;
   }
-  return makes_object(command)
-             ? behaviour_of_object(compiled.out, program_limits_, stop)
-             : behaviour_under_lli(run_fast(slot, lli_, compiled.out, program_limits_, stop));
+  if (makes_object(command))
+    return behaviour_of_object(compiled.out, program_limits_, stop);
+  // The interpreter starts much sooner than lli, and a plain run confirms the result anyway.
+  if (Interpretation seen = allowed_.end == End::defined
+                                ? interpret_program(compiled.out, max_steps(), stop)
+                                : Interpretation();
+      seen.end == End::defined)
+    return seen.behaviour;
+  return behaviour_under_lli(run_fast(slot, lli_, compiled.out, program_limits_, stop));
 }
 
 Answer ProgramJudge::judge(size_t slot, const std::string &text, const Stop *stop) {

@@ -38,6 +38,7 @@ private:
                          const Limits &limits, const Stop *stop);
   std::optional<Behaviour> behaviour(size_t slot, const Strings &command, const std::string &text,
                                      const Stop *stop, bool &unreadable);
+  size_t max_steps() const;
   Strings on_good(Strings command) const;
   bool passes_llubi(size_t slot, const std::string &text, const Stop *stop);
 

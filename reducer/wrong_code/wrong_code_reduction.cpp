@@ -19,8 +19,9 @@ public:
     result_.command = command_;
     describe();
     session_.progress.note("reducing: " + result_.signature);
+    const std::string input = engine_.text();
     shrink();
-    if (narrow_to_pass())
+    if (narrow_to_pass(input))
       shrink();
     describe();
     session_.take_notes(engine_);
@@ -71,12 +72,19 @@ private:
 
   /// Names the guilty pass, and returns whether the engine now has the IR just before it. Where it
   /// can, the result goes on showing the bug with the command as it was given, too.
-  bool narrow_to_pass() {
+  bool narrow_to_pass(const std::string &input) {
     session_.progress.status("looking for the guilty pass");
     std::optional<GuiltyPass> guilty = find_guilty_pass(judge_, command_, engine_.text());
     if (!guilty) {
-      result_.notes.emplace_back("no pass is named, as the program is wrong even when "
-                                 "-opt-bisect-limit skips all that it can");
+      // A small program may reach the bug by a way that cannot be skipped, where the input did not.
+      if (guilty = judge_.use({command_}, input) ? find_guilty_pass(judge_, command_, input)
+                                                 : std::nullopt;
+          guilty)
+        result_.pass = guilty->name;
+      else
+        result_.notes.emplace_back("no pass is named, as the program is wrong even when "
+                                   "-opt-bisect-limit skips all that it can");
+      judge_.use({command_}, engine_.text());
       return false;
     }
     std::optional<IsolatedPass> pass = isolate_pass(judge_, command_, engine_.text(), *guilty);
