@@ -55,7 +55,7 @@ public:
                             return cut_items(parsed, pass, range, clues_, stop);
                           };
                         },
-                        pass.alternatives});
+                        pass.alternatives, pass.only_tidies});
     engine_.run(passes);
     return true;
   }

@@ -12,7 +12,7 @@ namespace {
 /// Enough to see a failure that comes once in ten runs, with a chance of 96%.
 constexpr unsigned runs_to_sample = 30;
 constexpr Seconds time_to_sample{10};
-constexpr unsigned fast_confirmations = 5;
+constexpr unsigned fast_confirmations = 3;
 
 // While a hang is reduced, a candidate's time limit is this floor plus an amount per byte. A
 // healthy llc needs about a tenth of that.

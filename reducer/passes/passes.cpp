@@ -29,18 +29,18 @@ std::span<const IrPass> ir_passes() {
       {"early returns", early_returns, true},
       {"inline assembly", inline_asm},
       {"operands", operands_to_arguments},
-      {"unused arguments", unused_arguments},
+      {"unused arguments", unused_arguments, false, true},
       {"attributes", attributes},
-      {"module settings", module_settings},
+      {"module settings", module_settings, false, true},
       {"merging declarations", merge_declarations},
       {"initializers", initializers},
-      {"properties of globals", global_properties},
+      {"properties of globals", global_properties, false, true},
       {"instruction flags", instruction_flags},
       {"merging arguments", merge_arguments},
       {"constants", operands_to_zero},
       {"reusing values", reuse_values, true},
       {"inlining", inline_calls, true},
-      {"names", names},
+      {"names", names, false, true},
   });
   return table;
 }

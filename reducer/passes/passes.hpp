@@ -15,6 +15,7 @@ struct IrPass {
   std::string_view name;
   void (*cut)(Editor &, Selection &);
   bool alternatives = false;
+  bool only_tidies = false; ///< as for a `Pass`
 };
 
 /// Returns the passes, with those that usually remove the most first.

@@ -26,7 +26,7 @@ public:
   }
   void accepted(size_t count) {
     sweep_->accepted(count);
-    has_cut_ = true;
+    has_cut_ = !(*passes_)[pass_].only_tidies;
   }
 
 private:

@@ -25,6 +25,9 @@ struct Pass {
   std::function<size_t()> count;
   std::function<Maker(Range)> cut;
   bool alternatives = false;
+  /// It leaves the code that the tool works on as it is, so the other passes need not be tried
+  /// again.
+  bool only_tidies = false;
 };
 
 class Engine {
