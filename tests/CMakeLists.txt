@@ -31,7 +31,8 @@ target_include_directories(search_test PRIVATE ${PROJECT_SOURCE_DIR}/bisect)
 culprit_test(net SOURCES daemon/net_test.cpp LIBRARIES culprit::net)
 culprit_test(publish SOURCES daemon/audience_test.cpp triage/markdown_test.cpp LIBRARIES culprit::publish)
 culprit_test(store SOURCES daemon/store_test.cpp LIBRARIES culprit::store)
-culprit_test(reducer SOURCES reducer/passes_test.cpp reducer/runner_test.cpp reducer/sweep_test.cpp
+culprit_test(reducer SOURCES reducer/interpreter_test.cpp reducer/mir_test.cpp reducer/passes_test.cpp
+  reducer/quoted_test.cpp reducer/runner_test.cpp reducer/sweep_test.cpp
   LIBRARIES culprit::reducer)
 target_include_directories(reducer_test PRIVATE ${PROJECT_SOURCE_DIR}/reducer)
 target_compile_definitions(reducer_test PRIVATE
@@ -60,7 +61,7 @@ add_library(e2e_support STATIC support/culprit.cpp support/project.cpp)
 target_link_libraries(e2e_support PUBLIC test_support PRIVATE Boost::json)
 target_compile_definitions(e2e_support PUBLIC CULPRIT_PROGRAM="$<TARGET_FILE:culprit>")
 add_dependencies(e2e_support culprit)
-foreach(name verdicts advice identity bisect reduce)
+foreach(name verdicts advice identity bisect reduce reduce_languages reduce_results)
   culprit_test(e2e_${name} SOURCES e2e/${name}_test.cpp LIBRARIES e2e_support)
 endforeach()
 add_subdirectory(reports)

@@ -25,8 +25,7 @@ struct Pass {
   std::function<size_t()> count;
   std::function<Maker(Range)> cut;
   bool alternatives = false;
-  /// It leaves the code that the tool works on as it is, so the other passes need not be tried
-  /// again.
+  /// Its cuts are no reason to try the other passes again.
   bool only_tidies = false;
 };
 
@@ -49,6 +48,9 @@ public:
   /// What the user should know about how far the reduction went.
   const Strings &notes() const { return notes_; }
   void note(const std::string &text) { add_new(notes_, {text}); }
+
+  /// Names what is being tried, for the status line. The text has to be a literal.
+  void announce(std::string_view activity) { activity_ = activity; }
 
   /// Takes the first of `makers` whose candidate costs less and still fails.
   bool try_each(const std::vector<Maker> &makers);

@@ -34,6 +34,7 @@ void answer(Engine &engine, const fs::path &candidate) {
 } // namespace
 
 void reduce_with_cvise(Engine &engine, const fs::path &cvise, const std::string &extension) {
+  engine.announce("C-Vise");
   TempDir scratch;
   fs::path source = scratch / ("input" + extension);
   const std::string before = engine.text();
@@ -45,9 +46,7 @@ void reduce_with_cvise(Engine &engine, const fs::path &cvise, const std::string 
   Fd candidates = open_file(scratch / "candidates", O_RDWR);
   Fd null = open_file("/dev/null", O_RDONLY);
   Fd log = open_file(scratch / "log", O_WRONLY | O_CREAT);
-  // Its initial passes do what has been done already.
-  Child child({{cvise, "--n", "1", "--tidy", "--skip-initial-passes", "--skip-key-off", "./test.sh",
-                source.filename()},
+  Child child({{cvise, "--n", "1", "--tidy", "--skip-key-off", "./test.sh", source.filename()},
                scratch.path(),
                {{"TMPDIR", scratch.path()}, {"CULPRIT_CANDIDATES", scratch / "candidates"}}},
               {null.get(), log.get(), log.get()}, {});

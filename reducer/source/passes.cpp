@@ -3,6 +3,7 @@
 #include "culprit/core/text.hpp"
 
 #include <array>
+#include <numeric>
 #include <set>
 #include <unordered_map>
 
@@ -76,8 +77,9 @@ std::set<std::string_view> names_declared(const Tokens &tokens, Range declaratio
 /// Which of the declarations need which others.
 class Dependencies {
 public:
-  Dependencies(const Tokens &tokens, const std::vector<Range> &declarations)
-      : needs_(declarations.size()) {
+  explicit Dependencies(const Tokens &tokens) {
+    add_declarations(tokens, {0, tokens.size()}, declarations);
+    needs_.resize(declarations.size());
     std::vector<std::set<std::string_view>> own;
     for (size_t i = 0; i < declarations.size(); ++i)
       for (std::string_view name : own.emplace_back(names_declared(tokens, declarations[i])))
@@ -105,6 +107,20 @@ public:
     return needed;
   }
 
+  /// Removes each declaration that is not among `roots`, and that none of those needs.
+  Edits cut_all_but(const std::vector<size_t> &roots) const {
+    std::vector<bool> stays = needed_by(roots);
+    for (size_t root : roots)
+      stays[root] = true;
+    Edits edits;
+    for (size_t i = 0; i < declarations.size(); ++i)
+      if (!stays[i])
+        edits.push_back({declarations[i]});
+    return edits;
+  }
+
+  std::vector<Range> declarations;
+
 private:
   std::unordered_map<std::string_view, std::vector<size_t>> declared_by_;
   std::vector<std::set<std::string_view>> needs_;
@@ -127,23 +143,31 @@ bool closes_group(std::string_view token) { return token == ")" || token == "]" 
 } // namespace
 
 Edits unused_declarations(const Tokens &tokens, Selection &selection) {
-  std::vector<Range> declarations;
-  add_declarations(tokens, {0, tokens.size()}, declarations);
-  Dependencies dependencies(tokens, declarations);
-  std::vector<size_t> all(declarations.size());
-  std::ranges::generate(all, [next = size_t{0}]() mutable { return next++; });
-  std::vector<bool> is_named = dependencies.needed_by(all);
+  Dependencies dependencies(tokens);
+  std::vector<size_t> roots(dependencies.declarations.size());
+  std::iota(roots.begin(), roots.end(), 0);
+  std::vector<bool> is_named = dependencies.needed_by(roots);
+  std::erase_if(roots, [&](size_t i) { return is_named[i] || selection.next(); });
+  return dependencies.cut_all_but(roots);
+}
+
+Edits unneeded_before(const Tokens &tokens, size_t first) {
+  Dependencies dependencies(tokens);
   std::vector<size_t> roots;
-  for (size_t i : all)
-    if (!is_named[i] && !selection.next())
+  for (size_t i = 0; i < dependencies.declarations.size(); ++i)
+    if (dependencies.declarations[i].begin >= first)
       roots.push_back(i);
-  std::vector<bool> stays = dependencies.needed_by(roots);
-  for (size_t root : roots)
-    stays[root] = true;
+  return dependencies.cut_all_but(roots);
+}
+
+Edits empty_scopes(const Tokens &tokens, Selection &selection) {
   Edits edits;
-  for (size_t i : all)
-    if (!stays[i])
-      edits.push_back({declarations[i]});
+  for (Range statement : tokens.statements({0, tokens.size()})) {
+    std::vector<Range> declarations;
+    add_declarations(tokens, statement, declarations);
+    if (declarations.empty() && selection.next())
+      edits.push_back({statement});
+  }
   return edits;
 }
 

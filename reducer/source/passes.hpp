@@ -10,6 +10,10 @@ using Edits = std::vector<Edit>;
 
 /// The declarations that nothing names, each with those that only it needs.
 Edits unused_declarations(const Tokens &tokens, Selection &selection);
+/// All that the declarations from the token `first` on do not need.
+Edits unneeded_before(const Tokens &tokens, size_t first);
+/// Namespaces and `extern "C"` blocks that declare nothing.
+Edits empty_scopes(const Tokens &tokens, Selection &selection);
 /// Turns the definition of a function into a declaration.
 Edits bodies(const Tokens &tokens, Selection &selection);
 /// The statements inside `depth` pairs of braces.

@@ -15,6 +15,9 @@ using source::Tokens;
 using Cut = std::function<source::Edits(const Tokens &, Selection &)>;
 
 constexpr size_t max_depth = 10;
+constexpr size_t first_length = 250;
+/// The passes over single tokens cost a run for each.
+constexpr size_t max_tokens_to_try_singly = 2000;
 /// C-Vise takes many seconds to go through its passes, even on a line or two that it cannot
 /// shorten.
 constexpr size_t min_tokens_for_cvise = 50;
@@ -23,38 +26,69 @@ Cost cost_of_source(std::string_view text) {
   return {.clutter = Tokens(text).size(), .bytes = text.size()};
 }
 
-Pass pass_of(const Engine &engine, std::string_view name, const Cut &cut,
-             bool one_at_a_time = false) {
-  Pass pass = text_pass(name, [&engine, cut](Selection &selection) {
-    Tokens tokens(engine.text());
-    return tokens.edited(cut(tokens, selection));
+/// The pass leaves the first `fixed` bytes of the text as they are.
+Pass pass_of(const Engine &engine, std::string_view name, const Cut &cut, size_t fixed = 0) {
+  return text_pass(name, [&engine, cut, fixed](Selection &selection) {
+    Tokens tokens(std::string_view(engine.text()).substr(fixed));
+    return engine.text().substr(0, fixed) + tokens.edited(cut(tokens, selection));
   });
-  pass.alternatives = one_at_a_time;
-  return pass;
+}
+
+std::vector<Pass> statement_passes(const Engine &engine, size_t fixed) {
+  std::vector passes{pass_of(engine, "empty scopes", source::empty_scopes, fixed),
+                     pass_of(engine, "unused declarations", source::unused_declarations, fixed),
+                     pass_of(engine, "function bodies", source::bodies, fixed)};
+  for (size_t depth = 0; depth < max_depth; ++depth)
+    passes.push_back(pass_of(
+        engine, "statements",
+        [depth](const Tokens &tokens, Selection &selection) {
+          return source::statements(tokens, depth, selection);
+        },
+        fixed));
+  passes.push_back(pass_of(engine, "blocks", source::unwrap_blocks, fixed));
+  return passes;
+}
+
+/// Preprocessed source is mostly headers, which stay only because the code at its end uses them. So
+/// this cuts the declarations in the last `length` tokens, and then all that those no longer need.
+void cut_from_the_end(Engine &engine, size_t length) {
+  Tokens tokens(engine.text());
+  std::vector<Range> declarations = tokens.statements({0, tokens.size()});
+  auto first = std::ranges::find_if(declarations,
+                                    [&](Range one) { return tokens.size() - one.begin <= length; });
+  if (first == declarations.begin() || first == declarations.end())
+    return;
+  auto fixed = static_cast<size_t>(tokens[first->begin].data() - engine.text().data());
+  std::vector<Pass> passes = statement_passes(engine, fixed);
+  passes.push_back(pass_of(engine, "lists", source::list_items, fixed));
+  // One round frees most of what can be freed, and each run still compiles all the headers.
+  for (Pass &pass : passes)
+    pass.only_tidies = true;
+  engine.run(passes);
+  engine.try_each({[&](const Stop *) { return engine.text().substr(fixed); },
+                   [&](const Stop *) {
+                     Tokens now(engine.text());
+                     return now.edited(source::unneeded_before(now, first->begin));
+                   }});
 }
 
 void cut_by_brackets(Engine &engine) {
-  std::vector passes{pass_of(engine, "unused declarations", source::unused_declarations),
-                     pass_of(engine, "function bodies", source::bodies)};
+  for (size_t length = first_length; length * 4 < engine.cost().clutter; length *= 8)
+    cut_from_the_end(engine, length);
+  std::vector<Pass> passes = statement_passes(engine, 0);
   engine.run(passes);
-  for (size_t depth = 0; depth < max_depth; ++depth)
-    passes.push_back(
-        pass_of(engine, "statements", [depth](const Tokens &tokens, Selection &selection) {
-          return source::statements(tokens, depth, selection);
-        }));
-  passes.push_back(pass_of(engine, "blocks", source::unwrap_blocks));
-  engine.run(passes);
-  // The rest cost about one run for each token, so they wait until few are left.
+  if (engine.cost().clutter > max_tokens_to_try_singly)
+    return;
   passes.push_back(pass_of(engine, "lists", source::list_items));
+  auto add_one_at_a_time = [&](std::string_view name, const Cut &cut) {
+    passes.emplace_back(pass_of(engine, name, cut)).alternatives = true;
+  };
   for (size_t length : {2, 1})
-    passes.push_back(pass_of(
-        engine, "tokens",
-        [length](const Tokens &tokens, Selection &selection) {
-          return source::token_runs(tokens, length, selection);
-        },
-        true));
-  passes.push_back(pass_of(engine, "constants", source::constants, true));
-  passes.push_back(pass_of(engine, "parentheses", source::unwrap_parentheses, true));
+    add_one_at_a_time("tokens", [length](const Tokens &tokens, Selection &selection) {
+      return source::token_runs(tokens, length, selection);
+    });
+  add_one_at_a_time("constants", source::constants);
+  add_one_at_a_time("parentheses", source::unwrap_parentheses);
   engine.run(passes);
 }
 

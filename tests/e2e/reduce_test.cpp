@@ -1,4 +1,4 @@
-#include "support/project.hpp"
+#include "workbench.hpp"
 
 #include <csignal>
 
@@ -6,35 +6,6 @@ using namespace culprit;
 using namespace culprit::testing;
 
 namespace {
-
-Strings without_sse2(const std::string &tool = llvm_tool("llc")) {
-  return {tool, "-mtriple=i386", "-mattr=-sse2", "@@", "-o", "/dev/null"};
-}
-
-struct Workbench {
-  TempDir folder;
-  fs::path input = folder / "in.ll";
-  fs::path output = folder / "out.ll";
-
-  explicit Workbench(std::string_view text = clflush_ir) { write_file(input, text); }
-
-  Invocation reduce(const Strings &command, const Strings &flags = {}) const {
-    return Invocation(Strings{"reduce", input, "-o", output} + flags +
-                      (command.empty() ? command : Strings{"--"} + command));
-  }
-  std::string result() const { return read_file(output); }
-  /// What the reduced command prints on the output.
-  ProcessResult replay(const Invocation &done) const {
-    Strings command = done.list("/command");
-    std::ranges::replace(command, std::string("@@"), output.string());
-    return run(command);
-  }
-  /// An llc that first runs `script`, with the input file in $input.
-  std::string wrapper(const std::string &script, const std::string &name = "wrapper") const {
-    return write_script(folder / name, "for a; do case $a in *.ll) input=$a;; esac; done\n" +
-                                           script + "\nexec " + llvm_tool("llc") + " \"$@\"");
-  }
-};
 
 std::string program_ir(const std::string &clang, const Strings &flags) {
   return output_of(Strings{clang, "-S", "-emit-llvm", "-O1", "-g", "-o", "-", "--target=i386",
