@@ -66,18 +66,19 @@ TEST_CASE("MIR comes down to the failing instruction, and keeps its stage and pr
 }
 
 TEST_CASE("a mismatch in MIR keeps only its function, and with a good tool only the difference") {
-  std::string test = "# RUN: llc -mtriple=x86_64 -run-pass=legalizer %s -o - | FileCheck %s\n";
+  std::string test = "# RUN: llc -mtriple=aarch64 -run-pass=legalizer %s -o - | FileCheck %s\n";
   for (std::string_view name : {"first", "second"})
-    test += fmt::format("---\nname: {0}\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: "
-                        "$edi\n    ; CHECK-LABEL: name: {0}\n    ; CHECK: {1}\n"
-                        "    %0:_(s32) = COPY $edi\n    %1:_(s32) = G_MUL %0, %0\n    %2:_(s32) = "
-                        "G_CTPOP %1\n    $eax = COPY %2\n    RET 0, implicit $eax\n...\n",
-                        name, name == "first" ? "G_MUL" : "G_CTPOP");
+    test += fmt::format("---\nname: {0}\ntracksRegLiveness: true\nbody: |\n  bb.0:\n"
+                        "    liveins: $w0\n    ; CHECK-LABEL: name: {0}\n    ; CHECK: {1}\n"
+                        "    %0:_(s32) = COPY $w0\n    %1:_(s32) = G_MUL %0, %0\n"
+                        "    %2:_(s32) = G_ABS %1\n    $w0 = COPY %2\n"
+                        "    RET_ReallyLR implicit $w0\n...\n",
+                        name, name == "first" ? "G_MUL" : "G_ABS");
   Workbench bench(test, ".mir");
   bench.reduce({});
   CHECK_THAT(bench.result(), has_text("name: second") && !has_text("first"));
   CHECK(bench.lit_code(CULPRIT_LLVM_BIN) == "FAIL");
-  bench.reduce({}, {"--lit", "--good", bench.wrapper("set -- \"$@\" -mattr=+popcnt", "good/llc")});
+  bench.reduce({}, {"--lit", "--good", bench.wrapper("set -- \"$@\" -mattr=+cssc", "good/llc")});
   CHECK_THAT(bench.result(), !has_text("G_MUL %"));
   CHECK(bench.lit_code(CULPRIT_LLVM_BIN) == "FAIL");
   CHECK(bench.lit_code(bench.folder / "good") == "PASS");
@@ -104,19 +105,31 @@ TEST_CASE("C is preprocessed and reduced to valid source, or to IR, and nothing 
 
 TEST_CASE("C-Vise goes on where cutting by brackets ends, and a note says if it is missing") {
   // Only a parser can put a type in the place of its typedef.
-  Workbench bench("typedef unsigned long word;\nword a = 1, b = 2, c = 3, d = 4, e = 5, f = 6, g = "
-                  "7, h = 8, i = 9, j = 10, k = 11;\n"
-                  "word *last(void) { return &k; }\n",
-                  ".c");
+  std::string source = "typedef unsigned long word;\n";
+  for (char name = 'a'; name <= 'k'; ++name)
+    source += fmt::format("word {} = 1;\n", name);
+  Workbench bench(source, ".c");
   fs::path script = write_script(bench.folder / "test.sh",
-                                 "PATH=/usr/bin:/bin\n[ $(tr -cd = < in.c | wc -c) = 11 ] && grep "
-                                 "-q 'unsigned long' in.c && grep -q '&' in.c && " +
-                                     llvm_tool("clang") + " -fsyntax-only -Werror in.c");
-  ProcessResult alone = run({"env", "PATH=/nonexistent", CULPRIT_PROGRAM, "reduce", bench.input,
-                             "-o", bench.output, "--test", script});
-  CHECK_THAT(alone.err, has_text("C-Vise is not installed"));
+                                 "PATH=/usr/bin:/bin\n[ $(tr -cd = < in.c | wc -c) = 11 ] && " +
+                                     llvm_tool("clang") +
+                                     " -fsyntax-only -Werror -Xclang -ast-dump in.c | grep -c "
+                                     "\"VarDecl.*'unsigned long'\" | grep -q 11");
+  auto reduce_with_path = [&](const std::string &path) {
+    return run({"env", "PATH=" + path, CULPRIT_PROGRAM, "reduce", bench.input, "-o", bench.output,
+                "--test", script});
+  };
+  CHECK_THAT(reduce_with_path("/nonexistent").err, has_text("C-Vise is not installed"));
   CHECK_THAT(bench.result(), has_text("typedef"));
-  CHECK(bench.reduce({}, {"--test", script}).list("/notes").empty());
+
+  // All of C-Vise's passes take minutes, so it is given only the one that is needed.
+  write_file(bench.folder / "passes.json",
+             R"({"first": [], "last": [], "main": [)"
+             R"({"pass": "clang", "arg": "replace-simple-typedef", "c": true}]})");
+  write_script(bench.folder / "bin/cvise", fmt::format("exec /usr/bin/cvise --pass-group-file {} "
+                                                       "\"$@\"",
+                                                       (bench.folder / "passes.json").string()));
+  CHECK_THAT(reduce_with_path((bench.folder / "bin").string() + ":/usr/bin:/bin").err,
+             !has_text("may not be minimal"));
   CHECK_THAT(bench.result(), !has_text("typedef"));
 }
 

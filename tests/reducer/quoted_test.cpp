@@ -3,7 +3,6 @@
 
 using namespace culprit;
 using namespace culprit::reducer;
-using namespace culprit::testing;
 
 namespace {
 

@@ -43,7 +43,7 @@ std::string reduce_lines(int count, Judge &judge, size_t jobs) {
   std::vector<int> all(static_cast<size_t>(count));
   std::iota(all.begin(), all.end(), 0);
   Progress silent;
-  Engine engine(numbered(all), judge, jobs, [](const std::string &) {}, silent);
+  Engine engine(numbered(all), cost_of, judge, jobs, [](const std::string &) {}, silent);
   engine.run({line_pass(engine, [](std::string_view) { return true; })});
   return engine.text();
 }

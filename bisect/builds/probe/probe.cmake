@@ -2,12 +2,17 @@
 include_guard(GLOBAL)
 
 # An archive that only lists its objects is quick to make, and halves the size of a build folder.
+# LLVM gives these rules defaults in the cache, which would replace a plain variable.
+function(culprit_set_rule name rule)
+  set(${name} "${rule}" CACHE STRING "" FORCE)
+  set(${name} "${rule}" PARENT_SCOPE)
+endfunction()
 foreach(language C CXX)
-  set(CMAKE_${language}_ARCHIVE_CREATE "<CMAKE_AR> qcTS <TARGET> <LINK_FLAGS> <OBJECTS>")
-  set(CMAKE_${language}_ARCHIVE_APPEND "<CMAKE_AR> qTS <TARGET> <LINK_FLAGS> <OBJECTS>")
+  culprit_set_rule(CMAKE_${language}_ARCHIVE_CREATE "<CMAKE_AR> qcTS <TARGET> <LINK_FLAGS> <OBJECTS>")
+  culprit_set_rule(CMAKE_${language}_ARCHIVE_APPEND "<CMAKE_AR> qTS <TARGET> <LINK_FLAGS> <OBJECTS>")
   # lld needs no index of symbols.
   if(LLVM_USE_LINKER STREQUAL lld)
-    set(CMAKE_${language}_ARCHIVE_FINISH "")
+    culprit_set_rule(CMAKE_${language}_ARCHIVE_FINISH "")
   endif()
 endforeach()
 
