@@ -20,7 +20,7 @@ std::string_view name_of(Advice advice) {
 }
 
 std::string_view name_of(Evidence evidence) {
-  constexpr std::array names{"", "revert", "parent", "apply"};
+  constexpr std::array names{"", "revert", "parent", "apply", "history"};
   return names.at(static_cast<size_t>(evidence));
 }
 

@@ -3,7 +3,7 @@
 #include "culprit/core/back_end.hpp"
 #include "culprit/core/error.hpp"
 #include "triage/json.hpp"
-#include "triage/subjects.hpp"
+#include "triage/suspects.hpp"
 
 namespace culprit::cli {
 namespace {
@@ -11,27 +11,18 @@ namespace {
 bisect::Clues clues_of(const Arguments &arguments, const bisect::Repository &repository,
                        const bisect::Id &bad) {
   bisect::Clues clues;
+  if (!arguments.report.empty()) {
+    reports::Report report = reports::read_report_file(arguments.report);
+    if (report.failures.empty())
+      throw NoResult("there is no failure in {} to rank the commits by", arguments.report);
+    clues = triage::clues_of(report.failures.front(), repository, bad);
+  }
+  if (!arguments.targets.empty())
+    clues.back_ends.clear();
   for (const std::string &target : arguments.targets) {
     std::string back_end = back_end_of(lower(target));
     clues.back_ends.push_back(back_end.empty() ? target : back_end);
   }
-  if (arguments.report.empty())
-    return clues;
-  reports::Report report = reports::read_report_file(arguments.report);
-  if (report.failures.empty())
-    throw NoResult("there is no failure in {} to rank the commits by", arguments.report);
-  const reports::ReportedFailure &first = report.failures.front();
-  clues.failure = first.failure;
-  clues.output = first.output;
-  if (first.test.empty() || triage::obstacle_to_replay(first))
-    return clues;
-  clues.test = triage::test_in_tree(repository, bad, first).path;
-  if (clues.back_ends.empty())
-    clues.back_ends = bisect::back_ends_for(
-        repository.read(repository.commit(bad).tree, clues.test).value_or(""), {});
-  if (auto folders = split(first.test, '/'); clues.back_ends.empty() && folders.size() > 2)
-    if (std::string back_end = back_end_of(lower(folders[1])); !back_end.empty())
-      clues.back_ends.push_back(back_end);
   return clues;
 }
 

@@ -51,19 +51,21 @@ reports::Report read_build(Arguments &arguments, const Config &config, Console &
                 "any other report, save it and give that file",
                 arguments.report);
   buildbot::Client client(address->master);
-  buildbot::Outcome outcome = buildbot::History(client, nullptr).read(address->path);
+  buildbot::History logs(client, nullptr);
+  buildbot::Outcome outcome = logs.read(logs.find(address->path));
   reports::Report report = outcome.report;
   if (report.failures.empty() || triage::judge_unseen(report))
     return report;
-  report.configuration = buildbot::History(client, nullptr).configuration(outcome.build);
+  report.configuration = logs.configuration(outcome.build);
+  bisect::Repository repository = open_repository(config);
+  buildbot::History history(client, &repository);
+  outcome.build = history.with_our_revision(outcome.build);
   if (arguments.bad.empty())
     arguments.bad = outcome.build.revision;
   if (!arguments.good.empty())
     return report;
-  bisect::Repository repository = open_repository(config);
   // If the clone lacks the commit, this throws an error that says what to do.
   repository.resolve(outcome.build.revision);
-  buildbot::History history(client, &repository);
   if (auto news = history.news(outcome, report.failures)) {
     if (size_t old = report.failures.size() - news->failures.size(); old > 0)
       console.note(fmt::format("the builder was red already; to include its {}, add --good",
@@ -76,7 +78,7 @@ reports::Report read_build(Arguments &arguments, const Config &config, Console &
   } else {
     console.note(
         "no green build is found, so the search begins with the commits that are new in this one");
-    arguments.good = history.start_without_green(outcome.build);
+    arguments.good = history.start_without_green(outcome.build, outcome.build.revision);
   }
   return report;
 }

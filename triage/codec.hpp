@@ -13,7 +13,8 @@ namespace bisect {
 BOOST_DESCRIBE_ENUM(Verdict, regression, fixed, collision, bad_test, own_change, preexisting,
                     stale_build, not_reproduced, flaky, infrastructure, inconclusive)
 BOOST_DESCRIBE_ENUM(Advice, none, revert, fix_forward, fix_test, clean_builder, investigate)
-BOOST_DESCRIBE_ENUM(Evidence, none, revert, parent, apply)
+BOOST_DESCRIBE_ENUM(Evidence, none, revert, parent, apply, history)
+BOOST_DESCRIBE_STRUCT(Suspicion, (), (commit, score, reasons))
 BOOST_DESCRIBE_STRUCT(Commit, (), (id, tree, parent, subject, message, author, time))
 BOOST_DESCRIBE_STRUCT(ProbeRecord, (), (probe, failures, passes, other, probe_builder))
 BOOST_DESCRIBE_STRUCT(RevertTrial, (),
@@ -34,10 +35,11 @@ namespace reports {
 BOOST_DESCRIBE_STRUCT(ReportedFailure, (), (suite, test, lossy_name, output, failure, unit_case))
 } // namespace reports
 namespace triage {
+BOOST_DESCRIBE_STRUCT(CitedBuild, (), (url, commit, failed))
 BOOST_DESCRIBE_STRUCT(Reproducer, (), (file, text, result, fails_on, passes_on))
 BOOST_DESCRIBE_STRUCT(Diagnosis, (),
                       (tests, finding, commits, reproducer, revert, revert_patch, command,
-                       has_run_each_test))
+                       has_run_each_test, history, suspects))
 } // namespace triage
 } // namespace culprit
 

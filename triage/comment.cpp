@@ -181,7 +181,7 @@ std::string heading_of_other_tests(const Diagnosis &one) {
       one.finding.verdict == Verdict::infrastructure)
     return "\nThe same holds for:\n";
   return one.has_run_each_test ? "\nThese gave the same results on the builds that decided:\n"
-                               : "\nReported with the same failure, and not replayed:\n";
+                               : "\nReported with it, and not all replayed:\n";
 }
 
 std::string evidence(const Diagnosis &one, Style style) {
@@ -195,6 +195,11 @@ std::string evidence(const Diagnosis &one, Style style) {
     text += "\nCandidates:\n" +
             bullets(finding.candidates, max_list_items,
                     [&](const std::string &id) { return commit_name(one, id, style); });
+  if (!one.suspects.empty())
+    text += "\nUnproven suspects, ranked by their diffs alone:\n" +
+            bullets(one.suspects, max_list_items, [&](const bisect::Suspicion &suspect) {
+              return commit_name(one, suspect.commit, style);
+            });
   if (one.tests.size() > 1)
     text += heading_of_other_tests(one) +
             bullets(std::span(one.tests).subspan(1), max_list_items, style.code);
@@ -212,6 +217,16 @@ std::string probes(const Finding &finding) {
                                    record.probe.clean ? "clean" : "incremental", record.describe())
                            .substr(0, 300));
       }));
+}
+
+std::string cited_builds(const Diagnosis &one) {
+  if (one.history.empty())
+    return "";
+  return "\n" + bullets(one.history, max_list_items, [](const CitedBuild &build) {
+           std::string link = hyperlink("the build", build.url);
+           return fmt::format("It {} at {}{}", build.failed ? "fails" : "passes",
+                              short_id(build.commit), link.empty() ? "" : ": " + link);
+         });
 }
 
 /// GitHub's name for the reproducer's language.
@@ -262,7 +277,7 @@ std::string section(const Diagnosis &one, bool clears_author) {
       headline(one, markdown, clears_author), name_of(one.finding.advice), guidance(one, markdown));
   // A part goes in whole or not at all, so that no fence is left open.
   for (const std::string &part :
-       {evidence(one, markdown), probes(one.finding),
+       {evidence(one, markdown), cited_builds(one), probes(one.finding),
         one.reproducer ? reproducer(*one.reproducer) : command(one), lit_test(one)})
     text += text.size() + part.size() < max_comment_bytes - room_for_marks
                 ? part
@@ -276,7 +291,7 @@ std::string acquitting_section(const Diagnosis &one) {
                                  headline(one, markdown, false));
   if (finding.verdict == Verdict::stale_build || finding.verdict == Verdict::fixed)
     text += guidance(one, markdown) + "\n";
-  return text + "\n" + escaped(finding.reason) + "\n" + probes(finding);
+  return text + "\n" + escaped(finding.reason) + "\n" + cited_builds(one) + probes(finding);
 }
 
 std::string join_within(const Strings &parts, size_t most) {

@@ -64,6 +64,12 @@ json::object keys_of(const bisect::Finding &finding) {
       {"probes", list(finding.probes, probe)}};
 }
 
+json::object keys_of_suspect(const bisect::Suspicion &suspicion) {
+  return {{"commit", suspicion.commit},
+          {"score", suspicion.score},
+          {"reasons", json::value_from(suspicion.reasons)}};
+}
+
 } // namespace
 
 std::string text_of(const json::object &object) {
@@ -76,6 +82,11 @@ json::object object_of(const Diagnosis &one) {
   object["reproducer"] = text_or_null(one.reproducer ? one.reproducer->file.string() : "");
   object["command"] = one.reproducer ? json::value_from(one.reproducer->result.command) : nullptr;
   object["test"] = text_or_null(one.reproducer ? one.reproducer->test_file().string() : "");
+  object["suspects"] = list(one.suspects, keys_of_suspect);
+  object["history"] = list(one.history, [](const CitedBuild &build) {
+    return json::object{
+        {"url", text_or_null(build.url)}, {"commit", build.commit}, {"failed", build.failed}};
+  });
   object["shown_by"] = text_or_null(one.command);
   object["revert_patch"] = text_or_null(one.revert_patch.string());
   return object;
@@ -120,13 +131,8 @@ std::string to_json(const reducer::Result &result) {
 std::string to_json(const bisect::Finding &finding) { return text_of(keys_of(finding)); }
 
 std::string to_json(const std::vector<bisect::Suspicion> &ranking) {
-  auto suspect = [](const bisect::Suspicion &suspicion) {
-    return json::object{{"commit", suspicion.commit},
-                        {"score", suspicion.score},
-                        {"reasons", json::value_from(suspicion.reasons)}};
-  };
   json::object object;
-  object["suspects"] = list(ranking, suspect);
+  object["suspects"] = list(ranking, keys_of_suspect);
   return text_of(object);
 }
 

@@ -99,6 +99,21 @@ Finding Prober::investigate(const bisect::Subject &subject, const bisect::Reques
   }
 }
 
+std::optional<Finding> Prober::repeat_here(const bisect::Subject &subject,
+                                           const bisect::Request &request, const Finding &there) {
+  // Unless the fleet was asked first, the failure is known not to show here.
+  if (!access_.only || there.culprit.empty())
+    return std::nullopt;
+  progress_.note("building the culprit and its parent here, for a reproducer");
+  Finding here = local().investigate(
+      subject, {.timeline = repository_.timeline(repository_.commit(there.culprit).parent,
+                                                 there.culprit, std::nullopt, 0),
+                .reported = there.failure,
+                .quick = true,
+                .builder = request.builder});
+  return here.culprit == there.culprit && here.fails_on ? std::optional(here) : std::nullopt;
+}
+
 void Prober::finish() {
   if (local_)
     local_->finish();

@@ -20,6 +20,11 @@ public:
   /// `builder` is the one that has reported the failure, if that is known.
   bisect::Finding investigate(const bisect::Subject &subject, const bisect::Request &request,
                               const std::string &builder);
+  /// Looks for the failure of a finding of the fleet on this machine, at its culprit and that
+  /// commit's parent. Nothing if it does not show here in the same way.
+  std::optional<bisect::Finding> repeat_here(const bisect::Subject &subject,
+                                             const bisect::Request &request,
+                                             const bisect::Finding &there);
   /// This machine's workspace, which is taken only once it is needed.
   bisect::Bisector &local();
   void finish();

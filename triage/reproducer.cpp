@@ -38,14 +38,16 @@ fs::path source_among(const Strings &arguments, const fs::path &test) {
 
 } // namespace
 
-void add_reproducer(Diagnosis &one, const bisect::LitTest &test,
+void add_reproducer(Diagnosis &one, const Investigated &investigated,
                     const bisect::Repository &repository, Prober &prober, reducer::Request request,
                     const fs::path &folder, Progress &progress) {
   bisect::Finding &finding = one.finding;
   if (!finding.fails_on || !finding.failure || finding.failure->kind == Kind::xpass)
     return;
+  const bisect::LitTest &test = investigated.test;
   Strings also;
-  const bisect::Probe &failing = *finding.fails_on;
+  bisect::Probe failing = *finding.fails_on;
+  std::optional<bisect::Probe> passing = finding.passes_on;
   bisect::Id tree =
       repository.commit(failing.test_from.empty() ? failing.commit : failing.test_from).tree;
   if (is_clang_crash(*finding.failure))
@@ -55,16 +57,27 @@ void add_reproducer(Diagnosis &one, const bisect::LitTest &test,
                lit::parse(repository.read(tree, test.path).value_or(""), request.allowed_tools)))
     return;
   if (!finding.probe_builder.empty()) {
-    finding.notes.emplace_back("There is no reproducer: the reducer runs only on this machine.");
-    return;
+    std::optional<bisect::Finding> here;
+    std::string obstacle = "the reducer runs on Culprit's own machine, where this does not fail";
+    try {
+      here = prober.repeat_here(test, investigated.request, finding);
+    } catch (const Error &error) {
+      obstacle = error.what();
+    }
+    if (!here) {
+      finding.notes.push_back(fmt::format("There is no reproducer: {}.", obstacle));
+      return;
+    }
+    failing = *here->fails_on;
+    passing = here->passes_on;
   }
 
   Reproducer reproducer{.file = folder / "reproducer.ll", .fails_on = failing.describe()};
   // The failing tree comes last, so that the checkout holds its test.
   if (std::optional<bisect::Bench> good =
-          finding.passes_on ? prober.local().bench(*finding.passes_on, also) : std::nullopt) {
+          passing ? prober.local().bench(*passing, also) : std::nullopt) {
     request.good_tools = good->tools;
-    reproducer.passes_on = finding.passes_on->describe();
+    reproducer.passes_on = passing->describe();
   }
   std::optional<bisect::Bench> bad = prober.local().bench(failing, also);
   if (!bad)

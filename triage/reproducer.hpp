@@ -6,9 +6,15 @@
 
 namespace culprit::triage {
 
+/// A test, and the search that was made for it.
+struct Investigated {
+  const bisect::LitTest &test;
+  const bisect::Request &request;
+};
+
 /// Reduces the test on the builds that decided the finding, and writes the result into `folder`.
 /// Where that is tried in vain, a note says why.
-void add_reproducer(Diagnosis &one, const bisect::LitTest &test,
+void add_reproducer(Diagnosis &one, const Investigated &investigated,
                     const bisect::Repository &repository, Prober &prober, reducer::Request request,
                     const fs::path &folder, Progress &progress);
 

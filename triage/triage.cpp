@@ -6,6 +6,7 @@
 #include "triage/revert_patch.hpp"
 #include "triage/share.hpp"
 #include "triage/subjects.hpp"
+#include "triage/suspects.hpp"
 
 #include <ctime>
 
@@ -21,11 +22,9 @@ constexpr std::int64_t days_to_ask_first = 5;
 /// A fleet runs one test in each build, so each failure costs it a search of its own.
 constexpr size_t max_searches_on_a_fleet = 20;
 
-Diagnosis diagnosis_of(const reports::ReportedFailure &reported) {
-  return {.tests = {name_of(reported)},
-          .finding = {.failure = reported.failure},
-          .has_run_each_test = true};
-}
+/// So many tests fail at once only for a common cause, and to run them all would take hours.
+constexpr size_t mass_failure = 1000;
+constexpr size_t sample_of_a_mass_failure = 100;
 
 std::optional<Diagnosis> judge_unseen(const reports::ReportedFailure &reported) {
   Diagnosis one = diagnosis_of(reported);
@@ -140,7 +139,10 @@ private:
 
     fs::path folder = folder_of(one, timeline, settings_.results);
     if (const auto *test = std::get_if<bisect::LitTest>(&subject))
-      add_reproducer(one, *test, repository_, prober_, settings_.reducer, folder, progress_);
+      add_reproducer(one, {*test, request_}, repository_, prober_, settings_.reducer, folder,
+                     progress_);
+    if (is_unseen(one.finding) && !timeline.premerge)
+      add_suspects(one, reported, repository_, timeline);
     if (!one.reproducer && one.finding.failure)
       one.command =
           command_that_shows(subject, *one.finding.failure,
@@ -256,9 +258,39 @@ std::optional<Diagnosis> judge_unseen(const reports::Report &report) {
   return all_unseen ? first : std::nullopt;
 }
 
+Diagnosis diagnosis_of(const reports::ReportedFailure &reported) {
+  return {.tests = {name_of(reported)},
+          .finding = {.failure = reported.failure},
+          .has_run_each_test = true};
+}
+
+bool is_unseen(const Finding &finding) {
+  return finding.verdict == Verdict::not_reproduced ||
+         (finding.verdict == Verdict::inconclusive && finding.candidates.empty() &&
+          std::ranges::none_of(finding.probes, &bisect::ProbeRecord::failures));
+}
+
 std::vector<Diagnosis> triage(const reports::Report &report, const bisect::Repository &repository,
                               const Settings &settings, Progress &progress) {
-  return Triage(report, repository, settings, progress).run();
+  if (report.failures.size() < mass_failure)
+    return Triage(report, repository, settings, progress).run();
+  reports::Report sample = report;
+  sample.failures.clear();
+  Strings others;
+  for (size_t i = 0; i < report.failures.size(); ++i)
+    if (i % (report.failures.size() / sample_of_a_mass_failure) == 0)
+      sample.failures.push_back(report.failures[i]);
+    else
+      others.push_back(name_of(report.failures[i]));
+  std::vector<Diagnosis> diagnoses = Triage(sample, repository, settings, progress).run();
+  Diagnosis &largest =
+      *std::ranges::max_element(diagnoses, {}, [](const auto &one) { return one.tests.size(); });
+  largest.finding.notes.push_back(fmt::format(
+      "At least {} fail. Of {} that were examined, {} share this verdict.",
+      counted(report.failures.size(), "test"), sample.failures.size(), largest.tests.size()));
+  largest.tests.insert(largest.tests.end(), others.begin(), others.end());
+  largest.has_run_each_test = false;
+  return diagnoses;
 }
 
 fs::path folder_of(const Diagnosis &one, const bisect::Timeline &timeline,

@@ -1,6 +1,7 @@
 // The way of a failure from a report to a verdict and a reproducer.
 #pragma once
 
+#include "culprit/bisect/ranking.hpp"
 #include "culprit/reducer/reducer.hpp"
 #include "reports/report.hpp"
 #include "triage/prober.hpp"
@@ -23,6 +24,13 @@ struct Reproducer {
   }
 };
 
+/// A builder's own build, on which a verdict from history rests.
+struct CitedBuild {
+  std::string url;
+  bisect::Id commit;
+  bool failed = false;
+};
+
 /// What was found about a failing test, and the other tests that were shown to share its verdict.
 struct Diagnosis {
   Strings tests;
@@ -32,8 +40,11 @@ struct Diagnosis {
   std::string revert;    ///< a mail for `git am`; empty unless a revert makes the tip pass
   fs::path revert_patch; ///< the file that holds it
   std::string command;   ///< shows the failure in a build folder, where there is no reproducer
-  /// False in stored cases whose other tests were grouped by their messages alone.
+  /// False where some of the other tests were grouped with the first without a run.
   bool has_run_each_test = false;
+  std::vector<CitedBuild> history; ///< oldest first
+  /// Where the failure does not show here: the range's likeliest commits, by their diffs alone.
+  std::vector<bisect::Suspicion> suspects;
 };
 
 struct Settings {
@@ -46,6 +57,12 @@ struct Settings {
   /// Called with the test or output whose investigation begins.
   std::function<void(const std::string &)> on_test;
 };
+
+/// A diagnosis of this one failure that has no answer yet.
+Diagnosis diagnosis_of(const reports::ReportedFailure &reported);
+
+/// Whether Culprit's own runs have not seen the failure: the test passes, or cannot be run.
+bool is_unseen(const bisect::Finding &finding);
 
 /// The case of a report that needs no repository to be judged, such as that of a full disk.
 std::optional<Diagnosis> judge_unseen(const reports::Report &report);

@@ -52,7 +52,7 @@ std::string fleet_of(const Config &config, const std::string &probe_builder) {
 
 std::string forge_of(const config::Forge &settings) {
   std::unique_ptr<publish::Forge> forge = publish::connect(settings);
-  std::string account = settings.token || !settings.app_id.empty() ? forge->account() : "";
+  std::string account = settings.has_credentials() ? forge->account() : "";
   forge->pull_request(1); // throws if the repository cannot be seen
   if (account.empty())
     throw Warning(

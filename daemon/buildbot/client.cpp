@@ -20,19 +20,50 @@ Result result_of(const json::value &item) {
   return is_known ? static_cast<Result>(code.get_int64()) : Result::exception;
 }
 
-/// Buildbot gives a property as a pair of its value and its source. With several codebases, a
-/// revision's value is a table keyed by codebase.
-std::string property(const json::value &build, std::string_view name) {
-  const json::value &value = value_at(build, fmt::format("/properties/{}/0", name));
-  const json::object *table = value.if_object();
-  if (table == nullptr || table->empty())
-    return text_at(value, "");
-  return text_at(table->contains("") ? table->at("") : table->begin()->value(), "");
+/// Buildbot gives a property as a pair of its value and its source.
+const json::value &property(const json::value &build, std::string_view name) {
+  return value_at(build, fmt::format("/properties/{}/0", name));
 }
 
 bool is_hash(std::string_view text) {
   static const Pattern hash("^[0-9a-f]{40}$");
   return matches(text, hash);
+}
+
+/// With several codebases, a revision is a table of them.
+Strings hashes_in(const json::value &revision) {
+  Strings hashes{text_at(revision, "")};
+  if (const json::object *table = revision.if_object())
+    for (const auto &[codebase, hash] : *table)
+      hashes.insert(codebase.empty() ? hashes.begin() : hashes.end(), text_at(hash, ""));
+  std::erase_if(hashes, [](const std::string &hash) { return !is_hash(hash); });
+  return hashes;
+}
+
+Build build_in(const json::value &item) {
+  Strings asked_for = hashes_in(property(item, "revision"));
+  Strings checked_out = hashes_in(property(item, "got_revision"));
+  add_new(asked_for, checked_out);
+  std::string branch = text_at(property(item, "branch"), "");
+  std::string_view name = branch;
+  consume(name, "refs/heads/");
+  return {.id = number_at(item, "/buildid"),
+          .builder_id = number_at(item, "/builderid"),
+          .number = number_at(item, "/number"),
+          .result = result_of(item),
+          .builder = text_at(property(item, "buildername"), ""),
+          .worker = text_at(property(item, "workername"), ""),
+          .revision = asked_for.empty() ? "" : asked_for.front(),
+          .checked_out = checked_out,
+          .branch = std::string(name),
+          .finished = number_at(item, "/complete_at")};
+}
+
+/// A step cuts logs such as `FAIL: LLVM :: a.ll` and `warnings (3)` out of its own output. An HTML
+/// log repeats a traceback that a text log has.
+bool only_repeats(const json::value &log, bool has_stdio) {
+  static const Pattern excerpt(R"(^(?:[A-Z]+: |warnings \(\d+\)$))");
+  return text_at(log, "/type") == "h" || (has_stdio && matches(text_at(log, "/name"), excerpt));
 }
 
 /// Returns true for a successful reply and false for 404. Throws for any other status.
@@ -68,26 +99,19 @@ json::array Client::list(const std::string &path, std::string_view name) const {
 std::vector<Builder> Client::builders() const {
   std::vector<Builder> builders;
   for (const json::value &item : list("builders", "builders"))
-    builders.push_back({number_at(item, "/builderid"), text_at(item, "/name")});
+    builders.push_back({number_at(item, "/builderid"), text_at(item, "/name"),
+                        value_at(item, "/masterids") == json::array()});
   return builders;
 }
 
 std::vector<Build> Client::builds(const std::string &path) const {
   std::vector<Build> builds;
   for (const json::value &item :
-       list(fmt::format("{}{}property=got_revision&property=buildername&property=workername", path,
-                        contains(path, "?") ? '&' : '?'),
-            "builds")) {
-    std::string revision = property(item, "got_revision");
-    builds.push_back({.id = number_at(item, "/buildid"),
-                      .builder_id = number_at(item, "/builderid"),
-                      .number = number_at(item, "/number"),
-                      .result = result_of(item),
-                      .builder = property(item, "buildername"),
-                      .worker = property(item, "workername"),
-                      .revision = is_hash(revision) ? revision : "",
-                      .finished = number_at(item, "/complete_at")});
-  }
+       list(fmt::format("{}{}property=revision&property=got_revision&property=branch&"
+                        "property=buildername&property=workername",
+                        path, contains(path, "?") ? '&' : '?'),
+            "builds"))
+    builds.push_back(build_in(item));
   return builds;
 }
 
@@ -111,9 +135,11 @@ Strings Client::blamelist(std::int64_t build) const {
 }
 
 void Client::read_logs(const Step &step, const std::function<void(std::string_view)> &sink) const {
-  for (const json::value &log : list(fmt::format("steps/{}/logs", step.id), "logs")) {
-    // An HTML log only repeats a traceback that a text log has.
-    if (text_at(log, "/type") == "h")
+  json::array logs = list(fmt::format("steps/{}/logs", step.id), "logs");
+  bool has_stdio = std::ranges::any_of(
+      logs, [](const json::value &log) { return text_at(log, "/name") == "stdio"; });
+  for (const json::value &log : logs) {
+    if (only_repeats(log, has_stdio))
       continue;
     std::string url = fmt::format("{}/api/v2/logs/{}/raw", url_, number_at(log, "/logid"));
     if (is_there(net::send({.url = url, .sink = sink}), url))

@@ -26,6 +26,7 @@ enum class Result : std::uint8_t {
 struct Builder {
   std::int64_t id = 0;
   std::string name;
+  bool is_retired = false; ///< no master has it in its configuration
 };
 
 struct Build {
@@ -35,10 +36,15 @@ struct Build {
   Result result = Result::running;
   std::string builder;
   std::string worker;
-  std::string revision; ///< empty if nothing was checked out
+  /// The commit that was asked for, or for a forced build without one, the one checked out.
+  std::string revision;
+  Strings checked_out; ///< by its last Git step, which may be of another repository
+  std::string branch;  ///< without `refs/heads/`; empty if the build names none
   std::int64_t finished = 0;
 
   bool is_green() const { return result == Result::success || result == Result::warnings; }
+  /// A person has stopped it, or it had nothing to do, so it is neither green nor red.
+  bool is_void() const { return result == Result::cancelled || result == Result::skipped; }
 };
 
 struct Step {
@@ -66,7 +72,7 @@ public:
   std::vector<Step> steps(std::int64_t build) const;
   /// The build's commits, oldest first.
   Strings blamelist(std::int64_t build) const;
-  /// Gives `sink` the text of all of the step's logs, piece by piece.
+  /// Gives `sink` the text of the step's logs, piece by piece, but for those that only repeat.
   void read_logs(const Step &step, const std::function<void(std::string_view)> &sink) const;
 
 private:

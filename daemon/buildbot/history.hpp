@@ -29,7 +29,9 @@ public:
       : client_(client), repository_(repository) {}
 
   /// Throws an Error if there is no such build, and NoResult if it has not finished.
-  Outcome read(const std::string &path) const;
+  Build find(const std::string &path) const;
+  /// Downloads the logs of the steps that have failed.
+  Outcome read(const Build &build) const;
 
   /// Reads the CMake configuration from the log of the step that configured the failing stage. It
   /// is empty if no log shows one.
@@ -37,15 +39,20 @@ public:
 
   // The functions below need the repository, which must contain the build's revision.
 
+  /// The same build, with the one of its commits that the repository has. A build that was started
+  /// by a change to another repository has only checked ours out.
+  Build with_our_revision(Build build) const;
+  /// The builder's latest builds before this one, newest first.
+  std::vector<Build> before(const Build &build, int most) const;
   /// Returns the green build whose commit is the nearest ancestor of this build's. Build numbers
   /// cannot decide that, because a forced build may be of any commit.
   std::optional<Build> last_green(const Build &build) const;
   /// Returns a green build of a later commit, or a later green build of the same commit, which
   /// makes this red build obsolete.
   std::optional<Build> green_since(const Build &build) const;
-  /// Returns the good commit to assume on a builder that has never been green: that of the previous
-  /// build, or else the parent of the blamelist's first commit.
-  bisect::Id start_without_green(const Build &build) const;
+  /// Returns the good commit to assume on a builder that has never been green: that of the last
+  /// build before `bad`, or else the parent of the blamelist's first commit, or of `bad`.
+  bisect::Id start_without_green(Build build, const bisect::Id &bad) const;
 
   struct News {
     std::vector<reports::ReportedFailure> failures;
@@ -57,8 +64,11 @@ public:
                            const std::vector<reports::ReportedFailure> &failures) const;
 
 private:
-  Outcome read(const Build &build) const;
-  std::vector<Build> builds_of(const Build &build, std::string_view filter) const;
+  static constexpr int builds_looked_at = 20;
+
+  reports::Report read_step(const Step &step, const std::vector<Step> &steps) const;
+  std::vector<Build> builds_of(const Build &build, std::string_view filter,
+                               int most = builds_looked_at) const;
   bool is_before(const Build &earlier, const Build &later) const;
 
   const Client &client_;

@@ -36,11 +36,18 @@ void set_forge_kind(Config &config, const Value &value) {
   config.forge.kind = value.text() == "gitea" ? Forge::Kind::gitea : Forge::Kind::github;
 }
 
-void set_repository(Config &config, const Value &value) {
+std::string repository_in(const Value &value) {
   static const Pattern form(R"(^[\w.-]+/[\w.-]+$)");
   if (!matches(value.text(), form))
     value.must_be(R"(an owner and a name, such as "llvm/llvm-project")");
-  config.forge.repository = value.text();
+  return value.text();
+}
+
+void set_branch_prefix(Config &config, const Value &value) {
+  static const Pattern form(R"(^(?:\w[\w-]*[/.]?)+$)");
+  if (!matches(value.text(), form))
+    value.must_be(R"(the beginning of a branch's name, such as "users/culprit/")");
+  config.reverts.branch_prefix = value.text();
 }
 
 void set_remote_cache(Config &config, const Value &value) {
@@ -119,7 +126,8 @@ const std::map<std::string, Setter> &setters() {
        [](Config &c, const Value &v) { c.buildbot.patience = v.seconds(); }},
       {"forge.kind", set_forge_kind},
       {"forge.api_url", [](Config &c, const Value &v) { c.forge.api_url = v.url(); }},
-      {"forge.repository", set_repository},
+      {"forge.repository",
+       [](Config &c, const Value &v) { c.forge.repository = repository_in(v); }},
       {"forge.token", [](Config &c, const Value &v) { c.forge.token = v.secret(); }},
       {"forge.app_id", [](Config &c, const Value &v) { c.forge.app_id = v.identifier(); }},
       {"forge.app_key", [](Config &c, const Value &v) { c.forge.app_key = v.secret(); }},
@@ -129,6 +137,12 @@ const std::map<std::string, Setter> &setters() {
       {"forge.post", [](Config &c, const Value &v) { c.forge.post = v.flag(); }},
       {"forge.daily_cap", [](Config &c, const Value &v) { c.forge.daily_cap = v.count(); }},
       {"forge.early", [](Config &c, const Value &v) { c.forge.early = v.flag(); }},
+      {"revert.automatic", [](Config &c, const Value &v) { c.reverts.automatic = v.flag(); }},
+      {"revert.fork", [](Config &c, const Value &v) { c.reverts.fork = repository_in(v); }},
+      {"revert.branch_prefix", set_branch_prefix},
+      {"revert.remote", [](Config &c, const Value &v) { c.reverts.remote = v.text(); }},
+      {"revert.email", [](Config &c, const Value &v) { c.reverts.email = v.text(); }},
+      {"revert.daily_cap", [](Config &c, const Value &v) { c.reverts.daily_cap = v.count(); }},
       {"builder.match", [](Config &c, const Value &v) { c.builders.back().match = v.texts(); }},
       {"builder.cmake_args",
        [](Config &c, const Value &v) { c.builders.back().cmake_args = v.texts(); }},
@@ -200,10 +214,16 @@ std::string_view contradiction_in(const Config &config) {
     return "forge.app_id is for GitHub, in place of forge.token; take one of them out";
   if (forge.kind == Forge::Kind::gitea && forge.api_url == Forge().api_url)
     return R"(Gitea needs forge.api_url, such as "https://gitea.example.org/api/v1")";
-  if (forge.post && (forge.repository.empty() || (!is_app && !forge.token)))
+  if (forge.post && (forge.repository.empty() || !forge.has_credentials()))
     return "forge.post needs forge.repository, and forge.token or a GitHub App";
   if (forge.webhook_secret && (forge.repository.empty() || forge.bots.empty()))
     return "forge.webhook_secret needs forge.repository, and the accounts to heed in forge.bots";
+  if (config.reverts.automatic && !config.reverts.are_possible())
+    return "revert.automatic needs a place for the branches: revert.fork or revert.branch_prefix";
+  if (config.reverts.are_possible() && (forge.repository.empty() || !forge.has_credentials()))
+    return "[revert] needs forge.repository, and forge.token or a GitHub App";
+  if (is_app && !config.reverts.fork.empty())
+    return "a GitHub App's token does not reach revert.fork; use revert.branch_prefix alone";
   if (config.buildbot.push_token && config.buildbot.url.empty())
     return "buildbot.push_token needs buildbot.url, as a push carries no logs";
   if (config.buildbot.user.empty() == static_cast<bool>(config.buildbot.password))

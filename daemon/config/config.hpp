@@ -51,6 +51,20 @@ struct Forge {
   bool post = false;
   unsigned daily_cap = 20;
   bool early = false;
+
+  bool has_credentials() const { return token || !app_id.empty(); }
+};
+
+/// Pull requests that revert a culprit.
+struct Reverts {
+  bool automatic = false;
+  std::string fork;          ///< `owner/name`; empty for the forge's repository itself
+  std::string branch_prefix; ///< such as `users/culprit/`
+  std::string remote; ///< where branches are pushed; empty for the address that the forge gives
+  std::string email = "culprit@localhost";
+  unsigned daily_cap = 2;
+
+  bool are_possible() const { return !fork.empty() || !branch_prefix.empty(); }
 };
 
 /// How the failures of some builders are reproduced.
@@ -72,6 +86,7 @@ struct Config {
   Daemon daemon;
   Buildbot buildbot;
   Forge forge;
+  Reverts reverts;
   std::vector<BuilderSettings> builders;
 
   /// Whether the daemon follows the builder.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "config/config.hpp"
+#include "culprit/core/error.hpp"
 #include "triage/triage.hpp"
 
 #include <variant>
@@ -53,6 +54,12 @@ public:
 
 /// Thrown when the listener has stopped the job process.
 class Stopped : public std::exception {};
+
+/// A listener throws this to end a job that may be tried again much later. Its sandbox is kept.
+class OutOfTime : public NoResult {
+public:
+  using NoResult::NoResult;
+};
 
 /// A request to the reducer with these settings, and no input yet.
 reducer::Request reducer_settings(const bisect::TestSettings &test);

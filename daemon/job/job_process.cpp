@@ -168,12 +168,15 @@ std::vector<triage::Diagnosis> delegate(const Job &job, const config::Config &co
     return run_job_process({.argv = argv, .environment = {{"TMPDIR", scratch}}}, job, listener,
                            [] {});
   }
-  Sandbox sandbox(job, config, bisect::digest(codec::encode(job)));
+  Sandbox sandbox(job, config, bisect::digest(codec::encode(job.task)));
   try {
     std::vector<triage::Diagnosis> findings = run_job_process(
         sandbox.command(argv), sandbox.job(), listener, [&] { sandbox.check_size(); });
     sandbox.remove();
     return findings;
+  } catch (const OutOfTime &) {
+    sandbox.keep();
+    throw;
   } catch (const Error &) {
     // A stop is not an Error: it keeps the folder, so that the search can resume.
     sandbox.remove();

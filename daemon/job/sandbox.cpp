@@ -28,6 +28,9 @@ constexpr std::array passed_variables{
     "CFLAGS",         "CXXFLAGS", "LDFLAGS", "LLVM_DIR", "CMAKE_PREFIX_PATH",
     "LD_LIBRARY_PATH"};
 
+/// It lies beside the folders that a sandbox can write, so only the daemon can make it.
+constexpr const char *kept_mark = "kept";
+
 void append(Strings &to, const Strings &more) { to.insert(to.end(), more.begin(), more.end()); }
 
 Strings bubblewrap() {
@@ -126,9 +129,18 @@ void Sandbox::claim_folder(const fs::path &parent, const std::string &name) {
   for (fs::create_directories(folder_); !(lock_ = try_lock(folder_));
        fs::create_directories(folder_))
     wait_readable({}, Seconds(0.2));
+  std::multimap<fs::file_time_type, std::pair<fs::path, Fd>, std::greater<>> kept;
   for (const fs::directory_entry &other : fs::directory_iterator(parent))
-    if (Fd unused = try_lock(other.path()))
+    if (Fd unused = try_lock(other.path()); unused && fs::exists(other.path() / kept_mark))
+      kept.emplace(fs::last_write_time(other.path() / kept_mark),
+                   std::pair(other.path(), std::move(unused)));
+    else if (unused)
       remove_tree(other.path());
+  std::uint64_t bytes = 0;
+  for (const auto &[time, other] : kept)
+    if (bytes += size_of_tree(other.first).value_or(job_.build.keep_bytes + 1);
+        bytes > job_.build.keep_bytes)
+      remove_tree(other.first);
 }
 
 void Sandbox::show(const fs::path &path) {
@@ -176,5 +188,7 @@ void Sandbox::check_size() {
 }
 
 void Sandbox::remove() const { remove_tree(folder_); }
+
+void Sandbox::keep() const { write_file(folder_ / kept_mark, ""); }
 
 } // namespace culprit::job

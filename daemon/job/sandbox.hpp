@@ -19,7 +19,7 @@ void check_sandbox();
 class Sandbox {
 public:
   /// Reuses the folder of an interrupted sandbox with the same `name`, so that its job resumes, and
-  /// removes the folders of other unused sandboxes.
+  /// removes the folders of other unused sandboxes, but for those that are kept.
   Sandbox(Job job, const config::Config &config, const std::string &name);
 
   /// Returns the job, with its paths as they appear inside the sandbox.
@@ -29,6 +29,9 @@ public:
   /// NoResult if it has outgrown build.keep_gib.
   void check_size();
   void remove() const;
+  /// Has the folder outlast other sandboxes. Of the kept ones, the newest stay for as long as they
+  /// fit into build.keep_gib together.
+  void keep() const;
 
 private:
   void claim_folder(const fs::path &parent, const std::string &name);

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <cstdlib>
 #include <memory>
 
 namespace culprit::net {
@@ -149,6 +150,9 @@ void prepare(Transfer &transfer) {
   set(CURLOPT_HEADERDATA, &transfer);
   set(CURLOPT_WRITEFUNCTION, &receive<&Transfer::take_body>);
   set(CURLOPT_WRITEDATA, &transfer);
+  // libcurl reads no such variable by itself. Nothing sets one once threads have started.
+  if (const char *authorities = std::getenv("SSL_CERT_FILE")) // NOLINT(concurrency-mt-unsafe)
+    set(CURLOPT_CAINFO, authorities);
   if (transfer.address.is_loopback)
     set(CURLOPT_PROXY, "");
   if (request.method == "GET")

@@ -29,6 +29,22 @@ bool may_be_our_own_failure(const bisect::Finding &finding) {
           finding.failure->message.empty());
 }
 
+/// Whether the finding gives the blamed change any part in the failure.
+bool involves(const bisect::Finding &finding, const Blamed &blamed,
+              const PullRequestOf &pull_request_of) {
+  auto is_theirs = [&](const bisect::Id &id) {
+    return !id.empty() && (id == blamed.commit || pull_request_of(id) == blamed.pull_request);
+  };
+  auto reverts_theirs = [&](const bisect::RevertTrial &trial) {
+    return std::ranges::any_of(trial.together_with, is_theirs);
+  };
+  return std::ranges::any_of(finding.reverts, reverts_theirs) ||
+         std::ranges::any_of(finding.also_breaking, is_theirs) ||
+         std::ranges::any_of(finding.candidates, is_theirs) || is_theirs(finding.culprit) ||
+         is_theirs(finding.collided_with) || is_theirs(finding.broken_again_by) ||
+         (finding.verdict != Verdict::fixed && is_theirs(finding.related));
+}
+
 /// Whether the finding shows that the blamed change has no part in the failure.
 bool acquits(const triage::Diagnosis &one, const Blamed &blamed,
              const PullRequestOf &pull_request_of) {
@@ -41,9 +57,9 @@ bool acquits(const triage::Diagnosis &one, const Blamed &blamed,
   // That one commit fails alone shows nothing about the others.
   if (finding.evidence == bisect::Evidence::apply)
     return false;
-  auto is_theirs = [&](const bisect::Id &id) {
-    return !id.empty() && (id == blamed.commit || pull_request_of(id) == blamed.pull_request);
-  };
+  // That it failed before one report's commit shows nothing about the commits before.
+  if (finding.evidence == bisect::Evidence::history && finding.verdict == Verdict::preexisting)
+    return false;
   // A test that the range has changed cannot be compared with itself before the range.
   if (finding.verdict == Verdict::flaky && !finding.candidates.empty())
     return false;
@@ -58,14 +74,7 @@ bool acquits(const triage::Diagnosis &one, const Blamed &blamed,
   if (std::ranges::any_of(finding.probes, is_theirs_and_silent) &&
       std::ranges::none_of(finding.probes, is_passing_revert))
     return false;
-  auto reverts_theirs = [&](const bisect::RevertTrial &trial) {
-    return std::ranges::any_of(trial.together_with, is_theirs);
-  };
-  return std::ranges::none_of(finding.reverts, reverts_theirs) &&
-         std::ranges::none_of(finding.also_breaking, is_theirs) &&
-         std::ranges::none_of(finding.candidates, is_theirs) && !is_theirs(finding.culprit) &&
-         !is_theirs(finding.collided_with) && !is_theirs(finding.broken_again_by) &&
-         (finding.verdict == Verdict::fixed || !is_theirs(finding.related));
+  return !involves(finding, blamed, pull_request_of);
 }
 
 } // namespace
@@ -96,6 +105,20 @@ std::map<long, Message> messages(const std::vector<triage::Diagnosis> &findings,
   for (const auto &[number, is_cleared] : cleared)
     if (is_cleared && number != 0 && !findings.empty())
       result.try_emplace(number, Message{triage::acquittal(findings), true});
+  // The builder's history clears a change without a run, unless a run speaks against it.
+  for (const Blamed &change : blamed) {
+    auto is_against = [&](const triage::Diagnosis &one) {
+      return involves(one.finding, change, pull_request_of);
+    };
+    auto lacks_history = [&](const Blamed &other) {
+      return other.pull_request == change.pull_request && other.failed_before.empty();
+    };
+    if (change.pull_request != 0 && std::ranges::none_of(blamed, lacks_history) &&
+        std::ranges::none_of(findings, is_against) &&
+        std::ranges::none_of(change.elsewhere, is_against))
+      result.try_emplace(change.pull_request,
+                         Message{triage::acquittal(change.failed_before), true});
+  }
   return result;
 }
 

@@ -13,6 +13,9 @@ struct Blamed {
   bisect::Id commit; ///< empty for a comment
   /// The findings of the other cases that it is blamed for; inconclusive for one without an answer.
   std::vector<triage::Diagnosis> elsewhere;
+  /// This case's failures as the builder had them before the change. Empty unless history shows
+  /// that of every failure that the change is blamed for, in any case.
+  std::vector<triage::Diagnosis> failed_before;
 };
 
 struct Message {

@@ -1,67 +1,90 @@
 #include "service/case_tracker.hpp"
 
 #include "net/http.hpp"
+#include "store/sightings.hpp"
 #include "triage/subjects.hpp"
 
 namespace culprit::service {
 namespace {
 
 using bisect::Id;
-using bisect::short_id;
 using bisect::Verdict;
 using store::Case;
 using store::Sighting;
+namespace event = store::event;
 
-/// Returns the culprit of the finding that covers `test`; empty if it is not known.
-Id culprit_of(const std::vector<triage::Diagnosis> &findings, const std::string &test) {
-  for (const triage::Diagnosis &found : findings)
-    if (has(found.tests, test))
-      return found.finding.culprit;
-  return {};
+/// A finding names a test without its suite.
+std::string without_suite(const std::string &identity) {
+  size_t last = identity.rfind(" :: ");
+  return last == std::string::npos ? identity : identity.substr(last + 4);
+}
+
+Sighting sighting_of(const Seen &seen, const reports::ReportedFailure &failure) {
+  Sighting sighting = seen.sighting;
+  if (auto step = seen.step_of.find(triage::identity_of(failure)); step != seen.step_of.end())
+    sighting.step = step->second;
+  return sighting;
 }
 
 } // namespace
+
+bool has_open_culprit(const Findings &findings) {
+  return std::ranges::any_of(findings, [](const triage::Diagnosis &found) {
+    return !found.finding.culprit.empty() && found.finding.verdict != Verdict::fixed;
+  });
+}
+
+bool CaseTracker::holds(const Id &commit, const Id &ancestor) const {
+  auto [known, is_new] = ancestry_.try_emplace({commit, ancestor});
+  if (is_new)
+    known->second = !commit.empty() && !ancestor.empty() && repository_.has_object(commit) &&
+                    repository_.has_object(ancestor) && repository_.reaches(commit, ancestor);
+  return known->second;
+}
+
+const bisect::Finding *CaseTracker::finding_on(const Case &one, const std::string &test) const {
+  if (one.verdict.empty())
+    return nullptr;
+  Answers &answers = answers_[one.id];
+  if (answers.updated != one.updated) {
+    answers = {one.updated, store::findings_of(database_, one.id)};
+    for (size_t i = 0; i < answers.findings.size(); ++i)
+      for (const std::string &name : answers.findings[i].tests)
+        answers.index_of.emplace(name, i);
+  }
+  auto index = answers.index_of.find(without_suite(test));
+  return index != answers.index_of.end() ? &answers.findings[index->second].finding : nullptr;
+}
 
 // Two reports describe the same breakage if a test fails in both and a single commit can explain
 // both. Messages are not compared: equal ones do not prove a common cause, and a builder without
 // assertions prints a different one for the same bug.
 bool CaseTracker::is_same_breakage(const Case &one, const Seen &seen,
                                    const std::string &test) const {
+  const Id &good = seen.sighting.good;
   const Id &bad = seen.sighting.bad;
   if (seen.kind == Case::Kind::premerge)
     return one.pull_request == seen.pull_request && one.bad == bad && one.closed == 0;
   // Without a commit range, as for a fault of the machine, match by builder.
   if (one.bad.empty() || bad.empty() || one.good.empty())
     return one.closed == 0 && one.good.empty() && one.builder == seen.sighting.builder;
-  if (!repository_.has_object(one.bad) ||
-      (!one.green.empty() && repository_.reaches(bad, one.green)))
+  if (!holds(repository_.head().value_or(""), one.bad) || holds(bad, one.green))
     return false;
-  // If the builder has passed this test in the meantime, while the case's other tests kept it red,
-  // this is a new breakage.
-  if (Id passed = store::text(
-          database_, "SELECT hash FROM passes WHERE case_id = ? AND builder = ? AND name = ?",
-          {one.id, seen.sighting.builder, test});
-      !passed.empty() && repository_.reaches(bad, passed))
+  // If the test has passed in the meantime, while the case's other tests kept it red, this is a
+  // new breakage.
+  const bisect::Finding *finding = finding_on(one, test);
+  if (holds(bad, store::pass_of(database_, one.id, seen.sighting.builder, test)) ||
+      (finding != nullptr && finding->verdict == Verdict::fixed && holds(bad, finding->related)))
     return false;
-  if (!one.verdict.empty() && !one.culprit.empty()) {
-    Id culprit = context_.store.tests(one.id).size() == 1
-                     ? one.culprit
-                     : culprit_of(store::findings_of(database_, one.id), test);
-    if (!culprit.empty())
-      return repository_.reaches(bad, culprit) &&
-             (seen.sighting.good.empty() || !repository_.reaches(seen.sighting.good, culprit));
-  }
-  return !repository_.reaches(one.good, bad) &&
-         (seen.sighting.good.empty() || !repository_.reaches(seen.sighting.good, one.bad));
+  if (finding != nullptr && !finding->culprit.empty())
+    return holds(bad, finding->culprit) && !holds(good, finding->culprit);
+  return !holds(one.good, bad) && !holds(good, one.bad);
 }
 
 std::optional<Case> CaseTracker::case_for(const Seen &seen,
                                           const reports::ReportedFailure &failure) const {
   std::string test = triage::identity_of(failure);
-  for (Case &one : store::select<Case>(
-           database_,
-           "WHERE id IN (SELECT case_id FROM failures WHERE name = ?) ORDER BY id DESC LIMIT 100",
-           {test}))
+  for (Case &one : store::cases_with_test(database_, test))
     if (one.kind == seen.kind && is_same_breakage(one, seen, test))
       return std::move(one);
   return std::nullopt;
@@ -73,25 +96,24 @@ Failures CaseTracker::unknown(const Seen &seen, const Failures &failures) const 
   return rest;
 }
 
-/// Until a case has an answer, its range is the intersection of the ranges of all builders that
+/// Until a case has a culprit, its range is the intersection of the ranges of all builders that
 /// have the same settings. A search that has begun starts again only if that halves its range.
-void CaseTracker::narrow(Case &one, const Seen &seen) const {
+void CaseTracker::narrow(const Case &one, const Seen &seen) const {
   const config::Config &config = context_.config;
-  if (one.kind != Case::Kind::post_commit || one.good.empty() || !one.verdict.empty() ||
-      !one.culprit.empty() ||
-      (one.state != Case::State::queued && one.state != Case::State::running))
+  bool is_unproven = std::ranges::any_of(store::findings_of(database_, one.id),
+                                         [](const auto &found) { return !found.suspects.empty(); });
+  if (one.kind != Case::Kind::post_commit || one.good.empty() || !one.culprit.empty() ||
+      (one.verdict.empty() ? !one.is_active() : !is_unproven || one.closed != 0))
     return;
+  bool has_begun = one.state != Case::State::queued || !one.tip.empty();
   // An earlier report may have had only some of the case's tests.
   std::vector<Sighting> sightings{seen.sighting};
-  if (context_.store.tests(one.id).size() == 1 &&
-      (one.state == Case::State::running || !one.tip.empty()))
-    sightings = store::select<Sighting>(database_, "WHERE case_id = ? ORDER BY rowid DESC LIMIT 50",
-                                        {one.id});
+  if (has_begun && store::tests_of(database_, one.id).size() == 1)
+    sightings = store::recent_sightings(database_, one.id, 50);
   Id good = one.good;
   Id bad = one.bad;
   auto is_inside = [&](const Id &id) {
-    return !id.empty() && id != good && id != bad && repository_.has_object(id) &&
-           repository_.reaches(bad, id) && repository_.reaches(id, good);
+    return id != good && id != bad && holds(bad, id) && holds(id, good);
   };
   for (const Sighting &sighting : sightings) {
     if (config.settings_of(one.builder) != config.settings_of(sighting.builder))
@@ -104,22 +126,39 @@ void CaseTracker::narrow(Case &one, const Seen &seen) const {
   auto length = [&](const Id &from, const Id &to) {
     return repository_.timeline(from, to, std::nullopt, 0).commits.size() - 1;
   };
-  if (one.state == Case::State::running || !one.tip.empty()) {
-    if ((good == one.good && bad == one.bad) || 2 * length(good, bad) > length(one.good, one.bad))
-      return;
-    store::enqueue(one, "another builder has narrowed its range");
-  }
-  one.good = good;
-  one.bad = bad;
+  if ((good == one.good && bad == one.bad) ||
+      (has_begun && 2 * length(good, bad) > length(one.good, one.bad)))
+    return;
+  context_.record(one.id, event::Narrowed{good, bad});
+  if (has_begun)
+    context_.record(one.id, event::Requeued{"another builder has narrowed its range"});
 }
 
-void CaseTracker::file(const Seen &seen, const Failures &failures, const Id &good) {
-  auto sighting_of = [&](const reports::ReportedFailure &failure) {
-    Sighting sighting = seen.sighting;
-    if (auto step = seen.step_of.find(triage::identity_of(failure)); step != seen.step_of.end())
-      sighting.step = step->second;
-    return sighting;
-  };
+/// A flaky test can be broken too. That shows when it goes on failing, or fails on other builders.
+void CaseTracker::review_flakes(const Case &one, const Failures &shared) {
+  for (const reports::ReportedFailure &failure : shared)
+    if (const bisect::Finding *finding = finding_on(one, triage::identity_of(failure));
+        finding != nullptr && finding->verdict == Verdict::flaky &&
+        finding->evidence == bisect::Evidence::history && one.kind == Case::Kind::post_commit &&
+        one.closed == 0 && !history_.flaky(one, failure)) {
+      store::set_findings(database_, one, {});
+      context_.record(one.id, event::Doubted{"it no longer fails as a flaky test does"});
+      return;
+    }
+}
+
+void CaseTracker::join_case(store::Key id, const Seen &seen, const Failures &shared) {
+  Sighting sighting = sighting_of(seen, shared.front());
+  sighting.case_id = id;
+  store::add_sighting(database_, sighting);
+  bool blames = sighting.blamed_pull_request != 0 || !sighting.blamed_commit.empty();
+  review_flakes(context_.record(id, event::Reported{blames}).value(), shared);
+  if (shared.size() >= store::tests_of(database_, id).size())
+    narrow(store::find_case(database_, id).value(), seen);
+  try_other_settings(store::find_case(database_, id).value());
+}
+
+void CaseTracker::file(const Seen &seen, const Failures &failures, const Range &range) {
   Failures rest;
   std::map<store::Key, Failures> known;
   for (const reports::ReportedFailure &failure : failures)
@@ -127,54 +166,49 @@ void CaseTracker::file(const Seen &seen, const Failures &failures, const Id &goo
       known[one->id].push_back(failure);
     else
       rest.push_back(failure);
-  for (const auto &[id, shared] : known) {
-    Sighting sighting = sighting_of(shared.front());
-    sighting.case_id = id;
-    store::save(database_, sighting);
-    store::change_case(database_, id, [&](Case &one) {
-      if (shared.size() >= context_.store.tests(id).size())
-        narrow(one, seen);
-      try_other_settings(one);
-      if (!one.verdict.empty() &&
-          (sighting.blamed_pull_request != 0 || !sighting.blamed_commit.empty()))
-        one.published = false;
-    });
-  }
+  for (const auto &[id, shared] : known)
+    join_case(id, seen, shared);
   if (!rest.empty())
     open({.kind = seen.kind,
           .title = triage::name_of(rest.front()),
           .windows = seen.windows,
           .pull_request = seen.pull_request,
-          .good = good,
-          .bad = seen.sighting.bad},
-         sighting_of(rest.front()), rest);
+          .good = range.good,
+          .bad = range.bad},
+         sighting_of(seen, rest.front()), rest);
+}
+
+/// Findings for all of a new case's failures, or none.
+Findings CaseTracker::answer_without_building(const Case &one, const Failures &failures) {
+  // What has a range and cannot be run here is left to a runner, which ranks the suspects.
+  std::optional<triage::Diagnosis> unseen =
+      failures.empty() ? std::nullopt : triage::judge_unseen({.failures = failures});
+  if (unseen && (one.good.empty() || unseen->finding.verdict == Verdict::infrastructure))
+    return {*unseen};
+  Failures rest = failures;
+  Findings flakes = history_.take_flakes(one, rest);
+  return rest.empty() ? flakes : Findings();
 }
 
 store::Key CaseTracker::open(Case one, Sighting sighting, const Failures &failures) {
-  std::optional<triage::Diagnosis> unseen =
-      failures.empty() ? std::nullopt : triage::judge_unseen({.failures = failures});
-  // A post-commit case counts only other post-commit cases against the limit, so that pull requests
-  // cannot crowd it out.
-  if (!unseen &&
-      store::number(
-          database_,
-          "SELECT count(*) FROM cases WHERE state = 'queued' AND (? OR kind = 'post_commit')",
-          {std::int64_t{one.kind != Case::Kind::post_commit ? 1 : 0}}) >=
-          context_.config.daemon.max_queue)
-    throw net::Unavailable("as many cases wait as daemon.max_queue allows");
   one.report = sighting.report;
   one.builder = sighting.builder;
   one.url = sighting.url;
-  one.opened = one.updated = store::now();
-  sighting.case_id = one.id = store::save(database_, one);
-  store::save(database_, sighting);
+  sighting.case_id = one.id = store::add_case(database_, one);
+  store::add_sighting(database_, sighting);
   for (const reports::ReportedFailure &failure : failures)
     store::add_failure(database_, one.id, failure);
+  Findings findings = answer_without_building(one, failures);
+  if (findings.empty() &&
+      store::queue_length_for(database_, one.kind) > context_.config.daemon.max_queue)
+    throw net::Unavailable("as many cases wait as daemon.max_queue allows");
   Context::log(fmt::format("case {} is opened: {}", one.id, one.title));
-  if (unseen) {
-    one.state = Case::State::done;
-    store::set_findings(database_, one, {*unseen});
-    store::save(database_, one);
+  if (!findings.empty()) {
+    context_.record(one.id, event::Started{});
+    conclude(one.id, findings);
+  } else if (sighting.blamed_pull_request != 0 || !sighting.blamed_commit.empty()) {
+    // The builder's history may clear the blamed change at once.
+    context_.record(one.id, event::CommentsOutdated{});
   }
   return one.id;
 }
@@ -182,60 +216,39 @@ store::Key CaseTracker::open(Case one, Sighting sighting, const Failures &failur
 void CaseTracker::clear(
     const std::string &builder, const Id &commit,
     const std::function<bool(const std::string &, const std::string &)> &passes) {
-  for (const Case &found : store::select<Case>(
-           database_,
-           "WHERE closed = 0 AND kind = 'post_commit' AND EXISTS (SELECT 1 FROM sightings "
-           "WHERE case_id = id AND sightings.builder = ?)",
-           {builder})) {
-    std::optional<Sighting> last = store::select_one<Sighting>(
-        database_, "WHERE case_id = ? AND builder = ? ORDER BY rowid DESC", {found.id, builder});
-    bool is_later = last && (last->bad.empty() || !repository_.has_object(last->bad) ||
-                             repository_.reaches(commit, last->bad));
-    if (!is_later)
+  for (const Case &one : store::open_cases_of(database_, builder)) {
+    std::vector<Sighting> latest = store::latest_sightings(database_, one.id);
+    auto last = std::ranges::find(latest, builder, &Sighting::builder);
+    if (last == latest.end() ||
+        (!last->bad.empty() && repository_.has_object(last->bad) && !holds(commit, last->bad)))
       continue;
-    Strings tests = context_.store.tests(found.id);
+    Strings tests = store::tests_of(database_, one.id);
     size_t count = tests.size();
     std::erase_if(tests, [&](const std::string &test) { return !passes(test, last->step); });
-    if (tests.size() < count) {
-      database_.transaction([&] {
+    database_.transaction([&] {
+      bool has_culprit = has_open_culprit(store::findings_of(database_, one.id));
+      if (tests.size() == count)
+        context_.record(one.id, event::BuilderPassed{builder, commit, has_culprit});
+      else
         for (const std::string &test : tests)
-          database_.write("INSERT OR IGNORE INTO passes VALUES (?, ?, ?, ?)",
-                          {found.id, builder, test, commit});
-      });
-      continue;
-    }
-    store::change_case(database_, found.id, [&](Case &one) {
-      store::close(one, fmt::format("{} passes at {}", builder, short_id(commit)));
-      one.green = commit;
-      // Queue another run, because a comment reports a fix only after Culprit has confirmed it.
-      if (!one.verdict.empty() && one.verdict != name_of(Verdict::fixed) && !one.culprit.empty())
-        store::enqueue(one, "looking for the fix");
-      Context::log(fmt::format("case {} is closed: {}", one.id, one.why_closed));
+          store::add_pass(database_, one.id, builder, test, commit);
     });
   }
 }
 
 void CaseTracker::close_premerge(long pull_request, const std::string &why,
                                  const std::function<bool(const Case &)> &is_moot) {
-  for (const Case &found :
-       store::select<Case>(database_, "WHERE closed = 0 AND kind = 'premerge' AND pull_request = ?",
-                           {pull_request}))
-    if (is_moot(found)) {
-      store::change_case(database_, found.id, [&](Case &one) { store::close(one, why); });
-      Context::log(fmt::format("case {} is closed: {}", found.id, why));
-    }
+  for (const Case &one : store::open_cases(database_, Case::Kind::premerge))
+    if (one.pull_request == pull_request && is_moot(one))
+      context_.record(one.id, event::Closed{why});
 }
 
 void CaseTracker::close_forgotten() {
   unsigned days = context_.config.daemon.keep_days;
-  for (const Case &found : store::select<Case>(
-           database_,
-           "WHERE closed = 0 AND opened < ?1 AND NOT EXISTS (SELECT 1 FROM sightings "
-           "WHERE case_id = id AND time >= ?1)",
-           {store::now() - days * store::one_day}))
-    store::change_case(database_, found.id, [&](Case &one) {
-      store::close(one, fmt::format("it has not been reported for {}", counted(days, "day")));
-    });
+  for (const Case &one :
+       store::open_cases_unreported_since(database_, store::now() - days * store::one_day))
+    context_.record(one.id, event::Closed{fmt::format("it has not been reported for {}",
+                                                      counted(days, "day"))});
 }
 
 } // namespace culprit::service

@@ -1,11 +1,13 @@
 #include "service/composer.hpp"
 
 #include "publish/audience.hpp"
+#include "publish/bot_comment.hpp"
+#include "service/case_tracker.hpp"
+#include "store/outbox.hpp"
+#include "store/sightings.hpp"
 #include "triage/comment.hpp"
 #include "triage/markdown.hpp"
 #include "triage/subjects.hpp"
-
-#include <set>
 
 namespace culprit::service {
 namespace {
@@ -15,45 +17,112 @@ using store::Case;
 using store::Comment;
 using store::Section;
 
-std::map<long, Message> branch_messages(const Context &context, publish::Forge *forge,
-                                        const Case &one) {
-  bisect::Repository repository = context.mirror.open();
-  std::map<bisect::Id, long> known;
-  auto pull_request_of = [&](const bisect::Id &id) {
-    auto [entry, is_new] = known.try_emplace(id);
-    if (is_new && forge != nullptr)
-      entry->second = forge->pull_request_of(id).value_or(publish::PullRequest()).number;
-    else if (is_new)
-      entry->second = triage::pull_request_in_title(repository.commit(id).subject);
-    return entry->second;
-  };
-  std::vector<publish::Blamed> blamed;
-  for (const store::Cells &row : context.database.read(
-           "SELECT DISTINCT blamed_pull_request, blamed_commit FROM sightings WHERE case_id = ? "
-           "AND (blamed_pull_request != 0 OR blamed_commit != '') ORDER BY 2",
-           {one.id})) {
-    auto number = static_cast<long>(std::get<std::int64_t>(row[0]));
-    const auto &commit = std::get<std::string>(row[1]);
-    blamed.push_back({number != 0 ? number : pull_request_of(commit), commit});
-    for (const store::Cells &other : context.database.read(
-             "SELECT DISTINCT case_id FROM sightings WHERE case_id != ?1 AND ((blamed_pull_request "
-             "= ?2 AND ?2 != 0) OR (blamed_commit = ?3 AND ?3 != ''))",
-             {one.id, blamed.back().pull_request, commit})) {
-      std::vector<triage::Diagnosis> theirs =
-          store::findings_of(context.database, std::get<store::Key>(other[0]));
-      theirs.resize(std::max<size_t>(theirs.size(), 1));
-      std::ranges::move(theirs, std::back_inserter(blamed.back().elsewhere));
-    }
+/// Works out what a post-commit case has to say, and to whom.
+class BranchMessages {
+public:
+  BranchMessages(const Context &context, publish::Forge *forge)
+      : database_(context.database), forge_(forge), repository_(context.mirror.open()),
+        history_(database_, repository_) {}
+
+  std::map<long, Message> of(const Case &one) {
+    std::vector<publish::Blamed> blamed;
+    for (const store::Sighting &sighting : store::blaming_sightings(database_, one.id))
+      blamed.push_back(blamed_by(sighting));
+    return publish::messages(store::findings_of(database_, one.id), blamed,
+                             [&](const bisect::Id &id) { return pull_request_of(id); });
   }
-  return publish::messages(store::findings_of(context.database, one.id), blamed, pull_request_of);
-}
+
+private:
+  long pull_request_of(const bisect::Id &id) {
+    auto [entry, is_new] = pull_requests_.try_emplace(id);
+    if (is_new && forge_ != nullptr)
+      entry->second = forge_->pull_request_of(id).value_or(publish::PullRequest()).number;
+    else if (is_new)
+      entry->second = triage::pull_request_in_title(repository_.commit(id).subject);
+    return entry->second;
+  }
+
+  /// The last commit of a merged pull request; empty if it is not known.
+  bisect::Id commit_of(long pull_request, const bisect::Id &up_to) const {
+    if (forge_ == nullptr)
+      return triage::commit_of_pull_request(repository_, up_to, pull_request);
+    bisect::Id id =
+        forge_->pull_request(pull_request).value_or(publish::PullRequest()).merge_commit;
+    return bisect::is_digest(id) && repository_.has_object(id) ? id : "";
+  }
+
+  publish::Blamed blamed_by(const store::Sighting &sighting) {
+    publish::Blamed change{sighting.blamed_pull_request != 0
+                               ? sighting.blamed_pull_request
+                               : pull_request_of(sighting.blamed_commit),
+                           sighting.blamed_commit};
+    bool all_failed_before = true;
+    store::Key last_case = 0;
+    for (const store::Sighting &other :
+         store::sightings_against(database_, change.pull_request, change.commit)) {
+      Findings older = all_failed_before ? failed_before(other, change) : Findings();
+      all_failed_before = !older.empty();
+      if (std::exchange(last_case, other.case_id) == other.case_id)
+        continue;
+      if (other.case_id == sighting.case_id) {
+        change.failed_before = older;
+      } else {
+        Findings theirs = store::findings_of(database_, other.case_id);
+        theirs.resize(std::max<size_t>(theirs.size(), 1));
+        std::ranges::move(theirs, std::back_inserter(change.elsewhere));
+      }
+    }
+    if (!all_failed_before)
+      change.failed_before.clear();
+    return change;
+  }
+
+  /// The case's failures as the sighting's builder had them before the change, or none.
+  Findings failed_before(const store::Sighting &sighting, const publish::Blamed &change) {
+    Failures failures = store::failures_of(database_, sighting.case_id);
+    Findings older;
+    bisect::Id commit = change.commit;
+    for (const reports::ReportedFailure &failure : failures) {
+      std::optional<triage::TrackRecord> record = history_.record_at(sighting, failure);
+      if (!record || failures.size() > LabHistory::most_failures)
+        return {};
+      if (commit.empty())
+        commit = commit_of(change.pull_request, sighting.bad);
+      // A rebased pull request has earlier commits too.
+      std::optional<triage::Diagnosis> one = triage::failed_before(*record, [&](const auto &id) {
+        return !commit.empty() && id != sighting.bad && !repository_.reaches(id, commit) &&
+               pull_request_of(id) != change.pull_request;
+      });
+      if (!one)
+        return {};
+      older.push_back(*one);
+    }
+    return older;
+  }
+
+  store::Database &database_;
+  publish::Forge *forge_;
+  bisect::Repository repository_;
+  LabHistory history_;
+  std::map<bisect::Id, long> pull_requests_;
+};
 
 std::map<long, Message> messages_of(const Context &context, publish::Forge *forge,
                                     const Case &one) {
-  if (one.verdict.empty() || one.merged_into != 0)
+  if (one.merged_into != 0)
     return {};
+  if (one.why_closed == taken_off_the_branch) {
+    std::map<long, Message> messages;
+    for (const Comment &comment : context.store.comments(one.id))
+      messages[comment.pull_request].text =
+          fmt::format("**Outdated.** This was about {}, and {}.\n", triage::code_span(one.title),
+                      taken_off_the_branch);
+    return messages;
+  }
   if (one.kind == Case::Kind::post_commit)
-    return branch_messages(context, forge, one);
+    return BranchMessages(context, forge).of(one);
+  if (one.verdict.empty())
+    return {};
   std::optional<Message> message =
       publish::premerge_message(store::findings_of(context.database, one.id));
   if (!message)
@@ -75,13 +144,12 @@ std::string footer(const Context &context, const Case &one) {
   return text + "</sub>\n";
 }
 
-void assemble(store::Database &database, long pull_request, bool approved) {
-  std::vector<Section> sections = store::select<Section>(
-      database, "WHERE pull_request = ? ORDER BY news DESC, case_id DESC", {pull_request});
-  Comment comment = store::select_one<Comment>(database, "WHERE pull_request = ?", {pull_request})
-                        .value_or(Comment{.pull_request = pull_request});
+void assemble(store::Database &database, long pull_request) {
+  std::vector<Section> sections = store::sections_on(database, pull_request);
+  Comment comment =
+      store::comment_on(database, pull_request).value_or(Comment{.pull_request = pull_request});
   if (sections.empty() && comment.forge_id == 0 && comment.last_sent == 0) {
-    database.write("DELETE FROM comments WHERE pull_request = ?", {pull_request});
+    store::remove_comment(database, pull_request);
     return;
   }
   Strings texts;
@@ -89,15 +157,16 @@ void assemble(store::Database &database, long pull_request, bool approved) {
     texts.push_back(section.text);
   if (texts.empty())
     texts.emplace_back("**Withdrawn.** Another look has not confirmed what stood here.\n");
-  std::string body = fmt::format("{}\n{}", comment_marker, triage::joined(texts));
+  std::string body = fmt::format("{}\n{}", publish::comment_marker, triage::joined(texts));
   // A held comment is queued again even if its text is unchanged, because it may now be worth
   // posting.
   if (body == comment.body && comment.state != Comment::State::held)
     return;
+  // A person approves the text that they have read, and no later one.
+  comment.approved = comment.approved && body == comment.body;
   comment.body = body;
   comment.state = Comment::State::pending;
-  comment.approved = comment.approved || approved;
-  store::save(database, comment);
+  store::save_comment(database, comment);
 }
 
 } // namespace
@@ -110,27 +179,14 @@ void compose_comments(const Context &context, publish::Forge *forge, const Case 
     if (!current || current->updated != one.updated)
       // The case changed while the forge was being asked; it will be composed again.
       return;
-    std::set<long> concerned;
-    for (const Section &section : store::select<Section>(database, "WHERE case_id = ?", {one.id}))
-      concerned.insert(section.pull_request);
-    database.write("DELETE FROM sections WHERE case_id = ?", {one.id});
-    for (const auto &[number, message] : messages) {
-      store::save(database, Section{one.id, number, message.text + footer(context, one),
-                                    message.news && one.closed == 0});
-      concerned.insert(number);
-    }
-    for (long number : concerned) {
-      // Keep the "outdated" notice for an earlier head of the pull request only until there is a
-      // newer section.
-      database.write(
-          "DELETE FROM sections WHERE pull_request = ?1 AND case_id IN (SELECT id FROM "
-          "cases WHERE closed > 0 AND kind = 'premerge') AND (case_id < (SELECT max(case_id) "
-          "FROM sections WHERE pull_request = ?1))",
-          {number});
-      assemble(database, number, one.approved);
-    }
-    current->published = true;
-    store::save(database, *current);
+    std::vector<Section> sections;
+    sections.reserve(messages.size());
+    for (const auto &[number, message] : messages)
+      sections.push_back(
+          {one.id, number, message.text + footer(context, one), message.news && one.closed == 0});
+    for (long number : store::set_sections(database, one.id, sections))
+      assemble(database, number);
+    context.record(one.id, store::event::CommentsComposed{});
   });
 }
 

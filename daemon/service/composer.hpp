@@ -7,10 +7,6 @@
 
 namespace culprit::service {
 
-/// Every comment starts with this, so that it can be found on the forge even if the database has no
-/// record of it.
-inline constexpr std::string_view comment_marker = "<!-- culprit -->";
-
 /// Updates, in the database, the comments that mention the case. Without a forge, a commit's pull
 /// request is taken from its title.
 void compose_comments(const Context &context, publish::Forge *forge, const store::Case &one);

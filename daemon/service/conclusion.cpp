@@ -1,7 +1,9 @@
 // The part of CaseTracker that applies a run's findings to the cases.
 #include "service/case_tracker.hpp"
 
-#include "triage/subjects.hpp"
+#include "publish/revert_request.hpp"
+#include "store/outbox.hpp"
+#include "store/sightings.hpp"
 
 namespace culprit::service {
 namespace {
@@ -9,14 +11,16 @@ namespace {
 using bisect::short_id;
 using bisect::Verdict;
 using store::Case;
+using store::Sighting;
+namespace event = store::event;
 
-bool names(const std::vector<triage::Diagnosis> &findings, const bisect::Id &culprit) {
+bool names(const Findings &findings, const bisect::Id &culprit) {
   return std::ranges::any_of(
       findings, [&](const triage::Diagnosis &found) { return found.finding.culprit == culprit; });
 }
 
 /// The commit at which the failures were over. A later report is about another breakage.
-bisect::Id end_of(const std::vector<triage::Diagnosis> &findings, const bisect::Id &tip,
+bisect::Id end_of(const Findings &findings, const bisect::Id &tip,
                   const bisect::Repository &repository) {
   for (const triage::Diagnosis &found : findings) {
     const bisect::Finding &fixed = found.finding;
@@ -33,83 +37,57 @@ bisect::Id end_of(const std::vector<triage::Diagnosis> &findings, const bisect::
 /// A report that joined the case during the search may turn out to have failed before every
 /// culprit, or passed after it. Such a report is about another breakage, so it is detached and
 /// queued to be read again.
-void CaseTracker::release_strangers(const Case &one,
-                                    const std::vector<triage::Diagnosis> &findings) {
+void CaseTracker::release_strangers(const Case &one, const Findings &findings) {
   if (names(findings, ""))
     return;
-  for (const store::Cells &row :
-       database_.read("SELECT DISTINCT good, bad FROM sightings WHERE case_id = ?", {one.id})) {
-    const auto &good = std::get<std::string>(row[0]);
-    const auto &bad = std::get<std::string>(row[1]);
-    if (!repository_.has_object(bad) || std::ranges::any_of(findings, [&](const auto &found) {
-          return repository_.reaches(bad, found.finding.culprit) &&
-                 (good.empty() || !repository_.reaches(good, found.finding.culprit));
+  for (const Sighting &sighting : store::sighted_ranges(database_, one.id))
+    if (repository_.has_object(sighting.bad) &&
+        std::ranges::none_of(findings, [&](const triage::Diagnosis &found) {
+          return holds(sighting.bad, found.finding.culprit) &&
+                 !holds(sighting.good, found.finding.culprit);
         }))
-      continue;
-    const std::string theirs = "FROM sightings WHERE case_id = ? AND good = ? AND bad = ?";
-    database_.write("UPDATE reports SET state = 'waiting' WHERE id IN (SELECT report " + theirs +
-                        ")",
-                    {one.id, good, bad});
-    database_.write("DELETE " + theirs, {one.id, good, bad});
-  }
+      store::detach_range(database_, sighting);
 }
 
 /// The search has covered the case's good commit and its ancestors, so a builder's pass at one of
 /// those adds no information and is dropped.
 void CaseTracker::forget_covered_passes(const Case &one) {
-  for (const store::Cells &row : database_.read(
-           "SELECT DISTINCT good FROM sightings WHERE case_id = ? AND good != ''", {one.id}))
-    if (!one.good.empty() && repository_.reaches(one.good, std::get<std::string>(row[0])))
-      database_.write("UPDATE sightings SET good = '' WHERE case_id = ? AND good = ?",
-                      {one.id, row[0]});
+  for (const Sighting &sighting : store::sighted_ranges(database_, one.id))
+    if (holds(one.good, sighting.good))
+      store::forget_good(database_, one.id, sighting.good);
 }
 
-/// Marks the comments of cases that blame the same change for rewording, because "Not your change"
-/// is said only if every such case clears the change. Only the forge knows a commit's pull request,
-/// so a blamed commit is assumed to match any pull request.
-void CaseTracker::reword_siblings(const Case &one) {
-  database_.write(
-      "WITH blame AS (SELECT DISTINCT case_id, blamed_pull_request AS pull, blamed_commit AS hash "
-      "  FROM sightings WHERE blamed_pull_request != 0 OR blamed_commit != '') "
-      "UPDATE cases SET published = 0 WHERE verdict != '' AND (closed = 0 OR closed > ?2) "
-      "AND id IN (SELECT theirs.case_id FROM blame ours, blame theirs WHERE ours.case_id = ?1 AND "
-      "  ((ours.hash != '' AND theirs.hash = ours.hash) OR "
-      "   (ours.pull != 0 AND theirs.pull IN (0, ours.pull))))",
-      {one.id, one.opened});
+/// Tells the builders' history which of their red builds were flakes.
+void CaseTracker::count_flakes(const Case &one, const Findings &findings) {
+  if (std::ranges::any_of(
+          findings, [](const auto &found) { return found.finding.verdict != Verdict::flaky; }))
+    return;
+  for (const Sighting &sighting : store::latest_sightings(database_, one.id)) {
+    store::mark_flake(database_, sighting.builder, sighting.bad);
+    for (const triage::Diagnosis &found : findings)
+      for (const triage::CitedBuild &build : found.history)
+        if (build.failed)
+          store::mark_flake(database_, sighting.builder, build.commit);
+  }
 }
 
-void CaseTracker::merge(Case &one, const std::vector<triage::Diagnosis> &findings) {
+void CaseTracker::merge(const Case &one, const Findings &findings) {
   // Merge only if all findings have one culprit, so that a rerun of the other case covers
   // everything in this one.
   if (one.culprit.empty() || one.closed != 0 ||
       std::ranges::any_of(findings,
                           [&](const auto &found) { return found.finding.culprit != one.culprit; }))
     return;
-  for (Case &other : store::select<Case>(database_,
-                                         "WHERE closed = 0 AND kind = 'post_commit' AND verdict != "
-                                         "'' AND culprit != '' AND id != ? ORDER BY id",
-                                         {one.id})) {
-    std::vector<triage::Diagnosis> theirs = store::findings_of(database_, other.id);
+  for (const Case &other : store::open_cases(database_, Case::Kind::post_commit)) {
+    Findings theirs = other.id != one.id ? store::findings_of(database_, other.id) : Findings();
     if (!names(theirs, one.culprit))
       continue;
-    Strings tests = context_.store.tests(other.id);
-    for (const reports::ReportedFailure &failure : store::failures_of(database_, one.id))
-      if (!has(tests, triage::identity_of(failure)))
-        store::add_failure(database_, other.id, failure);
     for (const triage::Diagnosis &found : findings)
-      if (!has(tests, found.tests.front()))
+      if (finding_on(other, found.tests.front()) == nullptr)
         theirs.push_back(found);
     store::set_findings(database_, other, theirs);
-    other.updated = store::now();
-    store::save(database_, other);
-    database_.write("DELETE FROM passes WHERE case_id = ? AND name IN (SELECT name FROM failures "
-                    "WHERE case_id = ?)",
-                    {other.id, one.id});
-    database_.write("UPDATE OR REPLACE sightings SET case_id = ? WHERE case_id = ?",
-                    {other.id, one.id});
-    database_.write("DELETE FROM failures WHERE case_id = ?", {one.id});
-    store::close(one, fmt::format("it has the culprit of case {}", other.id));
-    one.merged_into = other.id;
+    store::move_reports(database_, one.id, other.id);
+    context_.record(one.id, event::Merged{other.id});
     return;
   }
 }
@@ -117,60 +95,60 @@ void CaseTracker::merge(Case &one, const std::vector<triage::Diagnosis> &finding
 /// A failure that is not reproduced with one builder's settings may reproduce with those of another
 /// builder that reported it. Builders are tried in the order of their first reports, so that no
 /// settings are tried twice.
-void CaseTracker::try_other_settings(Case &one) const {
+void CaseTracker::try_other_settings(const Case &one) const {
+  bool passes_here = one.verdict == name_of(Verdict::not_reproduced) ||
+                     (one.verdict == name_of(Verdict::preexisting) &&
+                      one.evidence == name_of(bisect::Evidence::history));
   if (one.kind != Case::Kind::post_commit || one.state != Case::State::done || one.closed != 0 ||
-      one.verdict != name_of(Verdict::not_reproduced))
+      !passes_here)
     return;
   const config::Config &config = context_.config;
   std::vector<const config::BuilderSettings *> tried;
-  for (const store::Sighting &sighting : store::select<store::Sighting>(
-           database_,
-           "WHERE rowid IN (SELECT min(rowid) FROM sightings WHERE case_id = ? GROUP BY builder) "
-           "ORDER BY rowid",
-           {one.id})) {
+  for (const Sighting &sighting : store::first_sightings(database_, one.id)) {
     const config::BuilderSettings *settings = config.settings_of(sighting.builder);
     if (has(tried, config.settings_of(one.builder)) && !has(tried, settings)) {
-      one.builder = sighting.builder;
-      one.url = sighting.url;
-      if (repository_.has_object(sighting.bad) && repository_.reaches(sighting.bad, one.bad))
-        one.bad = sighting.bad;
-      store::enqueue(one, fmt::format("to be tried with the settings of {}", one.builder));
+      context_.record(one.id, event::Reassigned{sighting.builder, sighting.url});
+      if (holds(sighting.bad, one.bad))
+        context_.record(one.id, event::Narrowed{one.good, sighting.bad});
+      context_.record(one.id,
+                      event::Requeued{"to be tried with the settings of " + sighting.builder});
       return;
     }
     tried.push_back(settings);
   }
 }
 
-void CaseTracker::conclude(Case &one, const std::vector<triage::Diagnosis> &findings) {
-  const bisect::Finding &first = findings.at(0).finding;
+void CaseTracker::conclude(store::Key id, const Findings &findings) {
+  auto current = [&] { return store::find_case(database_, id).value(); };
+  const Case one = current();
   forget_covered_passes(one);
-  // The culprit is older than the builder's range. Search again from the culprit's parent, so that
-  // its author gets a verdict and the person on call gets advice. The builds needed are already
-  // cached.
-  if (one.kind == Case::Kind::post_commit && first.verdict == Verdict::preexisting &&
-      !first.culprit.empty() && repository_.reaches(one.good, first.culprit)) {
-    one.good = repository_.commit(first.culprit).parent;
-    store::enqueue(one, fmt::format("it has failed since {}", short_id(first.culprit)));
-    return;
-  }
-  one.state = Case::State::done;
-  one.status.clear();
-  one.attempts = 0;
+  // A culprit is older than the builder's range. Search again from its parent, so that its author
+  // gets a verdict and the person on call gets advice. The builds needed are already cached.
+  for (const triage::Diagnosis &found : findings)
+    if (const bisect::Id &culprit = found.finding.culprit;
+        one.kind == Case::Kind::post_commit && found.finding.verdict == Verdict::preexisting &&
+        holds(one.good, culprit)) {
+      context_.record(id, event::Narrowed{repository_.commit(culprit).parent, one.bad});
+      context_.record(id, event::Requeued{"it has failed since " + short_id(culprit)});
+      return;
+    }
   store::set_findings(database_, one, findings);
-  if (one.kind == Case::Kind::crash)
-    store::close(one, "it is reduced");
+  context_.record(id, event::Finished{});
   if (one.kind != Case::Kind::post_commit)
     return;
-  reword_siblings(one);
+  // "Not your change" is said only if every case that blames the change clears it.
+  for (store::Key sibling : store::cases_with_the_same_blame(database_, one))
+    context_.record(sibling, event::CommentsOutdated{});
   release_strangers(one, findings);
+  count_flakes(one, findings);
+  for (const triage::Diagnosis &found : findings)
+    if (publish::revert_to_offer(found) != nullptr && one.closed == 0)
+      store::offer_revert(database_, id, found.finding.culprit);
   if (std::ranges::all_of(
-          findings, [](const auto &found) { return found.finding.verdict == Verdict::fixed; })) {
-    one.green = end_of(findings, one.tip, repository_);
-    if (one.closed == 0)
-      store::close(one, fmt::format("it passes at {}", short_id(one.green)));
-  }
-  merge(one, findings);
-  try_other_settings(one);
+          findings, [](const auto &found) { return found.finding.verdict == Verdict::fixed; }))
+    context_.record(id, event::Fixed{end_of(findings, one.tip, repository_)});
+  merge(current(), findings);
+  try_other_settings(current());
 }
 
 } // namespace culprit::service

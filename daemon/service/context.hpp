@@ -6,7 +6,6 @@
 #include "service/mirror.hpp"
 #include "service/slots.hpp"
 #include "store/store.hpp"
-#include "store/tables.hpp"
 
 namespace culprit::service {
 
@@ -21,6 +20,8 @@ struct Context {
   static void log(std::string_view text);
   /// Shows on the board that `part` has a problem. An empty text clears the problem.
   void complain(const std::string &part, const std::string &text) const;
+  /// Applies the event to the case, and logs it if that closes the case.
+  std::optional<store::Case> record(store::Key id, const store::Event &event) const;
   /// When to try again after this many failed attempts: the wait doubles, up to an hour.
   store::Time next_try(unsigned attempts, Seconds at_least = {}) const;
 };
@@ -39,13 +40,19 @@ public:
 std::unique_ptr<Loop> tip_watcher(const Context &context);
 /// Turns Buildbot's finished builds into reports.
 std::unique_ptr<Loop> build_poller(const Context &context);
-/// Reads the waiting reports into cases.
-std::unique_ptr<Loop> report_reader(const Context &context);
+/// Asks the forge for what its webhook may have missed: the bots' comments, and closings.
+std::unique_ptr<Loop> forge_poller(const Context &context);
+/// Reads the waiting reports that need this service into cases.
+std::unique_ptr<Loop> report_reader(const Context &context, store::Report::Needs needs);
 /// Works through the queue of cases, in one slot.
 std::unique_ptr<Loop> case_runner(const Context &context, unsigned slot);
 /// Stores the tools of the commits that land, newest first.
 std::unique_ptr<Loop> warmer(const Context &context);
 /// Composes the comments and posts them.
 std::unique_ptr<Loop> publisher(const Context &context);
+/// Opens and closes the pull requests that revert culprits.
+std::unique_ptr<Loop> reverter(const Context &context);
+/// Cancels the builds that cases have left on the fleet.
+std::unique_ptr<Loop> order_canceller(const Context &context);
 
 } // namespace culprit::service

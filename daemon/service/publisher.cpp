@@ -1,7 +1,9 @@
 // Posts comments so that none is lost or duplicated. A POST is not idempotent, so each is recorded
 // before it is sent, and is preceded by a search of the pull request for an existing comment.
 #include "net/http.hpp"
+#include "publish/bot_comment.hpp"
 #include "service/composer.hpp"
+#include "store/outbox.hpp"
 
 namespace culprit::service {
 namespace {
@@ -19,22 +21,23 @@ public:
     if (!reviewed_held_) {
       // Review held comments once at startup, because posting may have been enabled since.
       if (context_.config.forge.post)
-        database_.write("UPDATE comments SET state = 'pending' WHERE state = 'held'");
+        store::queue_held_comments(database_);
       reviewed_held_ = true;
     }
     // A case whose comment cannot be composed must not keep the other comments from being sent.
     std::exception_ptr trouble;
-    for (const store::Case &one :
-         store::select<store::Case>(database_, "WHERE published = 0 ORDER BY id")) {
+    for (const store::Case &one : store::unpublished_cases(database_)) {
       try {
         compose_comments(context_, forge_.get(), one);
       } catch (const Error &) {
         trouble = std::current_exception();
       }
     }
-    for (const Comment &comment : store::select<Comment>(
-             database_, "WHERE state = 'pending' AND not_before <= ?", {store::now()}))
+    for (const Comment &comment : store::due_comments(database_))
       attempt(comment);
+    if (forge_ && context_.config.forge.has_credentials())
+      for (const Comment &comment : store::comments_to_search_for(database_))
+        search_for_twins(comment);
     if (trouble)
       std::rethrow_exception(trouble);
     return false;
@@ -44,13 +47,7 @@ private:
   /// Edits the comment's current row, reading it again because someone may have approved it in the
   /// meantime.
   void change(const Comment &comment, const std::function<void(Comment &)> &edit) {
-    database_.transaction([&] {
-      if (auto current = store::select_one<Comment>(database_, "WHERE pull_request = ?",
-                                                    {comment.pull_request})) {
-        edit(*current);
-        store::save(database_, *current);
-      }
-    });
+    store::change_comment(database_, comment.pull_request, edit);
   }
 
   void hold(const Comment &comment, const std::string &why) {
@@ -70,7 +67,7 @@ private:
 
   void attempt(const Comment &comment) {
     const config::Forge &settings = context_.config.forge;
-    if (!forge_ || (!settings.token && settings.app_id.empty())) {
+    if (!forge_ || !settings.has_credentials()) {
       hold(comment, "no forge with credentials is configured");
       return;
     }
@@ -80,6 +77,13 @@ private:
     }
     try {
       send(comment);
+      context_.complain("forge", "");
+    } catch (const publish::Locked &) {
+      change(comment, [&](Comment &current) {
+        current.unseen_posts = comment.unseen_posts;
+        current.first_sent = comment.first_sent;
+      });
+      hold(comment, "the pull request is locked");
       context_.complain("forge", "");
     } catch (const store::Broken &) {
       throw;
@@ -97,6 +101,9 @@ private:
   void settle(const Comment &comment, const publish::PostedComment &posted) {
     change(comment, [&](Comment &current) {
       current.state = Comment::State::posted;
+      current.approved = false;
+      if (current.forge_id != posted.id && current.unseen_posts > 0)
+        --current.unseen_posts;
       current.forge_id = posted.id;
       current.url = posted.url;
       current.note.clear();
@@ -112,21 +119,44 @@ private:
       hold(comment, "someone has deleted it, so it is not posted again");
   }
 
-  /// Returns Culprit's oldest comment on the pull request. Any others are duplicates from a
-  /// repeated request, and are deleted.
-  std::optional<publish::PostedComment> find(long pull_request) {
-    std::vector<publish::PostedComment> found = forge_->own_comments(pull_request, comment_marker);
-    for (size_t i = 1; i < found.size(); ++i)
+  /// Returns Culprit's comment on the pull request: the known one, or else the oldest. Any other is
+  /// a twin from a repeated request, and is deleted.
+  std::optional<publish::PostedComment> find(const Comment &comment) {
+    std::vector<publish::PostedComment> found =
+        forge_->own_comments(comment.pull_request, publish::comment_marker);
+    std::ranges::stable_partition(found,
+                                  [&](const auto &one) { return one.id == comment.forge_id; });
+    for (size_t i = 1; i < found.size(); ++i) {
       forge_->delete_comment(found[i].id);
+      change(comment,
+             [](Comment &current) { current.unseen_posts -= std::min(current.unseen_posts, 1U); });
+    }
     return found.empty() ? std::nullopt : std::optional(found.front());
+  }
+
+  /// A POST that has got no reply may take effect long after another has. So the pull request is
+  /// searched for a day, at growing intervals.
+  void search_for_twins(const Comment &comment) {
+    double age = store::now() - comment.last_sent;
+    change(comment, [&](Comment &current) {
+      current.next_search = store::now() + std::max(context_.config.daemon.poll.count(), age / 2);
+      if (age > store::one_day)
+        current.unseen_posts = 0;
+    });
+    // What has landed after all may say something that no longer holds.
+    if (std::optional<publish::PostedComment> found = find(comment);
+        found && found->id != comment.forge_id)
+      change(comment, [&](Comment &current) {
+        current.forge_id = found->id;
+        current.unseen_posts -= std::min(current.unseen_posts, 1U);
+        current.state = Comment::State::pending;
+      });
   }
 
   bool is_capped(const Comment &comment) const {
     return !comment.approved &&
-           store::number(database_,
-                         "SELECT count(*) FROM comments WHERE first_sent > ? AND pull_request != ?",
-                         {store::now() - store::one_day, comment.pull_request}) >=
-               context_.config.forge.daily_cap;
+           store::new_comments_since(database_, store::now() - store::one_day,
+                                     comment.pull_request) >= context_.config.forge.daily_cap;
   }
 
   void send(const Comment &comment) {
@@ -135,9 +165,8 @@ private:
       return;
     }
     bool is_news =
-        comment.approved ||
-        store::number(database_, "SELECT 1 FROM sections WHERE pull_request = ? AND news",
-                      {comment.pull_request}) != 0;
+        comment.approved || std::ranges::any_of(store::sections_on(database_, comment.pull_request),
+                                                &store::Section::news);
     const std::string no_news = "the failure is over, so it is not worth a new comment";
     if (comment.last_sent == 0 && !is_news) {
       hold(comment, no_news);
@@ -150,7 +179,7 @@ private:
       return;
     }
 
-    if (std::optional<publish::PostedComment> found = find(comment.pull_request)) {
+    if (std::optional<publish::PostedComment> found = find(comment)) {
       if (trim(found->body) == trim(comment.body))
         settle(comment, *found);
       else
@@ -171,12 +200,14 @@ private:
     }
     change(comment, [](Comment &current) {
       current.last_sent = store::now();
+      current.next_search = 0;
+      ++current.unseen_posts;
       if (current.first_sent == 0)
         current.first_sent = current.last_sent;
     });
     publish::PostedComment posted = forge_->add_comment(comment.pull_request, comment.body);
     if (comment.last_sent != 0)
-      if (auto oldest = find(comment.pull_request); oldest && oldest->id != posted.id) {
+      if (auto oldest = find(comment); oldest && oldest->id != posted.id) {
         edit(comment, oldest->id);
         return;
       }

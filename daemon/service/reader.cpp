@@ -1,6 +1,7 @@
 // The queue of reports: which is read next, and what becomes of one that cannot be.
 #include "net/http.hpp"
 #include "service/reading.hpp"
+#include "store/inbox.hpp"
 
 namespace culprit::service {
 namespace {
@@ -16,15 +17,13 @@ constexpr store::Time max_wait = 3 * store::one_day;
 
 class ReportReader : public Loop {
 public:
-  explicit ReportReader(const Context &context) : context_(context) {
-    if (!context.config.forge.repository.empty())
+  ReportReader(const Context &context, Report::Needs needs) : context_(context), needs_(needs) {
+    if (needs == Report::Needs::forge && !context.config.forge.repository.empty())
       forge_ = publish::connect(context.config.forge);
   }
 
   bool step() override {
-    std::vector<Report> batch = store::select<Report>(
-        context_.database, "WHERE state = 'waiting' AND not_before <= ? ORDER BY id LIMIT 100",
-        {store::now()});
+    std::vector<Report> batch = store::waiting_reports(context_.database, needs_);
     if (batch.empty())
       return false;
     bisect::Repository repository = context_.mirror.open();
@@ -39,6 +38,10 @@ private:
   void read(const bisect::Repository &repository, Report report) {
     try {
       read_report(context_, repository, forge_.get(), report);
+      return;
+    } catch (const NeedsService &needed) {
+      report.needs = needed.service;
+      store::save_report(context_.database, report);
       return;
     } catch (const store::Broken &) {
       throw;
@@ -59,18 +62,19 @@ private:
           report.attempts < max_attempts ? Report::State::waiting : Report::State::dropped;
       report.note = error.what();
     }
-    store::save(context_.database, report);
+    store::save_report(context_.database, report);
     Context::log(fmt::format("report {} is {}: {}", report.id, name_of(report.state), report.note));
   }
 
   const Context &context_;
+  Report::Needs needs_;
   std::unique_ptr<publish::Forge> forge_;
 };
 
 } // namespace
 
-std::unique_ptr<Loop> report_reader(const Context &context) {
-  return std::make_unique<ReportReader>(context);
+std::unique_ptr<Loop> report_reader(const Context &context, Report::Needs needs) {
+  return std::make_unique<ReportReader>(context, needs);
 }
 
 } // namespace culprit::service

@@ -2,8 +2,9 @@
 // transaction files the report and marks it as read.
 #include "service/reading.hpp"
 
-#include "buildbot/history.hpp"
+#include "service/backfill.hpp"
 #include "service/case_tracker.hpp"
+#include "store/inbox.hpp"
 #include "triage/subjects.hpp"
 
 namespace culprit::service {
@@ -43,19 +44,26 @@ public:
   }
 
 private:
+  void require(Report::Needs service) const {
+    if (report_.needs != service)
+      throw NeedsService(service);
+  }
+
   void finish(const std::string &note, const std::function<void()> &file) {
     context_.database.transaction([&] {
       file();
       report_.state = Report::State::read;
       report_.note = note;
-      store::save(context_.database, report_);
+      store::save_report(context_.database, report_);
     });
   }
 
-  void file(const Failures &failures, const Id &good) {
+  void file(const Failures &failures, const Range &range) {
     finish(counted(failures.size() + fault_.size(), "failure"), [&] {
-      tracker_.file(seen_, fault_, {});
-      tracker_.file(seen_, failures, good);
+      if (told_build_)
+        store::save_build(context_.database, told_build_->first, told_build_->second);
+      tracker_.file(seen_, fault_, {.bad = seen_.sighting.bad});
+      tracker_.file(seen_, failures, range);
     });
   }
 
@@ -89,6 +97,7 @@ private:
   std::optional<Id> refresh_pull_request(long number) {
     std::optional<publish::PullRequest> known =
         forge_ ? forge_->pull_request(number) : std::nullopt;
+    base_branch_ = known ? known->base : "";
     if (known && !known->open) {
       tracker_.close_premerge(number, "the pull request is closed",
                               [](const Case &) { return true; });
@@ -101,8 +110,10 @@ private:
   }
 
   void read_push() {
-    if (store::select_one<Case>(context_.database, "WHERE closed = 0 AND pull_request = ?",
-                                {report_.pull_request}))
+    // A push waits in line with the premerge reports, as an earlier one may yet open a case.
+    require(Report::Needs::forge);
+    if (std::ranges::count(store::open_cases(context_.database, Case::Kind::premerge),
+                           report_.pull_request, &Case::pull_request) > 0)
       refresh_pull_request(report_.pull_request);
     finish("", [] {});
   }
@@ -110,6 +121,7 @@ private:
   void read_premerge(const reports::Report &parsed, long number) {
     if (number == 0)
       throw NoResult("a premerge report needs its pull request; send it with pull_request=N");
+    require(Report::Needs::forge);
     if (parsed.failures.empty()) {
       finish("the checks pass", [&] {
         tracker_.close_premerge(number, "its checks pass now",
@@ -124,31 +136,36 @@ private:
     // was committed or pushed after the comment was written.
     auto made = static_cast<store::Time>(repository_.commit(*head).time);
     if (report_.bad.empty() ? made > (report_.written != 0 ? report_.written : report_.received) ||
-                                  was_pushed_since(number)
+                                  store::has_push_since(context_.database, report_.id, number)
                             : !head->starts_with(lower(report_.bad)))
       throw NoResult("it is older than the pull request's head, {}", short_id(*head));
     seen_.kind = Case::Kind::premerge;
     seen_.pull_request = number;
     seen_.sighting.bad = *head;
-    Id base = report_.good.empty() ? context_.mirror.fetch_tip()
-                                   : context_.mirror.on_branch(repository_, report_.good);
+    Id base = base_of_pull_request();
     if (repository_.reaches(base, *head))
       throw NoResult("the pull request has been merged");
-    file(parsed.failures, base);
+    file(parsed.failures, {base, *head});
   }
 
-  bool was_pushed_since(long number) const {
-    return store::number(
-               context_.database,
-               "SELECT 1 FROM reports WHERE id > ? AND source = 'push' AND pull_request = ?",
-               {report_.id, number}) != 0;
+  /// The checks have run on the merge into the pull request's own base, which for a backport or a
+  /// stacked one is not the branch that the daemon follows.
+  Id base_of_pull_request() {
+    Mirror &mirror = context_.mirror;
+    if (mirror.may_be_followed(base_branch_))
+      return report_.good.empty() ? mirror.fetch_tip()
+                                  : mirror.on_branch(repository_, report_.good);
+    Id head = mirror.fetch_base(base_branch_);
+    Id base = report_.good.empty() ? head : repository_.resolve(report_.good);
+    if (!repository_.reaches(head, base))
+      throw NoResult("good is not on the pull request's base, {}", base_branch_);
+    return base;
   }
 
   void read_text() {
     reports::Report parsed;
     try {
-      parsed = reports::read_report(store::text(
-          context_.database, "SELECT text FROM report_texts WHERE report = ?", {report_.id}));
+      parsed = reports::read_report(store::text_of_report(context_.database, report_.id));
     } catch (const store::Broken &) {
       throw;
     } catch (const Error &error) {
@@ -192,33 +209,63 @@ private:
     Id good = seen_.sighting.good.empty() ? repository_.commit(bad).parent : seen_.sighting.good;
     if (good.empty() || good == bad || !repository_.reaches(bad, good))
       throw NoResult("good has to be an ancestor of bad, {}", short_id(bad));
-    file(parsed.failures, good);
+    if (!seen_.sighting.builder.empty())
+      remember_as_build(parsed.failures);
+    file(parsed.failures, {good, bad});
   }
 
-  void read_build(const std::string &path) {
-    buildbot::Client client(context_.config.buildbot.url);
-    buildbot::History history(client, &repository_);
-    buildbot::Outcome outcome = history.read(path);
-    const buildbot::Build &build = outcome.build;
+  /// A text may be only a part of a log, so it shows of no test that it has passed.
+  void remember_as_build(const Failures &failures) {
+    told_build_.emplace().first = {.origin = fmt::format("report {}", report_.id),
+                                   .builder = seen_.sighting.builder,
+                                   .hash = seen_.sighting.bad,
+                                   .url = seen_.sighting.url,
+                                   .result = store::Build::Result::red,
+                                   .finished = report_.received};
+    for (const reports::ReportedFailure &failure : failures)
+      told_build_->second.push_back({"", failure});
+  }
+
+  /// Makes every check that needs no log, and so spares the master most downloads.
+  buildbot::Build check_build(const buildbot::Client &client, const buildbot::History &history,
+                              const std::string &path) {
+    buildbot::Build build = buildbot::History(client, nullptr).find(path);
     if (!context_.config.watches(build.builder))
       throw NoResult("the builder {} is not watched", build.builder);
     seen_.sighting.builder = report_.builder = build.builder;
-    seen_.sighting.url = report_.url = outcome.report.build_url;
+    seen_.sighting.url = report_.url = client.page_of(build);
+    if (!context_.mirror.may_be_followed(build.branch))
+      throw NoResult("it is a build of {}, which the daemon does not follow", build.branch);
+    if (build.revision.empty())
+      return build;
+    if (!repository_.has_object(build.revision))
+      context_.mirror.fetch_tip();
+    build = history.with_our_revision(build);
+    seen_.sighting.bad = context_.mirror.on_branch(repository_, build.revision);
+    if (!build.is_green() && !build.is_void())
+      if (std::optional<buildbot::Build> green = history.green_since(build))
+        throw NoResult("the builder has been green since, in build {}", green->number);
+    return build;
+  }
+
+  void read_build(const std::string &path) {
+    require(Report::Needs::buildbot);
+    buildbot::Client client(context_.config.buildbot.url);
+    buildbot::History history(client, &repository_);
+    buildbot::Build build = check_build(client, history, path);
+    buildbot::Outcome outcome = history.read(build);
+    save_outcome(context_.database, client, outcome);
     seen_.windows = outcome.report.windows;
     seen_.step_of = outcome.step_of;
-    if (!build.revision.empty()) {
-      seen_.sighting.bad = context_.mirror.on_branch(repository_, build.revision);
+    if (!build.revision.empty())
       tracker_.clear(build.builder, build.revision, [&](const auto &test, const auto &step) {
         return outcome.clears(test, step);
       });
-    }
     Failures failures = outcome.report.failures;
     if (failures.empty()) {
       finish(build.is_green() ? "it is green" : "no step has failed", [] {});
       return;
     }
-    if (std::optional<buildbot::Build> green = history.green_since(build))
-      throw NoResult("the builder has been green since, in build {}", green->number);
     if (set_fault_aside(failures))
       return;
 
@@ -227,17 +274,44 @@ private:
     // Buildbot itself blames a commit where that alone has turned the builder red.
     if (green && green->number + 1 == build.number && client.blamelist(build.id).size() == 1)
       seen_.sighting.blamed_commit = build.revision;
-    Id good = seen_.sighting.good;
-    if (Failures unknown = tracker_.unknown(seen_, failures); !unknown.empty()) {
-      auto news = history.news(outcome, unknown);
-      if (news && news->failures.size() == unknown.size())
-        good = news->good;
-      if (good.empty())
-        good = history.start_without_green(build);
-      if (good.empty())
+    Range range{seen_.sighting.good, build.revision};
+    Failures unknown = tracker_.unknown(seen_, failures);
+    bool may_be_flaky = unknown.size() <= LabHistory::most_failures &&
+                        std::ranges::any_of(unknown, [](auto &one) { return !one.test.empty(); });
+    if (!unknown.empty() || seen_.sighting.blamed_pull_request != 0)
+      backfill(context_.database, client, history, build, may_be_flaky);
+    if (!unknown.empty()) {
+      range = narrowed_by_history(range, unknown);
+      if (range.good.empty())
+        range.good = history.start_without_green(build, range.bad);
+      if (range.good.empty())
         throw NoResult("it is a build of the first commit");
     }
-    file(failures, good);
+    file(failures, range);
+  }
+
+  /// On a builder that was red already, good is the latest build that has passed all of these
+  /// tests, and bad the first since which they all fail as they do now.
+  Range narrowed_by_history(const Range &whole, const Failures &failures) const {
+    LabHistory history(context_.database, repository_);
+    std::optional<Range> range;
+    for (const reports::ReportedFailure &failure :
+         std::span(failures).first(std::min(failures.size(), LabHistory::most_failures))) {
+      triage::TrackRecord record = history.record_of(seen_.sighting.builder, failure, whole.bad);
+      std::span streak = triage::present_streak(record);
+      Range own{whole.good, streak.empty() ? whole.bad : streak.front().commit};
+      for (const triage::PastResult &result : record.results)
+        if (result.kind == triage::PastResult::Kind::passed && result.commit != own.bad)
+          own.good = result.commit;
+      if (!range)
+        range = own;
+      if (own.good.empty() || (!range->good.empty() && repository_.reaches(range->good, own.good)))
+        range->good = own.good;
+      if (repository_.reaches(own.bad, range->bad))
+        range->bad = own.bad;
+    }
+    return range && (range->good.empty() || !repository_.reaches(range->good, range->bad)) ? *range
+                                                                                           : whole;
   }
 
   const Context &context_;
@@ -246,7 +320,10 @@ private:
   CaseTracker tracker_;
   Report report_;
   Seen seen_;
-  Failures fault_; ///< the builder's own, if any
+  Failures fault_;          ///< the builder's own, if any
+  std::string base_branch_; ///< of a premerge report's pull request, if the forge has said
+  /// What a report's text adds to the lab's history.
+  std::optional<std::pair<store::Build, std::vector<store::FailureInBuild>>> told_build_;
 };
 
 } // namespace

@@ -5,8 +5,6 @@ namespace {
 
 using store::Case;
 
-constexpr size_t max_log_bytes = 131072;
-
 store::Probe::Result result_of(const bisect::ProbeRecord &record) {
   using enum store::Probe::Result;
   if (record.failures > 0)
@@ -25,7 +23,6 @@ void Recorder::note(std::string_view text) {
 
 void Recorder::probed(const std::string &test, const bisect::ProbeRecord &record,
                       std::string_view log) {
-  store::Database &database = context_.database;
   const bisect::Probe &probe = record.probe;
   if (probe.applies.size() == 1 && record.failures > 0)
     add_new(fail_alone_, probe.applies);
@@ -39,39 +36,21 @@ void Recorder::probed(const std::string &test, const bisect::ProbeRecord &record
                    .sign = result_of(record),
                    .outcome = record.describe(),
                    .time = store::now()};
-  database.transaction([&] {
-    std::string text(log);
-    // Update the existing row if this is a further run of a known probe, or a run that a resumed
-    // search replays from its journal.
-    if (auto known = store::select_one<store::Probe>(
-            database, "WHERE case_id = ? AND test = ? AND label = ? AND reverts = ? AND clean = ?",
-            {case_.id, test, row.label, row.reverts, std::int64_t{row.clean ? 1 : 0}})) {
-      row.id = known->id;
-      row.time = known->time;
-      std::string earlier = context_.store.probe_log(case_.id, row.id).value_or("");
-      text = contains(earlier, log) ? earlier : (earlier + text).substr(0, max_log_bytes);
-    }
-    database.write("REPLACE INTO probe_logs VALUES (?, ?)", {store::save(database, row), text});
-  });
+  store::save_probe(context_.database, row, log);
 }
 
 void Recorder::early_answer(const bisect::Id &commit) {
-  std::string subject = context_.mirror.open().commit(commit).subject;
-  store::change_case(context_.database, case_.id, [&](Case &one) {
-    if (!one.verdict.empty() || !one.culprit.empty())
-      return;
-    one.evidence =
-        name_of(has(fail_alone_, commit) ? bisect::Evidence::apply : bisect::Evidence::revert);
-    one.culprit = commit;
-    one.subject = subject;
-  });
+  std::string evidence(
+      name_of(has(fail_alone_, commit) ? bisect::Evidence::apply : bisect::Evidence::revert));
+  context_.record(case_.id, store::event::EarlyAnswer{
+                                evidence, commit, context_.mirror.open().commit(commit).subject});
 }
 
 void Recorder::shrunk(const std::string &test, reducer::Size size) {
   // Drop the sizes recorded by earlier runs, so that the board plots only the latest reduction.
   if (!has(reduced_, test)) {
     reduced_.push_back(test);
-    context_.database.write("DELETE FROM sizes WHERE case_id = ? AND test = ?", {case_.id, test});
+    store::clear_sizes(context_.database, case_.id, test);
   }
   constexpr size_t most_between_flushes = 20;
   if (sizes_.size() >= most_between_flushes && sizes_.back().test == test)
@@ -84,14 +63,11 @@ void Recorder::flush() {
   since_flush_ = {};
   if (status_.empty() && sizes_.empty())
     return;
-  // Write the status without marking the case as updated, or its comments would be composed again
-  // every second.
   context_.database.transaction([&] {
     if (!status_.empty())
-      context_.database.write("UPDATE cases SET status = ? WHERE id = ? AND state = 'running'",
-                              {status_, case_.id});
+      store::set_status(context_.database, case_.id, status_);
     for (const store::Size &size : sizes_)
-      store::save(context_.database, size);
+      store::add_size(context_.database, size);
   });
   status_.clear();
   sizes_.clear();
@@ -101,7 +77,7 @@ bool Recorder::goes_on() {
   if (since_flush_.elapsed() > Seconds(1))
     flush();
   if (clock_.elapsed() > context_.config.daemon.case_timeout)
-    throw NoResult("it has run for longer than daemon.case_hours; a retry goes on from here");
+    throw job::OutOfTime("it has run for longer than daemon.case_hours; a retry goes on from here");
   std::optional<Case> now = context_.store.find_case(case_.id);
   return now && now->state == Case::State::running && !context_.slots.has_to_give_way(case_.id);
 }

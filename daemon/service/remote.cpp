@@ -43,6 +43,13 @@ Environment transport_of(const fs::path &git_folder) {
   return environment;
 }
 
+std::string problem_in(const ProcessResult &result, const std::string &what) {
+  static const Pattern login(R"(://[^/@\s]*@)");
+  return rewritten(fmt::format("cannot {}: git {}: {}", what, result.ending.describe(),
+                               trim(last_lines(result.err, 12))),
+                   login, "://");
+}
+
 } // namespace
 
 Remote::Remote(const config::Config &config)
@@ -61,8 +68,8 @@ Remote::Remote(const config::Config &config)
   branch_ = trim(head.out);
 }
 
-std::string Remote::git(const fs::path &repository, const Strings &arguments,
-                        const std::string &ref) const {
+ProcessResult Remote::git(const fs::path &repository, const std::string &url,
+                          const Strings &arguments, Environment environment) const {
   // The URL may hold a password, so it is passed in the environment and never in an argument or a
   // file. A stalled transfer is abandoned after a minute, because all other fetches wait for it.
   Command command{
@@ -70,30 +77,59 @@ std::string Remote::git(const fs::path &repository, const Strings &arguments,
                "-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60",
                "--config-env=remote.culprit.url=CULPRIT_REMOTE"},
       .cwd = clone_,
-      .environment = {{"CULPRIT_REMOTE", url_}, {"GIT_TERMINAL_PROMPT", "0"}, {"LC_ALL", "C"}}};
+      .environment = {{"CULPRIT_REMOTE", url}, {"GIT_TERMINAL_PROMPT", "0"}, {"LC_ALL", "C"}}};
   if (repository != git_folder_)
     command.environment.merge(transport_of(git_folder_));
+  command.environment.merge(environment);
   command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
-  ProcessResult result = run_process(command, {.time = time_to_fetch});
+  return run_process(command, {.time = time_to_fetch});
+}
+
+std::string Remote::ask(const fs::path &repository, const Strings &arguments,
+                        const std::string &ref) const {
+  ProcessResult result = git(repository, url_, arguments);
   if (result.ending.succeeded())
     return result.out;
-  static const Pattern login(R"(://[^/@\s]*@)");
-  std::string problem =
-      rewritten(fmt::format("cannot get {} from {}: git {}: {}", ref, url_,
-                            result.ending.describe(), trim(last_lines(result.err, 12))),
-                login, "://");
+  std::string problem = problem_in(result, fmt::format("get {} from {}", ref, url_));
   if (ref != branch_ && contains(result.err, "couldn't find remote ref"))
     throw NoResult("{}", problem);
   throw net::Unavailable(problem + "; if this lasts, check daemon.remote and daemon.branch");
 }
 
+std::string Remote::branch_name() const {
+  static const Pattern name(R"(^(?:ref: )?refs/heads/(\S+))");
+  std::string found;
+  matches(branch_ != "HEAD"
+              ? branch_
+              : ask(git_folder_, {"ls-remote", "--symref", "culprit", "HEAD"}, "HEAD"),
+          name, &found);
+  return found;
+}
+
+void Remote::push(const fs::path &from, const bisect::Id &commit, const std::string &url,
+                  const std::string &token, const std::string &branch) const {
+  // The token stays in the environment. The empty helper keeps any other from storing it.
+  Strings arguments;
+  if (!token.empty())
+    arguments = {"-c", "credential.helper=", "-c",
+                 "credential.helper=!f() { echo username=x-access-token; "
+                 "echo \"password=$CULPRIT_TOKEN\"; }; f"};
+  arguments.insert(arguments.end(), {"push", "--quiet", "culprit",
+                                     fmt::format("+{}:refs/heads/{}", commit, branch)});
+  std::string address = url_of(url, git_folder_);
+  ProcessResult result = git(from, address, arguments, {{"CULPRIT_TOKEN", token}});
+  if (!result.ending.succeeded())
+    throw Error("{}; the account has to be allowed to push there",
+                problem_in(result, fmt::format("push {} to {}", branch, address)));
+}
+
 bisect::Id Remote::tip() const {
-  std::string refs = git(git_folder_, {"ls-remote", "--exit-code", "culprit", branch_}, branch_);
+  std::string refs = ask(git_folder_, {"ls-remote", "--exit-code", "culprit", branch_}, branch_);
   return refs.substr(0, refs.find('\t'));
 }
 
 void Remote::fetch(const fs::path &into, const std::string &from, const std::string &to) const {
-  git(into,
+  ask(into,
       {"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "culprit",
        fmt::format("+{}:{}", from, to)},
       from);

@@ -1,21 +1,29 @@
 // Runs the cases that one slot is given.
-#include "buildbot/fleet.hpp"
 #include "buildbot/history.hpp"
 #include "culprit/core/machine_fault.hpp"
 #include "job/sandbox.hpp"
 #include "net/http.hpp"
 #include "service/case_tracker.hpp"
+#include "service/fleet_orders.hpp"
 #include "service/recorder.hpp"
+#include "store/inbox.hpp"
 #include "triage/subjects.hpp"
+#include "triage/suspects.hpp"
 
 namespace culprit::service {
 namespace {
 
 using bisect::Id;
 using store::Case;
+namespace event = store::event;
 
 constexpr unsigned max_attempts = 4;
 constexpr std::uintmax_t nearly_full = std::uintmax_t{64} << 20U;
+
+bool is_early(const triage::Diagnosis &one) {
+  return one.finding.evidence == bisect::Evidence::revert ||
+         one.finding.evidence == bisect::Evidence::apply;
+}
 
 class CaseRunner : public Loop {
 public:
@@ -44,40 +52,24 @@ private:
             .results = config.build.state_dir / "scratch" / std::to_string(slot_)};
   }
 
-  /// Edits the case unless someone has cancelled it, or queued it afresh, meanwhile.
-  void if_still_running(store::Key id, const std::function<void(Case &)> &edit) {
-    store::change_case(database_, id, [&](Case &one) {
-      if (one.state == Case::State::running)
-        edit(one);
-    });
-  }
-
   void attempt(store::Key id) {
-    std::optional<Case> started;
-    store::change_case(database_, id, [&](Case &one) {
-      if (one.state != Case::State::queued)
-        return;
-      one.state = Case::State::running;
-      one.status = "starting";
-      started = one;
-    });
-    if (!started)
+    std::optional<Case> started = context_.record(id, event::Started{});
+    if (!started || started->state != Case::State::running)
       return;
     try {
       run(*started);
       context_.complain("builds", "");
     } catch (const job::Stopped &) {
       Context::log(fmt::format("case {} is stopped", id));
-      release_fleet(*started);
     } catch (const Interrupted &) {
       throw;
     } catch (const store::Broken &) {
       throw;
     } catch (const job::NoSandbox &error) {
       context_.complain("sandbox", error.what());
-      set_back(id, fmt::format("refused: {}", error.what()), 0);
+      set_back(*started, fmt::format("refused: {}", error.what()), 0);
     } catch (const NoResult &error) {
-      set_back(id, error.what(), 0);
+      set_back(*started, error.what(), 0);
     } catch (const std::exception &error) {
       // Decide whether the problem is temporary. The error's text is trusted only for a post-commit
       // case, because a pull request's build can print anything.
@@ -87,51 +79,21 @@ private:
                     (started->kind == Case::Kind::post_commit && tells_of_full_disk(error.what()));
       if (passes)
         context_.complain("builds", error.what());
-      set_back(id, error.what(), passes ? std::numeric_limits<unsigned>::max() : max_attempts);
+      set_back(*started, error.what(),
+               passes ? std::numeric_limits<unsigned>::max() : max_attempts);
     }
   }
 
-  /// A stopped job process leaves its forced builds running for the next run to pick up. Cancel
-  /// them if the case will not run again.
-  void release_fleet(const Case &started) const {
-    std::optional<Case> now = context_.store.find_case(started.id);
-    if (started.kind != Case::Kind::post_commit || (now && now->state == Case::State::queued))
-      return;
-    triage::FleetAccess access =
-        buildbot::access_to(context_.config.fleet_for(started.builder, false));
-    if (!access.fleet)
-      return;
-    try {
-      bisect::Repository repository = context_.mirror.open();
-      Progress silent;
-      bisect::FleetBisector(repository, *access.fleet, access.limits,
-                            context_.config.build.state_dir, {}, silent)
-          .abandon(context_.mirror.on_branch(repository, started.bad));
-    } catch (const Error &error) {
-      Context::log(fmt::format("case {}: its probes may run on: {}", started.id, error.what()));
-    }
-  }
-
-  void set_back(store::Key id, const std::string &why, unsigned attempts_allowed) {
-    Context::log(fmt::format("case {}: {}", id, why));
-    if_still_running(id, [&](Case &one) {
-      one.not_before = context_.next_try(one.attempts++);
-      one.state = one.attempts < attempts_allowed ? Case::State::queued : Case::State::failed;
-      one.status = why;
-      // Drop the early answer, because this run will not confirm it.
-      if (one.verdict.empty())
-        one.culprit = one.subject = one.evidence = "";
-      if (one.state == Case::State::failed && one.kind == Case::Kind::crash)
-        one.closed = store::now();
-    });
+  void set_back(const Case &one, const std::string &why, unsigned attempts_allowed) {
+    Context::log(fmt::format("case {}: {}", one.id, why));
+    context_.record(one.id, event::SetBack{why, attempts_allowed, context_.next_try(one.attempts)});
   }
 
   job::Reduce reduction(const Case &one) const {
     std::optional<store::Report> report = context_.store.report(one.report);
     if (!report)
       throw NoResult("its file has been removed; send it again");
-    return {report->name,
-            store::text(database_, "SELECT text FROM report_texts WHERE report = ?", {report->id}),
+    return {report->name, store::text_of_report(database_, report->id),
             triage::crash_command(report->command, context_.config.test.allowed_tools)};
   }
 
@@ -173,35 +135,32 @@ private:
       Context::log(
           fmt::format("case {}: its configure step cannot be read: {}", one.id, error.what()));
     }
-    return reports::read_report(store::text(database_,
-                                            "SELECT text FROM report_texts WHERE report = ?",
-                                            {one.report}))
-        .configuration;
+    return reports::read_report(store::text_of_report(database_, one.report)).configuration;
   }
 
-  job::Triage search(const Case &one, reports::Report report) {
-    bool premerge = report.premerge;
-    job::Triage task{
-        .repo = context_.mirror.folder(), .report = std::move(report), .quick = is_quick(one)};
-    task.fleet = context_.config.fleet_for(one.builder, premerge);
+  /// Chooses the commits to search, and shows them on the board.
+  bisect::Timeline begin_search(const Case &one) {
+    bool premerge = one.kind == Case::Kind::premerge;
     Id tip = premerge ? one.good : freshest_tip();
     bisect::Repository repository = context_.mirror.open();
     size_t look_back = context_.config.look_back;
-    task.timeline =
+    bisect::Timeline timeline =
         premerge ? repository.premerge_timeline(one.good, one.bad, look_back)
                  : repository.timeline(one.good, context_.mirror.on_branch(repository, one.bad),
                                        tip, look_back);
-    if_still_running(one.id, [&](Case &current) {
-      current.tip = tip;
-      database_.write("DELETE FROM range_commits WHERE case_id = ?", {one.id});
-      for (size_t i = task.timeline.good; i <= task.timeline.bad; ++i) {
-        const Id &commit = task.timeline.commits[i];
-        store::save(database_,
-                    store::RangeCommit{one.id, static_cast<unsigned>(i - task.timeline.good),
-                                       commit, repository.commit(commit).subject});
-      }
+    std::vector<store::RangeCommit> range;
+    for (size_t i = timeline.good; i <= timeline.bad; ++i)
+      range.push_back({one.id, static_cast<unsigned>(i - timeline.good), timeline.commits[i],
+                       repository.commit(timeline.commits[i]).subject});
+    // The range has been narrowed, so the orders of the last run are of no use.
+    if (!one.orders_for.empty() && one.orders_for != one.bad)
+      cancel_orders(context_, one);
+    bool has_fleet = !premerge && !context_.config.fleet_for(one.builder, false).builder.empty();
+    database_.transaction([&] {
+      context_.record(one.id, event::SearchBegun{tip, has_fleet});
+      store::set_range(database_, one.id, range);
     });
-    return task;
+    return timeline;
   }
 
   /// Closes a premerge case if its pull request has a new head, and returns whether it did. Without
@@ -210,23 +169,13 @@ private:
     if (one.kind != Case::Kind::premerge ||
         context_.mirror.fetch_pull_request(one.pull_request) == one.bad)
       return false;
-    if_still_running(one.id, [](Case &current) { store::close(current, "there is a newer push"); });
+    context_.record(one.id, event::Closed{"there is a newer push"});
     return true;
   }
 
-  std::vector<triage::Diagnosis> findings_of(const Case &one) {
-    job::Job job = job_for(one.builder);
-    if (one.kind == Case::Kind::crash) {
-      job.task = reduction(one);
-    } else {
-      reports::Report report = report_of(one);
-      if (std::optional<triage::Diagnosis> unseen = triage::judge_unseen(report))
-        return {*unseen};
-      report.configuration = configuration_of(one);
-      job.task = search(one, std::move(report));
-    }
+  Findings delegate(const Case &one, const job::Job &job) {
     Recorder recorder(context_, one);
-    std::vector<triage::Diagnosis> findings = job::delegate(job, context_.config, recorder);
+    Findings findings = job::delegate(job, context_.config, recorder);
     recorder.flush();
     if (job.is_untrusted())
       context_.complain("sandbox", "");
@@ -242,19 +191,65 @@ private:
     return findings;
   }
 
+  Findings search(const Case &one, reports::Report report, const bisect::Timeline &timeline,
+                  const bisect::Repository &repository) {
+    if (std::optional<triage::Diagnosis> unseen = triage::judge_unseen(report)) {
+      if (!report.premerge)
+        triage::add_suspects(*unseen, report.failures.front(), repository, timeline);
+      return {*unseen};
+    }
+    report.configuration = configuration_of(one);
+    job::Job job = job_for(one.builder);
+    job.task = job::Triage{.repo = context_.mirror.folder(),
+                           .report = report,
+                           .timeline = timeline,
+                           .quick = is_quick(one),
+                           .fleet = context_.config.fleet_for(one.builder, report.premerge)};
+    return delegate(one, job);
+  }
+
+  Findings findings_of(const Case &one) {
+    if (one.kind == Case::Kind::crash) {
+      job::Job job = job_for(one.builder);
+      job.task = reduction(one);
+      return delegate(one, job);
+    }
+    reports::Report report = report_of(one);
+    if (std::optional<triage::Diagnosis> unseen = triage::judge_unseen(report);
+        unseen && (one.good.empty() || unseen->finding.verdict == bisect::Verdict::infrastructure))
+      return {*unseen};
+    bisect::Timeline timeline = begin_search(one);
+    bisect::Repository repository = context_.mirror.open();
+    LabHistory history(database_, repository);
+    // A person who asks for another try wants more than the history's word.
+    Findings flakes = one.verdict == name_of(bisect::Verdict::flaky)
+                          ? Findings()
+                          : history.take_flakes(one, report.failures);
+    Findings findings;
+    if (!report.failures.empty())
+      findings = search(one, report, timeline, repository);
+    for (triage::Diagnosis &found : findings)
+      history.stand_in(one, report.failures, found);
+    findings.insert(findings.end(), flakes.begin(), flakes.end());
+    return findings;
+  }
+
   void run(const Case &one) {
     if (is_outdated(one))
       return;
-    std::vector<triage::Diagnosis> findings = findings_of(one);
+    Findings findings = findings_of(one);
     if (is_outdated(one))
       return;
     bisect::Repository repository = context_.mirror.open();
-    if_still_running(one.id, [&](Case &current) {
-      CaseTracker(context_, repository).conclude(current, findings);
-      if (is_quick(one) && current.closed == 0 &&
-          (current.evidence == name_of(bisect::Evidence::revert) ||
-           current.evidence == name_of(bisect::Evidence::apply)))
-        store::enqueue(current, "to be confirmed");
+    database_.transaction([&] {
+      // Someone may have cancelled it, or queued it afresh, meanwhile.
+      if (auto now = store::find_case(database_, one.id);
+          !now || now->state != Case::State::running)
+        return;
+      CaseTracker(context_, repository).conclude(one.id, findings);
+      Case current = store::find_case(database_, one.id).value();
+      if (is_quick(one) && current.closed == 0 && std::ranges::any_of(findings, is_early))
+        current = context_.record(one.id, event::Requeued{"to be confirmed"}).value();
       std::string answer = fmt::format("{} {}", current.verdict, bisect::short_id(current.culprit));
       Context::log(fmt::format(
           "case {} is {}: {}", one.id, name_of(current.state),

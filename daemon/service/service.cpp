@@ -136,6 +136,14 @@ void Context::complain(const std::string &part, const std::string &text) const {
     log(fmt::format("{}: {}", part, text.empty() ? "works again" : text));
 }
 
+std::optional<store::Case> Context::record(store::Key id, const store::Event &event) const {
+  store::Time before = store::now();
+  std::optional<store::Case> one = store::record(database, id, event);
+  if (one && one->closed >= before)
+    log(fmt::format("case {} is closed: {}", id, one->why_closed));
+  return one;
+}
+
 store::Time Context::next_try(unsigned attempts, Seconds at_least) const {
   Seconds first = std::min(config.daemon.poll, Seconds(15));
   Seconds wait = std::min(first * std::exp2(std::min(attempts, 20U)), 240 * first);
@@ -168,13 +176,23 @@ void serve(const config::Config &config,
   threads.emplace_back(context, "repository", tip_watcher(context), poll, false);
   if (!config.buildbot.url.empty())
     threads.emplace_back(context, "buildbot", build_poller(context), poll, false);
-  threads.emplace_back(context, "reports", report_reader(context), soon, true);
+  if (!config.forge.repository.empty() && config.forge.has_credentials() &&
+      !config.forge.bots.empty())
+    threads.emplace_back(context, "bots' comments", forge_poller(context), poll, false);
+  using enum store::Report::Needs;
+  threads.emplace_back(context, "reports", report_reader(context, nothing), soon, true);
+  threads.emplace_back(context, "reports of builds", report_reader(context, buildbot), soon, true);
+  threads.emplace_back(context, "premerge reports", report_reader(context, forge), soon, true);
   for (unsigned slot = 0; slot < config.build.slots; ++slot)
     threads.emplace_back(context, slot == 0 ? "cases" : fmt::format("cases in slot {}", slot + 1),
                          case_runner(context, slot), soon, true);
   if (config.daemon.warm)
     threads.emplace_back(context, "warm", warmer(context), soon, false);
   threads.emplace_back(context, "comments", publisher(context), soon, true);
+  if (config.reverts.are_possible())
+    threads.emplace_back(context, "reverts", reverter(context), soon, false);
+  if (!config.buildbot.url.empty())
+    threads.emplace_back(context, "fleet", order_canceller(context), soon, false);
   threads.emplace_back(context, "database", std::make_unique<Housekeeper>(context),
                        std::min(10 * poll, Seconds(60)), false);
   database.on_commit([&] {

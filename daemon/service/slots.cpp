@@ -32,11 +32,7 @@ Claim Slots::claim_of(const Case &one) const {
 
 std::optional<Case> Slots::first_in_line() const {
   // Only a case that is held or has been served can lose its place in this order.
-  std::vector<Case> ready = store::select<Case>(
-      database_,
-      "WHERE state = 'queued' AND not_before <= ? "
-      "ORDER BY kind != 'post_commit', verdict != '', kind = 'crash', id LIMIT ?",
-      {store::now(), static_cast<std::int64_t>(held_.size() + served_.size() + 1)});
+  std::vector<Case> ready = store::ready_cases(database_, held_.size() + served_.size() + 1);
   // A case that has been queued afresh stays with its slot until the old run has ended.
   std::erase_if(ready, [&](const Case &one) { return held_.contains(one.id); });
   if (ready.empty())
@@ -47,11 +43,9 @@ std::optional<Case> Slots::first_in_line() const {
 std::optional<Case> Slots::take() {
   std::scoped_lock lock(mutex_);
   // A case that is marked as running and has no slot was stopped, or the daemon has exited since.
-  for (const Case &one : store::select<Case>(database_, "WHERE state = 'running'"))
+  for (const Case &one : store::running_cases(database_))
     if (!held_.contains(one.id))
-      database_.write("UPDATE cases SET state = 'queued', status = 'to be resumed' "
-                      "WHERE id = ? AND state = 'running'",
-                      {one.id});
+      store::record(database_, one.id, store::event::Paused{});
   std::optional<Case> next = first_in_line();
   if (next)
     held_[next->id] = {claim_of(*next)};
@@ -64,8 +58,8 @@ void Slots::release(store::Key id) {
   std::scoped_lock lock(mutex_);
   Claim claim = held_.extract(id).mapped().now();
   served_.erase(id);
-  if (claim.urgency == breakage &&
-      store::number(database_, "SELECT state = 'running' FROM cases WHERE id = ?", {id}) != 0)
+  if (std::optional<Case> one = store::find_case(database_, id);
+      claim.urgency == breakage && one && one->state == Case::State::running)
     served_[id] = claim.served;
 }
 
@@ -78,6 +72,11 @@ bool Slots::has_to_give_way(store::Key id) {
     return false;
   std::optional<Case> waiting = first_in_line();
   return waiting && gives_way(own, claim_of(*waiting));
+}
+
+bool Slots::hold(store::Key id) {
+  std::scoped_lock lock(mutex_);
+  return held_.contains(id);
 }
 
 bool Slots::are_idle() {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "culprit/core/interrupt.hpp"
-#include "store/tables.hpp"
+#include "store/cases.hpp"
 
 #include <map>
 #include <mutex>
@@ -35,6 +35,8 @@ public:
   void release(store::Key id);
   /// Whether this running case is the one to make room for a case that waits.
   bool has_to_give_way(store::Key id);
+  /// Whether a run of the case has yet to end.
+  bool hold(store::Key id);
   /// Whether no case runs, and none is ready to.
   bool are_idle();
 

@@ -1,6 +1,7 @@
 // Stores the tools of each commit as it lands, while no case needs the cores.
 #include "job/job.hpp"
 #include "service/context.hpp"
+#include "store/inbox.hpp"
 
 namespace culprit::service {
 namespace {

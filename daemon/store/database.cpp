@@ -123,14 +123,31 @@ struct Database::Turn {
 
 Database::Database(fs::path file, std::span<const std::string_view> migrations)
     : file_(std::move(file)) {
+  if (std::error_code absent; !fs::exists(file_, absent))
+    create();
   // Open the file ourselves first, for a clearer error than SQLite gives about a bad path.
-  open_file(file_, O_RDWR | O_CREAT);
+  open_file(file_, O_RDWR);
+  if (fs::is_empty(file_))
+    throw Error("the database {} is empty, so its cases are lost; restore it from a backup, or "
+                "remove it to start afresh",
+                file_.string());
   writer_ = std::make_unique<Connection>(file_);
   migrate(migrations);
   reader_ = std::make_unique<Connection>(file_);
 }
 
 Database::~Database() = default;
+
+/// The file gets its name only once it has a header, so an empty one is never Culprit's own work.
+void Database::create() {
+  fs::path draft = file_.string() + ".new";
+  for (const char *leftover : {"-wal", "-shm", ".new-journal"})
+    fs::remove(file_.string() + leftover);
+  open_file(draft, O_RDWR | O_CREAT | O_TRUNC);
+  Connection(draft).script(
+      fmt::format("PRAGMA auto_vacuum = FULL; PRAGMA application_id = {}", application_id));
+  fs::rename(draft, file_);
+}
 
 void Database::migrate(std::span<const std::string_view> migrations) {
   if (writer_->number("SELECT count(*) FROM sqlite_schema") > 0 &&
@@ -142,7 +159,7 @@ void Database::migrate(std::span<const std::string_view> migrations) {
     throw Error("{} has version {} of the schema, and this Culprit knows only up to {}; run the "
                 "newer Culprit that wrote it",
                 file_.string(), version, migrations.size());
-  writer_->script("PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+  writer_->script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                   "PRAGMA journal_size_limit = 33554432; PRAGMA foreign_keys = ON");
   for (; version < migrations.size(); ++version)
     transaction([&] {

@@ -47,6 +47,7 @@ private:
   class Connection;
   struct Turn;
 
+  void create();
   void migrate(std::span<const std::string_view> migrations);
   /// Runs the waiting transactions in order and commits them together. One that throws is rolled
   /// back without affecting the others.

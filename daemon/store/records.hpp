@@ -25,6 +25,8 @@ struct Report {
     crash, ///< `text` is the file `name`, to reduce with `command` or else by its RUN lines
   };
   enum class State : std::uint8_t { waiting, read, dropped };
+  /// The service that is needed to read it. Each has a reader, so a slow one holds up no other.
+  enum class Needs : std::uint8_t { nothing, buildbot, forge };
 
   Key id = 0;
   Source source = Source::api;
@@ -43,6 +45,7 @@ struct Report {
   std::string note; ///< what became of it, or why it still waits
   unsigned attempts = 0;
   Time not_before = 0;
+  Needs needs = Needs::nothing;
 };
 
 /// One breakage, one run of a pull request's checks, or one crash file.
@@ -64,7 +67,7 @@ struct Case {
   std::string good;
   std::string bad;
 
-  // These fields summarize the first finding, or the early answer until there is a finding.
+  // These fields summarize the first finding that is not `fixed`, or else the early answer.
   std::string verdict;
   std::string advice;
   std::string evidence;
@@ -79,9 +82,12 @@ struct Case {
   Key merged_into = 0;
   std::string tip;       ///< the latest commit that has been looked at for a fix
   bool published = true; ///< false while the comments do not show its latest state
-  bool approved = false; ///< a person has asked for its comments to be posted
   unsigned attempts = 0;
   Time not_before = 0;
+  std::string orders_for; ///< the bad commit of a search that may have left builds on the fleet
+
+  bool is_active() const { return state == State::queued || state == State::running; }
+  bool operator==(const Case &) const = default;
 };
 
 /// Records that one report showed the failure of a case.
@@ -144,9 +150,74 @@ struct Comment {
   std::string note;
   std::int64_t forge_id = 0;
   std::string url;
-  bool approved = false;
-  Time first_sent = 0; ///< the first POST, which counts against the daily cap
-  Time last_sent = 0;  ///< the latest POST, whose reply may have been lost
+  bool approved = false; ///< a person has asked for this very body to be posted
+  Time first_sent = 0;   ///< the first POST, which counts against the daily cap
+  Time last_sent = 0;    ///< the latest POST, whose reply may have been lost
+  unsigned attempts = 0;
+  Time not_before = 0;
+  unsigned unseen_posts = 0; ///< POSTs whose comment has not been seen, and may yet appear
+  Time next_search = 0;      ///< for the comments of those POSTs
+};
+
+/// What one case says on one pull request. A comment is put together from these.
+struct Section {
+  Key case_id = 0;
+  long pull_request = 0;
+  std::string text;
+  bool news = false; ///< worth a new comment, and not only an edit
+};
+
+/// A finished build of a builder, or a report of one.
+struct Build {
+  enum class Result : std::uint8_t {
+    green,
+    unread, ///< red, and its logs have not been read
+    red,
+    lost, ///< the worker was lost, or a step could not be run
+  };
+
+  Key id = 0;
+  std::string origin; ///< tells it from all others
+  std::string builder;
+  std::string hash;
+  std::string url;
+  Result result = Result::green;
+  std::string complete_steps; ///< a line for each step all of whose failures are stored
+  bool is_flake = false;
+  Time finished = 0;
+};
+
+/// How a builder's latest builds have ended.
+struct BuilderHealth {
+  std::string builder;
+  std::int64_t builds = 0;
+  std::int64_t red = 0;
+  std::int64_t flakes = 0;
+  std::int64_t lost = 0;
+
+  bool is_flaky() const { return is_often(flakes); }
+  bool loses_workers() const { return is_often(lost); }
+
+private:
+  bool is_often(std::int64_t count) const { return count >= 3 && 10 * count >= builds; }
+};
+
+/// The one pull request that reverts a culprit.
+struct Revert {
+  enum class State : std::uint8_t {
+    offered, ///< the revert is green; `note` says why it has not been opened
+    open,
+    closed, ///< or merged; it is never opened again
+  };
+
+  std::string culprit;
+  Key case_id = 0;
+  State state = State::offered;
+  bool asked = false; ///< a person has asked for it
+  std::string note;
+  long pull_request = 0;
+  std::string url;
+  Time sent = 0; ///< the latest POST, whose reply may have been lost
   unsigned attempts = 0;
   Time not_before = 0;
 };
@@ -165,5 +236,6 @@ std::string_view name_of(Case::Kind kind);
 std::string_view name_of(Case::State state);
 std::string_view name_of(Probe::Result sign);
 std::string_view name_of(Comment::State state);
+std::string_view name_of(Revert::State state);
 
 } // namespace culprit::store

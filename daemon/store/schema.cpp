@@ -65,10 +65,37 @@ CREATE INDEX comments_by_state ON comments (state);
 CREATE TABLE marks (name TEXT PRIMARY KEY, value TEXT);
 )";
 
+// An approval used to last, and now ends when its comment is posted.
+constexpr std::string_view version_2 = R"(
+ALTER TABLE reports ADD COLUMN needs TEXT DEFAULT 'nothing';
+ALTER TABLE cases DROP COLUMN approved;
+ALTER TABLE cases ADD COLUMN orders_for TEXT DEFAULT '';
+ALTER TABLE comments ADD COLUMN unseen_posts INTEGER DEFAULT 0;
+ALTER TABLE comments ADD COLUMN next_search REAL DEFAULT 0;
+UPDATE comments SET approved = 0 WHERE state = 'posted';
+UPDATE comments SET unseen_posts = 1 WHERE last_sent > 0 AND forge_id = 0;
+
+CREATE TABLE builds (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, origin TEXT UNIQUE, builder TEXT, hash TEXT, url TEXT,
+  result TEXT, complete_steps TEXT, is_flake INTEGER, finished REAL);
+CREATE INDEX builds_by_builder ON builds (builder, finished);
+CREATE INDEX builds_by_time ON builds (finished);
+CREATE TABLE build_failures (
+  build INTEGER REFERENCES builds ON DELETE CASCADE, name TEXT, step TEXT, json TEXT,
+  UNIQUE (build, name));
+CREATE INDEX build_failures_by_name ON build_failures (name);
+
+CREATE TABLE reverts (
+  culprit TEXT PRIMARY KEY, case_id INTEGER REFERENCES cases ON DELETE CASCADE, state TEXT,
+  asked INTEGER, note TEXT, pull_request INTEGER, url TEXT, sent REAL, attempts INTEGER,
+  not_before REAL);
+CREATE INDEX reverts_by_case ON reverts (case_id);
+)";
+
 } // namespace
 
 std::span<const std::string_view> schema() {
-  static constexpr std::array migrations{version_1};
+  static constexpr std::array migrations{version_1, version_2};
   return migrations;
 }
 

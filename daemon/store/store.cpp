@@ -1,5 +1,10 @@
 #include "store/store.hpp"
 
+#include "store/builds.hpp"
+#include "store/cases.hpp"
+#include "store/inbox.hpp"
+#include "store/outbox.hpp"
+#include "store/sightings.hpp"
 #include "store/tables.hpp"
 
 namespace culprit::store {
@@ -8,13 +13,7 @@ namespace {
 /// The most rows that one transaction removes, so that no other write waits for long.
 constexpr int batch = 50;
 
-template <typename T> std::vector<T> first_column(std::vector<Cells> rows) {
-  std::vector<T> values;
-  values.reserve(rows.size());
-  for (Cells &row : rows)
-    values.push_back(std::get<T>(std::move(row.front())));
-  return values;
-}
+constexpr const char *barred = "barred ";
 
 } // namespace
 
@@ -24,7 +23,7 @@ Key Store::add_report(Report report, std::string_view body) {
                ? 0
                : number(database_, "SELECT id FROM reports WHERE delivery = ?", {report.delivery});
   };
-  if (Key id = known(); id != 0)
+  if (Key id = known(); id != 0 || !mark(database_, barred + report.delivery).empty())
     return id;
   database_.transaction([&] {
     if (report.id = known(); report.id != 0)
@@ -36,11 +35,17 @@ Key Store::add_report(Report report, std::string_view body) {
     if (static_cast<std::uint64_t>(bytes()) + body.size() > limits_.max_bytes)
       throw QueueFull("the database has reached daemon.keep_gib; send it again later");
     report.received = now();
+    if (report.source == Report::Source::build)
+      report.needs = Report::Needs::buildbot;
     report.id = save(database_, report);
     if (!body.empty())
       database_.write("INSERT INTO report_texts VALUES (?, ?)", {report.id, std::string(body)});
   });
   return report.id;
+}
+
+void Store::bar_delivery(const std::string &delivery) {
+  set_mark(database_, barred + delivery, "yes");
 }
 
 std::optional<Report> Store::report(Key id) const {
@@ -52,9 +57,7 @@ std::vector<Key> Store::cases_of_report(Key id) const {
       database_.read("SELECT case_id FROM sightings WHERE report = ? ORDER BY case_id", {id}));
 }
 
-std::optional<Case> Store::find_case(Key id) const {
-  return select_one<Case>(database_, "WHERE id = ?", {id});
-}
+std::optional<Case> Store::find_case(Key id) const { return store::find_case(database_, id); }
 
 std::vector<Case> Store::cases(bool open, size_t most, Key before) const {
   return select<Case>(database_,
@@ -70,17 +73,10 @@ Strings Store::builders(Key case_id) const {
                      {case_id}));
 }
 
-Strings Store::tests(Key case_id) const {
-  return first_column<std::string>(
-      database_.read("SELECT name FROM failures WHERE case_id = ? ORDER BY rowid", {case_id}));
-}
+Strings Store::tests(Key case_id) const { return tests_of(database_, case_id); }
 
 std::vector<Sighting> Store::sightings(Key case_id) const {
-  return select<Sighting>(
-      database_,
-      "WHERE rowid IN (SELECT max(rowid) FROM sightings WHERE case_id = ? GROUP BY builder) "
-      "ORDER BY builder",
-      {case_id});
+  return latest_sightings(database_, case_id);
 }
 
 std::vector<triage::Diagnosis> Store::findings(Key case_id) const {
@@ -111,44 +107,31 @@ std::vector<Comment> Store::comments(Key case_id) const {
       {case_id});
 }
 
-void Store::act_on(Key case_id, const std::function<void(Case &)> &action) {
-  if (!find_case(case_id))
+std::vector<Revert> Store::reverts(Key case_id) const { return reverts_of(database_, case_id); }
+
+std::vector<BuilderHealth> Store::builder_health() const { return health_of_builders(database_); }
+
+Case Store::own_case(Key case_id) const {
+  std::optional<Case> one = find_case(case_id);
+  if (!one)
     throw Refused("there is no case {}", case_id);
-  change_case(database_, case_id, [&](Case &one) {
-    if (one.merged_into != 0)
-      throw Refused("case {} is a part of case {} now; use that one", one.id, one.merged_into);
-    action(one);
-  });
+  if (one->merged_into != 0)
+    throw Refused("case {} is a part of case {} now; use that one", one->id, one->merged_into);
+  return *one;
 }
 
-void Store::retry(Key case_id) {
-  act_on(case_id, [](Case &one) {
-    if (one.state == Case::State::running)
-      throw Refused("case {} is running; cancel it first", one.id);
-    enqueue(one, "a person has asked for another try");
-    if (one.green.empty()) {
-      one.closed = 0;
-      one.why_closed.clear();
-    }
-  });
-}
+void Store::retry(Key case_id) { record(database_, own_case(case_id).id, event::Retried{}); }
 
-void Store::cancel(Key case_id) {
-  act_on(case_id, [](Case &one) {
-    if (one.closed != 0 && one.state != Case::State::queued && one.state != Case::State::running)
-      throw Refused("case {} is closed already", one.id);
-    close(one, one.closed != 0 ? one.why_closed : "cancelled by a person");
-  });
-}
+void Store::cancel(Key case_id) { record(database_, own_case(case_id).id, event::Cancelled{}); }
 
 void Store::approve(Key case_id) {
-  act_on(case_id, [&](Case &one) {
+  database_.transaction([&] {
+    Case one = own_case(case_id);
     if (comments(one.id).empty())
       throw Refused("case {} has no comment to post: {}", one.id,
                     one.verdict.empty() || !one.published
                         ? "it has no answer yet"
                         : "its verdict is unsure, or concerns no pull request");
-    one.approved = true;
     for (Comment comment : comments(one.id)) {
       if (comment.state == Comment::State::posted)
         continue;
@@ -159,6 +142,22 @@ void Store::approve(Key case_id) {
       comment.not_before = 0;
       save(database_, comment);
     }
+  });
+}
+
+void Store::ask_for_revert(Key case_id, const std::string &culprit) {
+  database_.transaction([&] {
+    if (own_case(case_id).closed != 0)
+      throw Refused("case {} is closed, so there is nothing to revert", case_id);
+    offer_revert(database_, case_id, culprit);
+    change_revert(database_, culprit, [](Revert &revert) {
+      if (revert.state != Revert::State::offered)
+        throw Refused("its revert is pull request {}, which is {}", revert.pull_request,
+                      name_of(revert.state));
+      revert.asked = true;
+      revert.note.clear();
+      revert.not_before = 0;
+    });
   });
 }
 
@@ -193,7 +192,9 @@ void Store::prune(unsigned keep_days) {
     return true;
   };
   const std::string old_cases = "closed > 0 AND closed < ? AND published AND state NOT IN "
-                                "('queued', 'running') ORDER BY closed";
+                                "('queued', 'running') AND id NOT IN (SELECT case_id FROM reverts "
+                                "WHERE state = 'open') ORDER BY closed";
+  const std::string old_builds = "finished < ? ORDER BY finished";
   // Keep crash files, which are the input of their cases, and the reports of queued or running
   // cases, which may be read again.
   const std::string old_reports =
@@ -203,12 +204,14 @@ void Store::prune(unsigned keep_days) {
   Time oldest = now() - keep_days * one_day;
   auto is_tight = [&] { return static_cast<std::uint64_t>(bytes()) > limits_.max_bytes / 4 * 3; };
   while (remove("cases", old_cases, {oldest}) || remove("reports", old_reports, {oldest}) ||
+         remove("builds", old_builds, {oldest}) ||
          remove("comments",
                 "state != 'pending' AND first_sent < ? AND pull_request NOT IN "
                 "(SELECT pull_request FROM sections)",
                 {now() - one_day}) ||
          (is_tight() &&
-          (remove("reports", old_reports, {now()}) || remove("cases", old_cases, {now()}))))
+          (remove("reports", old_reports, {now()}) || remove("builds", old_builds, {now()}) ||
+           remove("cases", old_cases, {now()}))))
     throw_if_interrupted();
 }
 

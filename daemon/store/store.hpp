@@ -2,8 +2,7 @@
 // thread, and a read never waits for a write. A full disk or a failing database throws an Error.
 #pragma once
 
-#include "culprit/core/error.hpp"
-#include "store/records.hpp"
+#include "store/case_life.hpp"
 #include "triage/triage.hpp"
 
 #include <mutex>
@@ -13,12 +12,6 @@ namespace culprit::store {
 class Database;
 
 class QueueFull : public Error {
-public:
-  using Error::Error;
-};
-
-/// The case's current state does not allow the requested action.
-class Refused : public Error {
 public:
   using Error::Error;
 };
@@ -40,6 +33,8 @@ public:
 
   /// The report is on disk when this returns. A repeated delivery returns the key of the first.
   Key add_report(Report report, std::string_view body);
+  /// Has `add_report` ignore this delivery, by whichever way it comes.
+  void bar_delivery(const std::string &delivery);
   std::optional<Report> report(Key id) const;
   /// The cases that the report has opened or joined.
   std::vector<Key> cases_of_report(Key id) const;
@@ -62,18 +57,22 @@ public:
   std::vector<Size> sizes(Key case_id) const;
   /// The comments that speak of the case.
   std::vector<Comment> comments(Key case_id) const;
+  std::vector<Revert> reverts(Key case_id) const;
+  std::vector<BuilderHealth> builder_health() const;
 
   // Each of these throws Refused, with the reason.
   void retry(Key case_id);
   void cancel(Key case_id);
-  /// Lets the case's comments be posted, overriding the dry run and the daily cap.
+  /// Lets the case's comments be posted as they read now, overriding the dry run and the daily cap.
   void approve(Key case_id);
+  /// Has a pull request opened for the culprit, overriding the same.
+  void ask_for_revert(Key case_id, const std::string &culprit);
 
   std::vector<Count> counts() const;
   std::int64_t open_cases() const;
   std::int64_t bytes() const;
-  /// Removes closed cases and reports older than `keep_days`, and then newer ones until a quarter
-  /// of the size limit is free.
+  /// Removes closed cases, reports and builds older than `keep_days`, and then newer ones until a
+  /// quarter of the size limit is free.
   void prune(unsigned keep_days);
 
   /// Problems are kept in memory, because the problem may be a full disk.
@@ -82,7 +81,8 @@ public:
   bool set_problem(const std::string &part, const std::string &what);
 
 private:
-  void act_on(Key case_id, const std::function<void(Case &)> &action);
+  /// Throws Refused unless the case exists, and stands for itself.
+  Case own_case(Key case_id) const;
 
   Database &database_;
   Limits limits_;

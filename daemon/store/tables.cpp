@@ -1,24 +1,26 @@
 #include "store/tables.hpp"
 
 #include "triage/codec.hpp"
-#include "triage/subjects.hpp"
 
 namespace culprit::store {
 
 BOOST_DESCRIBE_ENUM(Report::Source, build, comment, push, api, crash)
 BOOST_DESCRIBE_ENUM(Report::State, waiting, read, dropped)
+BOOST_DESCRIBE_ENUM(Report::Needs, nothing, buildbot, forge)
+BOOST_DESCRIBE_ENUM(Build::Result, green, unread, red, lost)
+BOOST_DESCRIBE_ENUM(Revert::State, offered, open, closed)
 BOOST_DESCRIBE_ENUM(Case::Kind, post_commit, premerge, crash)
 BOOST_DESCRIBE_ENUM(Case::State, queued, running, done, failed, cancelled)
 BOOST_DESCRIBE_ENUM(Probe::Result, passes, fails, unsteady, unknown)
 BOOST_DESCRIBE_ENUM(Comment::State, held, pending, posted)
 BOOST_DESCRIBE_STRUCT(Report, (),
                       (id, source, delivery, build, builder, url, pull_request, good, bad, name,
-                       command, written, received, state, note, attempts, not_before))
+                       command, written, received, state, note, attempts, not_before, needs))
 BOOST_DESCRIBE_STRUCT(Case, (),
                       (id, kind, state, title, status, report, builder, url, windows, pull_request,
                        good, bad, verdict, advice, evidence, culprit, subject, opened, updated,
-                       closed, why_closed, green, merged_into, tip, published, approved, attempts,
-                       not_before))
+                       closed, why_closed, green, merged_into, tip, published, attempts, not_before,
+                       orders_for))
 BOOST_DESCRIBE_STRUCT(Sighting, (),
                       (case_id, report, builder, url, good, bad, step, blamed_pull_request,
                        blamed_commit, time))
@@ -29,7 +31,12 @@ BOOST_DESCRIBE_STRUCT(Size, (), (case_id, test, time, instructions, bytes))
 BOOST_DESCRIBE_STRUCT(Section, (), (case_id, pull_request, text, news))
 BOOST_DESCRIBE_STRUCT(Comment, (),
                       (pull_request, body, state, note, forge_id, url, approved, first_sent,
-                       last_sent, attempts, not_before))
+                       last_sent, attempts, not_before, unseen_posts, next_search))
+BOOST_DESCRIBE_STRUCT(Build, (),
+                      (id, origin, builder, hash, url, result, complete_steps, is_flake, finished))
+BOOST_DESCRIBE_STRUCT(Revert, (),
+                      (culprit, case_id, state, asked, note, pull_request, url, sent, attempts,
+                       not_before))
 
 namespace {
 
@@ -42,6 +49,8 @@ template <> constexpr std::string_view table<Probe> = "probes";
 template <> constexpr std::string_view table<Size> = "sizes";
 template <> constexpr std::string_view table<Section> = "sections";
 template <> constexpr std::string_view table<Comment> = "comments";
+template <> constexpr std::string_view table<Build> = "builds";
+template <> constexpr std::string_view table<Revert> = "reverts";
 
 template <typename T> Cell cell_of(const T &field) {
   if constexpr (std::is_enum_v<T>)
@@ -118,6 +127,8 @@ CULPRIT_TABLE(Probe)
 CULPRIT_TABLE(Size)
 CULPRIT_TABLE(Section)
 CULPRIT_TABLE(Comment)
+CULPRIT_TABLE(Build)
+CULPRIT_TABLE(Revert)
 
 Time now() { return Seconds(std::chrono::system_clock::now().time_since_epoch()).count(); }
 
@@ -135,6 +146,8 @@ std::string_view name_of(Comment::State state) {
   return boost::describe::enum_to_string(state, "");
 }
 
+std::string_view name_of(Revert::State state) { return boost::describe::enum_to_string(state, ""); }
+
 std::int64_t number(Database &database, const std::string &sql, const Cells &parameters) {
   std::vector<Cells> rows = database.read(sql, parameters);
   const auto *value = rows.empty() ? nullptr : std::get_if<std::int64_t>(rows.front().data());
@@ -144,75 +157,6 @@ std::int64_t number(Database &database, const std::string &sql, const Cells &par
 std::string text(Database &database, const std::string &sql, const Cells &parameters) {
   std::vector<Cells> rows = database.read(sql, parameters);
   return rows.empty() ? "" : std::get<std::string>(std::move(rows.front().front()));
-}
-
-void change_case(Database &database, Key id, const std::function<void(Case &)> &edit) {
-  database.transaction([&] {
-    if (std::optional<Case> one = select_one<Case>(database, "WHERE id = ?", {id})) {
-      edit(*one);
-      one->updated = now();
-      save(database, *one);
-    }
-  });
-}
-
-void close(Case &one, std::string why) {
-  if (one.state == Case::State::queued || one.state == Case::State::running) {
-    one.state = one.verdict.empty() ? Case::State::cancelled : Case::State::done;
-    one.status.clear();
-  }
-  one.closed = now();
-  one.why_closed = std::move(why);
-  one.published = false;
-}
-
-void enqueue(Case &one, std::string why) {
-  one.state = Case::State::queued;
-  one.status = std::move(why);
-  one.attempts = 0;
-  one.not_before = 0;
-}
-
-std::vector<reports::ReportedFailure> failures_of(Database &database, Key case_id) {
-  std::vector<reports::ReportedFailure> failures;
-  for (const Cells &row :
-       database.read("SELECT json FROM failures WHERE case_id = ? ORDER BY rowid", {case_id}))
-    failures.push_back(codec::decode<reports::ReportedFailure>(std::get<std::string>(row.front())));
-  return failures;
-}
-
-void add_failure(Database &database, Key case_id, const reports::ReportedFailure &failure) {
-  database.write("INSERT INTO failures VALUES (?, ?, ?)",
-                 {case_id, triage::identity_of(failure), codec::encode(failure)});
-}
-
-std::vector<triage::Diagnosis> findings_of(Database &database, Key case_id) {
-  std::string json = text(database, "SELECT json FROM findings WHERE case_id = ?", {case_id});
-  return json.empty() ? std::vector<triage::Diagnosis>()
-                      : codec::decode<std::vector<triage::Diagnosis>>(json);
-}
-
-void set_findings(Database &database, Case &one, const std::vector<triage::Diagnosis> &findings) {
-  database.write("REPLACE INTO findings VALUES (?, ?)", {one.id, codec::encode(findings)});
-  if (one.kind == Case::Kind::crash)
-    return;
-  const triage::Diagnosis &first = findings.at(0);
-  one.title = first.tests.at(0);
-  one.verdict = name_of(first.finding.verdict);
-  one.advice = name_of(first.finding.advice);
-  one.evidence = name_of(first.finding.evidence);
-  one.culprit = first.finding.culprit;
-  one.subject = first.commits.contains(one.culprit) ? first.commits.at(one.culprit).subject : "";
-  one.published = false;
-}
-
-std::string mark(Database &database, const std::string &name) {
-  return text(database, "SELECT value FROM marks WHERE name = ?", {name});
-}
-
-void set_mark(Database &database, const std::string &name, const std::string &value) {
-  if (mark(database, name) != value)
-    database.write("REPLACE INTO marks VALUES (?, ?)", {name, value});
 }
 
 } // namespace culprit::store

@@ -1,21 +1,13 @@
 // Records as rows. Each field has the column of its name, and an enumerator is stored by its name.
+// Only this folder uses it.
 #pragma once
 
-#include "culprit/bisect/repository.hpp"
-#include "reports/report.hpp"
 #include "store/database.hpp"
 #include "store/records.hpp"
-#include "triage/triage.hpp"
+
+#include <optional>
 
 namespace culprit::store {
-
-/// What one case says on one pull request. A comment is put together from these.
-struct Section {
-  Key case_id = 0;
-  long pull_request = 0;
-  std::string text;
-  bool news = false; ///< worth a new comment, and not only an edit
-};
 
 /// `clause` is what follows the table's name, such as `WHERE id = ?`.
 template <typename Record>
@@ -37,22 +29,12 @@ template <typename Record> Key save(Database &database, const Record &record);
 std::int64_t number(Database &database, const std::string &sql, const Cells &parameters = {});
 std::string text(Database &database, const std::string &sql, const Cells &parameters = {});
 
-/// Reads, edits and saves a case in one transaction. Does nothing if it is gone.
-void change_case(Database &database, Key id, const std::function<void(Case &)> &edit);
-/// Closes the case, ends any queued or running work on it, and marks its comments for updating.
-void close(Case &one, std::string why);
-/// Puts the case into the queue afresh. That stops a run of it.
-void enqueue(Case &one, std::string why);
-
-std::vector<reports::ReportedFailure> failures_of(Database &database, Key case_id);
-void add_failure(Database &database, Key case_id, const reports::ReportedFailure &failure);
-
-std::vector<triage::Diagnosis> findings_of(Database &database, Key case_id);
-/// Also copies the first one's verdict into `one`, which the caller saves.
-void set_findings(Database &database, Case &one, const std::vector<triage::Diagnosis> &findings);
-
-/// A mark is a small named value that persists across restarts, such as how far polling has got.
-std::string mark(Database &database, const std::string &name);
-void set_mark(Database &database, const std::string &name, const std::string &value);
+template <typename T> std::vector<T> first_column(std::vector<Cells> rows) {
+  std::vector<T> values;
+  values.reserve(rows.size());
+  for (Cells &row : rows)
+    values.push_back(std::get<T>(std::move(row.front())));
+  return values;
+}
 
 } // namespace culprit::store

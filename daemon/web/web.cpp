@@ -34,6 +34,7 @@ constexpr auto routes = std::to_array<Route>({
     {Access::anyone, "healthz", show_health},
     {Access::anyone, "metrics", show_metrics},
     {Access::anyone, "api/v1/status", show_status},
+    {Access::anyone, "api/v1/builders", list_builders},
     {Access::anyone, "api/v1/reports/#", show_report},
     {Access::anyone, "api/v1/cases", list_cases, "state limit before"},
     {Access::anyone, "api/v1/cases/#", show_case},
@@ -47,6 +48,7 @@ constexpr auto routes = std::to_array<Route>({
     {Access::token, "api/v1/cases/#/retry", retry_case},
     {Access::token, "api/v1/cases/#/cancel", cancel_case},
     {Access::token, "api/v1/cases/#/post", post_case},
+    {Access::token, "api/v1/cases/#/revert", revert_case, "finding"},
     {Access::buildbot, "hooks/buildbot", buildbot_hook},
     {Access::forge, "hooks/github", github_hook},
 });

@@ -1,5 +1,7 @@
 #include "api.hpp"
 
+#include "forge.hpp"
+
 #include "culprit/core/pattern.hpp"
 
 #include <boost/json/parse.hpp>
@@ -93,7 +95,8 @@ Json Api::send(const Call &call) {
   return json_in(call, exchange(call, settings_.api_url + call.path));
 }
 
-std::vector<Json> Api::list(const Call &call) {
+std::vector<Json> Api::list(const Call &call,
+                            const std::function<bool(const std::vector<Json> &)> &suffice) {
   std::vector<Json> items;
   std::string url = settings_.api_url + call.path;
   for (int page = 0; !url.empty(); ++page) {
@@ -106,7 +109,7 @@ std::vector<Json> Api::list(const Call &call) {
     if (!json.is_array())
       throw Error("the forge's reply to {} is not a list; check forge.kind", call.path);
     std::ranges::move(json.get_array(), std::back_inserter(items));
-    url = next_page(reply);
+    url = suffice && !items.empty() && suffice(items) ? "" : next_page(reply);
   }
   return items;
 }
@@ -137,6 +140,10 @@ net::Reply Api::exchange(const Call &call, const std::string &url) {
       reply = persist(call, url, token);
     }
   }
+  // Gitea answers 423 for a repository that is archived, which is a lock too.
+  if (static const Pattern lock(R"((?i)\b(?:issue|conversation) is locked|archived)");
+      (reply.status == 403 || reply.status == 423) && matches(message_in(reply), lock))
+    throw Locked("{}", describe(call, reply, token));
   if (!reply.ok() && !has(call.absent, reply.status))
     throw Error("{}; {}", describe(call, reply, token), remedy_for(reply.status));
   return reply;
@@ -215,8 +222,9 @@ std::string Api::remedy_for(int status) const {
   if (status == 401)
     return "check " + keys;
   if (status == 403)
-    return fmt::format("the account of {} must be allowed to read {} and to comment there", keys,
-                       settings_.repository);
+    return fmt::format("the account of {} must be allowed to read {}, with its issues, and to "
+                       "write to its pull requests",
+                       keys, settings_.repository);
   if (status == 404)
     return "check forge.api_url and forge.repository, and that the account of " + keys +
            " can see the repository";

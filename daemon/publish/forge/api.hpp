@@ -24,13 +24,16 @@ public:
   const config::Forge &settings() const { return settings_; }
   bool is_github() const { return settings_.kind == config::Forge::Kind::github; }
   std::string in_repository(std::string_view path) const;
+  std::string token() { return credentials_.token(*this); }
   std::string account() { return credentials_.account(*this); }
 
   /// Returns the reply's JSON, or null if the reply is empty or its status is in `call.absent`.
   Json send(const Call &call);
   Json get(const std::string &path) { return send({.path = path}); }
-  /// Returns the items of all pages of a list. It throws rather than return a partial list.
-  std::vector<Json> list(const Call &call);
+  /// Returns the items of all pages of a list, or of those up to which `suffice` holds. It throws
+  /// rather than return a partial list.
+  std::vector<Json> list(const Call &call,
+                         const std::function<bool(const std::vector<Json> &)> &suffice = {});
 
 private:
   using Clock = std::chrono::steady_clock;

@@ -14,6 +14,7 @@ Response show_probe_log(const Call &call);
 Response retry_case(const Call &call);
 Response cancel_case(const Call &call);
 Response post_case(const Call &call);
+Response revert_case(const Call &call);
 
 Response take_report(const Call &call);
 Response take_crash(const Call &call);
@@ -26,6 +27,7 @@ Response buildbot_hook(const Call &call);
 /// yet read when a request is admitted.
 Response github_hook(const Call &call);
 
+Response list_builders(const Call &call);
 Response show_status(const Call &call);
 Response show_health(const Call &call);
 Response show_metrics(const Call &call);

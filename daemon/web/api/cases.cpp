@@ -1,3 +1,4 @@
+#include "publish/revert_request.hpp"
 #include "web/api/api.hpp"
 #include "web/api/objects.hpp"
 
@@ -73,5 +74,19 @@ Response show_probe_log(const Call &call) {
 Response retry_case(const Call &call) { return change(call, &store::Store::retry); }
 Response cancel_case(const Call &call) { return change(call, &store::Store::cancel); }
 Response post_case(const Call &call) { return change(call, &store::Store::approve); }
+
+Response revert_case(const Call &call) {
+  store::Case row = call.the_case();
+  if (!call.config.reverts.are_possible())
+    throw Rejected(403, "this request is switched off; set revert.fork or revert.branch_prefix");
+  std::int64_t wanted = call.number("finding", 0, any_key);
+  std::int64_t number = 0;
+  for (const triage::Diagnosis &one : call.store.findings(row.id))
+    if ((++number == wanted || wanted == 0) && publish::revert_to_offer(one) != nullptr) {
+      call.store.ask_for_revert(row.id, one.finding.culprit);
+      return json_response(object_of(row, call.store.builders(row.id)));
+    }
+  throw store::Refused("case {} has no confirmed regression whose revert is green", row.id);
+}
 
 } // namespace culprit::web

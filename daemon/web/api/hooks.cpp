@@ -1,5 +1,6 @@
 #include "net/crypto.hpp"
 #include "net/fields.hpp"
+#include "publish/bot_comment.hpp"
 #include "web/api/api.hpp"
 #include "web/api/objects.hpp"
 
@@ -33,9 +34,9 @@ public:
     return required(net::number_at(root_, pointer), "number", pointer);
   }
 
-  store::Time time(std::string_view pointer) const {
+  std::int64_t time(std::string_view pointer) const {
     std::int64_t seconds = net::time_at(root_, pointer).time_since_epoch().count();
-    return static_cast<store::Time>(required(seconds, "time", pointer));
+    return required(seconds, "time", pointer);
   }
 
 private:
@@ -56,29 +57,25 @@ Response ignored(std::string_view why) {
 }
 
 Response take_comment(const Call &call, const Payload &payload) {
-  auto is_bot = [&](std::string_view pointer) {
-    return std::ranges::any_of(call.config.forge.bots, [&](const std::string &bot) {
-      return lower(bot) == lower(payload.text(pointer));
-    });
-  };
   if (!payload.holds("/issue/pull_request"))
     return ignored("the comment is not on a pull request");
-  // Check the sender as well as the author: anyone with write access can edit a bot's comment, and
-  // is then the event's sender.
-  if (!is_bot("/comment/user/login") || !is_bot("/sender/login"))
-    return ignored("the comment's author or editor is not in forge.bots");
+  if (!publish::is_bot(call.config.forge, payload.text("/comment/user/login")))
+    return ignored("the comment's author is not in forge.bots");
   std::string text = payload.text("/comment/body");
-  if (text.starts_with("<!-- culprit -->"))
+  if (text.starts_with(publish::comment_marker))
     return ignored("the comment is Culprit's own");
-  store::Report report;
-  report.source = Source::comment;
-  report.pull_request = payload.number("/issue/number");
-  if (std::string url = payload.text("/comment/html_url"); is_web_url(url))
-    report.url = url;
-  report.written = payload.time("/comment/updated_at");
-  // The key includes a digest of the text, because two edits may have the same timestamp.
-  report.delivery = fmt::format("comment:{}:{:.0f}:{:.16}", payload.number("/comment/id"),
-                                report.written, net::hmac_sha256("comment", text));
+  std::string url = payload.text("/comment/html_url");
+  store::Report report = publish::report_of({.id = payload.number("/comment/id"),
+                                             .pull_request = payload.number("/issue/number"),
+                                             .body = text,
+                                             .url = is_web_url(url) ? url : "",
+                                             .written = payload.time("/comment/updated_at")});
+  // Anyone with write access can edit a bot's comment, and is then the event's sender. A poll
+  // cannot see that, so it is told.
+  if (!publish::is_bot(call.config.forge, payload.text("/sender/login"))) {
+    call.store.bar_delivery(report.delivery);
+    return ignored("the comment's editor is not in forge.bots");
+  }
   return accepted(call, report, text);
 }
 

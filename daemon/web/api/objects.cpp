@@ -33,7 +33,7 @@ Dossier::Dossier(const store::Store &store, store::Case which)
     : row(std::move(which)), builders(store.builders(row.id)), tests(store.tests(row.id)),
       sightings(store.sightings(row.id)), findings(store.findings(row.id)),
       range(store.range(row.id)), probes(store.probes(row.id)), sizes(store.sizes(row.id)),
-      comments(store.comments(row.id)) {}
+      comments(store.comments(row.id)), reverts(store.reverts(row.id)) {}
 
 std::string comment_preview(const store::Case &row,
                             const std::vector<triage::Diagnosis> &findings) {
@@ -83,6 +83,7 @@ json::object object_of(const Dossier &dossier) {
   });
   object["comment"] = known(comment_preview(dossier.row, dossier.findings));
   object["comments"] = array_of(dossier.comments);
+  object["revert_requests"] = array_of(dossier.reverts);
   return object;
 }
 
@@ -116,6 +117,24 @@ json::object object_of(const store::Comment &comment) {
           {"note", known(comment.note)},
           {"url", known(comment.url)},
           {"body", comment.body}};
+}
+
+json::object object_of(const store::Revert &revert) {
+  return {{"culprit", revert.culprit},
+          {"state", name_of(revert.state)},
+          {"note", known(revert.note)},
+          {"pull_request", known(revert.pull_request)},
+          {"url", known(revert.url)}};
+}
+
+json::object object_of(const store::BuilderHealth &health) {
+  return {{"name", health.builder},
+          {"builds", health.builds},
+          {"red", health.red},
+          {"flakes", health.flakes},
+          {"lost", health.lost},
+          {"flaky", health.is_flaky()},
+          {"loses_workers", health.loses_workers()}};
 }
 
 json::object object_of(const store::Problem &problem) {

@@ -22,6 +22,7 @@ struct Dossier {
   std::vector<store::Probe> probes;
   std::vector<store::Size> sizes;
   std::vector<store::Comment> comments;
+  std::vector<store::Revert> reverts;
 };
 
 /// The Markdown of the findings; empty while there are none, and for a crash file.
@@ -32,6 +33,8 @@ json::object object_of(const Dossier &dossier);
 json::object object_of(const store::Sighting &sighting);
 json::object object_of(const store::Probe &probe);
 json::object object_of(const store::Comment &comment);
+json::object object_of(const store::Revert &revert);
+json::object object_of(const store::BuilderHealth &health);
 json::object object_of(const store::Problem &problem);
 
 // Null for what is not known.

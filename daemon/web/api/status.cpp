@@ -60,6 +60,12 @@ Response show_status(const Call &call) {
   return json_response(object);
 }
 
+Response list_builders(const Call &call) {
+  json::object object;
+  object["builders"] = array_of(call.store.builder_health());
+  return json_response(object);
+}
+
 Response show_health(const Call &call) {
   return json_response({{"ok", true}, {"problems", call.store.problems().size()}});
 }

@@ -1,4 +1,5 @@
 #include "culprit/core/signature.hpp"
+#include "publish/revert_request.hpp"
 #include "triage/comment.hpp"
 #include "web/board/board.hpp"
 #include "web/board/drawings.hpp"
@@ -22,6 +23,11 @@ json::value excerpt(std::string_view text, const std::string &href) {
 
 json::object answer_of(const triage::Diagnosis &one) {
   const bisect::Finding &finding = one.finding;
+  auto commit = [&](const std::string &id) {
+    auto named = one.commits.find(id);
+    return json::object{{"short", abbreviated(id)},
+                        {"subject", named == one.commits.end() ? "" : named->second.subject}};
+  };
   return {{"verdict", name_of(finding.verdict)},
           {"tone", tone_of(name_of(finding.verdict))},
           {"headline", triage::headline(one)},
@@ -30,12 +36,29 @@ json::object answer_of(const triage::Diagnosis &one) {
           {"reason", finding.reason},
           {"signature", finding.failure ? Signature(*finding.failure).text() : ""},
           {"notes", array_of(finding.notes)},
-          {"candidates", array_of(finding.candidates, [&](const std::string &id) {
-             auto named = one.commits.find(id);
-             return json::object{
-                 {"short", abbreviated(id)},
-                 {"subject", named == one.commits.end() ? "" : named->second.subject}};
+          {"candidates", array_of(finding.candidates, commit)},
+          {"suspects", array_of(one.suspects, [&](const auto &s) { return commit(s.commit); })},
+          {"history", array_of(one.history, [](const triage::CitedBuild &build) {
+             return json::object{{"short", abbreviated(build.commit)},
+                                 {"link", link_to(build.url)},
+                                 {"failed", build.failed}};
            })}};
+}
+
+/// The pull request that reverts the finding's culprit, or the button that asks for one.
+json::value revert_request_of(const Call &call, const Dossier &dossier,
+                              const triage::Diagnosis &one) {
+  auto known = std::ranges::find(dossier.reverts, one.finding.culprit, &store::Revert::culprit);
+  store::Revert revert = known != dossier.reverts.end() ? *known : store::Revert();
+  bool is_possible = call.config.reverts.are_possible() && dossier.row.closed == 0 &&
+                     publish::revert_to_offer(one) != nullptr;
+  if (revert.state == store::Revert::State::offered && !is_possible)
+    return nullptr;
+  json::object view = object_of(revert);
+  view["url"] = link_to(revert.url);
+  view["finding"] = &one - dossier.findings.data() + 1;
+  view["can_ask"] = revert.state == store::Revert::State::offered && !revert.asked;
+  return view;
 }
 
 /// The tests that have been, or are being, worked on.
@@ -58,7 +81,8 @@ Strings investigated(const Dossier &dossier) {
 }
 
 /// What there is to show about one test.
-json::object work_on(const Dossier &dossier, const std::string &test, size_t index) {
+json::object work_on(const Call &call, const Dossier &dossier, const std::string &test,
+                     size_t index) {
   auto found = std::ranges::find_if(dossier.findings, [&](const triage::Diagnosis &one) {
     return !one.tests.empty() && one.tests.front() == test;
   });
@@ -70,6 +94,7 @@ json::object work_on(const Dossier &dossier, const std::string &test, size_t ind
       return fmt::format("api/v1/cases/{}/{}?finding={}", dossier.row.id, name,
                          found - dossier.findings.begin() + 1);
     };
+    view["revert_request"] = revert_request_of(call, dossier, *found);
     view["patch"] = excerpt(found->revert, href("revert.patch"));
     if (const std::optional<triage::Reproducer> &reproducer = found->reproducer) {
       std::string file = reproducer->file.filename();
@@ -150,7 +175,7 @@ Response show_case_page(const Call &call) {
   view["several"] = tests.size() > 1;
   json::array work;
   for (const std::string &test : tests)
-    work.emplace_back(work_on(dossier, test, work.size()));
+    work.emplace_back(work_on(call, dossier, test, work.size()));
   view["work"] = std::move(work);
   add_comments(view, dossier);
   add_sources(view, dossier);

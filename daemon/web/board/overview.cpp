@@ -75,6 +75,10 @@ Response show_board(const Call &call) {
   view["older"] = known(oldest);
   view["closed_cases"] = array_of(closed, summary);
   view["any_closed"] = !closed.empty();
+  std::vector<store::BuilderHealth> builders = call.store.builder_health();
+  std::erase_if(builders, [](const auto &one) { return !one.is_flaky() && !one.loses_workers(); });
+  view["unhealthy"] = array_of(builders);
+  view["any_unhealthy"] = !builders.empty();
   view["dry_run"] = !call.config.forge.post;
   view["problems"] = array_of(call.store.problems(), [](const store::Problem &problem) {
     json::object one = object_of(problem);

@@ -34,9 +34,10 @@ enum class Advice : std::uint8_t {
 
 enum class Evidence : std::uint8_t {
   none,
-  revert, ///< bad passes without the culprit
-  parent, ///< the culprit fails and its parent passes, on clean builds
-  apply,  ///< good fails, as reported, with the culprit alone
+  revert,  ///< bad passes without the culprit
+  parent,  ///< the culprit fails and its parent passes, on clean builds
+  apply,   ///< good fails, as reported, with the culprit alone
+  history, ///< the builder's earlier builds show it; this never names a culprit
 };
 
 std::string_view name_of(Verdict verdict);
