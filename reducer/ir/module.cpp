@@ -198,6 +198,9 @@ bool has_summary(const std::string &bitcode) {
 
 std::optional<std::string> to_bitcode(const std::string &text, bool with_summary) {
   return with_module(text, [&](Module &module) {
+    // LLVM's reader crashes on the summary of a module that has no source file.
+    if (with_summary && module.getSourceFileName().empty())
+      module.setSourceFileName("input");
     std::optional<ModuleSummaryIndex> summary;
     if (ProfileSummaryInfo profile(module); with_summary)
       summary.emplace(buildModuleSummaryIndex(module, nullptr, &profile));

@@ -105,15 +105,15 @@ TEST_CASE("C is preprocessed and reduced to valid source, or to IR, and nothing 
 
 TEST_CASE("C-Vise goes on where cutting by brackets ends, and a note says if it is missing") {
   // Only a parser can put a type in the place of its typedef.
-  std::string source = "typedef unsigned long word;\n";
+  std::string source = "typedef long word;\n";
   for (char name = 'a'; name <= 'k'; ++name)
     source += fmt::format("word {} = 1;\n", name);
   Workbench bench(source, ".c");
   fs::path script = write_script(bench.folder / "test.sh",
                                  "PATH=/usr/bin:/bin\n[ $(tr -cd = < in.c | wc -c) = 11 ] && " +
                                      llvm_tool("clang") +
-                                     " -fsyntax-only -Werror -Xclang -ast-dump in.c | grep -c "
-                                     "\"VarDecl.*'unsigned long'\" | grep -q 11");
+                                     " -fsyntax-only -Werror -Xclang -ast-dump in.c > ast && "
+                                     "[ $(grep -c \"VarDecl.*'long'\" ast) = 11 ]");
   auto reduce_with_path = [&](const std::string &path) {
     return run({"env", "PATH=" + path, CULPRIT_PROGRAM, "reduce", bench.input, "-o", bench.output,
                 "--test", script});

@@ -31,11 +31,16 @@ std::string complaint_about(const std::string &mir) {
 } // namespace
 
 TEST_CASE("cuts of MIR pass the machine verifier, before and after selection and allocation") {
-  const mir::Document original(
-      mir_of(GENERATE(Strings{"-global-isel", "-stop-before=legalizer"},
-                      Strings{"-stop-after=finalize-isel"}, Strings{"-stop-after=prologepilog"})));
-  for (auto *cut : {mir::references_to_ir, mir::defaults, mir::instructions_keeping_values,
-                    mir::flatten, mir::bypass_instructions}) {
+  const std::string stage = GENERATE("legalizer", "finalize-isel", "prologepilog");
+  const mir::Document original(mir_of(stage == "legalizer"
+                                          ? Strings{"-global-isel", "-stop-before=legalizer"}
+                                          : Strings{"-stop-after=" + stage}));
+  // The other cuts are guesses, which the reducer gives to the verifier first. So are the last two
+  // once the registers are physical.
+  std::vector cuts{mir::references_to_ir, mir::defaults};
+  if (stage != "prologepilog")
+    cuts.insert(cuts.end(), {mir::flatten, mir::instructions_keeping_values});
+  for (auto *cut : cuts) {
     mir::Document counted = original;
     Selection none({});
     cut(counted, none);
@@ -44,8 +49,9 @@ TEST_CASE("cuts of MIR pass the machine verifier, before and after selection and
       mir::Document document = original;
       Selection selection(range);
       cut(document, selection);
-      CAPTURE(document.print());
-      CHECK(complaint_about(document.print()).empty());
+      std::string complaint = complaint_about(document.print());
+      CAPTURE(stage, count, range.begin, range.end, complaint);
+      CHECK(complaint.empty());
     }
   }
 }
