@@ -11,6 +11,7 @@ namespace {
 
 enum class Place : std::uint8_t {
   clause,    ///< after `: ` or `] `
+  reason,    ///< a system's text for an error: like `clause`, but also alone, quoted or in brackets
   start,     ///< at the start of the line
   symptom,   ///< like `start`, but only a consequence of a fault, so it gives no message
   elsewhere, ///< no line of a report shows a fault by this phrase alone
@@ -27,9 +28,19 @@ using enum MachineFault;
 using enum Place;
 
 constexpr auto phrases = std::to_array<Phrase>({
-    {disk, clause, "No space left on device", ""},
-    {disk, clause, "Disk quota exceeded", ""},
-    {disk, clause, "There is not enough space on the disk", ""},
+    {disk, reason, "No space left on device", ""},
+    {disk, reason, "Disk quota exceeded", ""},
+    {disk, reason, "Disc quota exceeded", ""}, // macOS, the BSDs and Solaris
+    {disk, reason, "There is not enough space in the file system", ""}, // AIX
+    {disk, reason, "There is not enough space on the disk", ""},        // Windows
+    {disk, reason, "The disk is full", ""},                             // Windows
+    {disk, reason, "no space on device", ""},                           // Microsoft's C++ library
+    {disk, reason, "no space left on device", ""},                      // Go and Node.js
+    {disk, reason, "write failed, file", " ?system is full"},           // the BSD kernels
+    {disk, reason, "insufficient disk space", ""},                      // link.exe
+    {disk, reason, "database or disk is full", ""},                     // SQLite
+    {disk, reason, "Out of diskspace", ""},                             // Git
+    {memory, clause, "There is not enough memory available now", ""},   // AIX
     {memory, clause, "Cannot allocate memory", ""},
     {memory, clause, "Killed signal terminated program ", ".*"},
     {memory, clause, "unable to execute command: Killed", ""},
@@ -75,10 +86,28 @@ std::optional<std::string> phrase_beginning(std::string_view text, bool starts_l
   for (size_t i = 0; i < phrases.size() && !text.empty(); ++i) {
     const Phrase &phrase = phrases[i];
     if (phrase.start.front() != text.front() || phrase.place == elsewhere ||
-        (phrase.place != clause) != starts_line)
+        phrase.place == reason || (phrase.place != clause) != starts_line)
       continue;
     if (std::optional<std::string> found = phrase_at(i, text))
       return phrase.place == symptom ? "" : *found;
+  }
+  return std::nullopt;
+}
+
+/// Returns the system's text for a full disk, if the line has it where a program would print it.
+std::optional<std::string> full_disk_in(std::string_view line) {
+  static const Pattern source(R"(^(?:# \| +)?(?://|[;#] *[A-Z]|\d+ +\| |\d+: ))");
+  // z/OS puts a code such as EDC5133I before the text, and Git puts a sentence.
+  static const Pattern lead_in(R"((?:^|[:\]] ['"]?|error\. | \(|EDC\d+I )$)");
+  if (!contains(line, "space") && !contains(line, "quota") && !contains(line, "full"))
+    return std::nullopt;
+  for (size_t i = 0; i < phrases.size(); ++i) {
+    size_t at = phrases[i].place == reason ? line.find(phrases[i].start) : std::string_view::npos;
+    if (at == std::string_view::npos || !matches(line.substr(0, at), lead_in) ||
+        matches(line, source))
+      continue;
+    if (std::optional<std::string> found = phrase_at(i, line.substr(at)))
+      return found;
   }
   return std::nullopt;
 }
@@ -114,6 +143,8 @@ std::optional<Failure> infrastructure_failure_in(std::string_view line) {
   std::optional<std::string> message = phrase_beginning(line, true);
   if (!message)
     message = lost_worker_in(line);
+  if (!message)
+    message = full_disk_in(line);
   if (!message)
     any_clause(line, [&](std::string_view rest) {
       // Python prints "[Errno N] " before the message.

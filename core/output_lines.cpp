@@ -96,7 +96,35 @@ std::optional<Failure> sanitizer_report_in(std::string_view line) {
   std::string undefined;
   if (!matches(line, start, &message, &undefined))
     return std::nullopt;
-  return Failure{.kind = Kind::sanitizer, .message = message + undefined};
+  // With `log_exe_name=1`, the name of the program comes before the process id.
+  static const Pattern program(R"(^==([^=\s]+)==\d+==)");
+  std::string tool;
+  matches(line, program, &tool);
+  return Failure{Kind::sanitizer, speaker(tool), message + undefined};
+}
+
+std::optional<Failure> start_failure_in(std::string_view line) {
+  static const Pattern loader(
+      R"(^(\S+): (?:error while loading shared libraries|symbol lookup error|)"
+      R"(relocation error|\S+: version .* not found))");
+  static const Pattern shell(
+      R"(^\S+: line \d+: (\S+): (?:command not found|No such file or directory|)"
+      R"(Permission denied|cannot execute|Text file busy))");
+  // These are the loaders of macOS, AIX, FreeBSD, Solaris and musl.
+  static const Pattern other_loader(
+      R"(^(?:dyld(?:\[\d+\])?: (?:Library not loaded|Symbol not found)|exec\(\): 0509-036 |)"
+      R"(ld-elf\.so\.1: |ld\.so\.1: \S+: fatal: |Error loading shared library ))");
+  auto may_be_cause = [](std::string_view clause) {
+    return starts_with_any(clause, "error while", "symbol lookup", "relocation", "version ",
+                           "line ");
+  };
+  if (!starts_with_any(line, "dyld", "exec()", "ld-elf", "ld.so", "Error loading") &&
+      !any_clause(line, may_be_cause))
+    return std::nullopt;
+  std::string tool;
+  if (!matches(line, loader, &tool) && !matches(line, shell, &tool) && !matches(line, other_loader))
+    return std::nullopt;
+  return Failure{Kind::error, speaker(tool), std::string(line)};
 }
 
 std::optional<Failure> mismatch_in(std::string_view line) {

@@ -31,6 +31,8 @@ bool blames_verifier(std::string_view message);
 
 std::optional<Failure> assertion_in(std::string_view line);
 std::optional<Failure> sanitizer_report_in(std::string_view line);
+/// The error of a shell or a dynamic loader that could not start a tool.
+std::optional<Failure> start_failure_in(std::string_view line);
 std::optional<Failure> mismatch_in(std::string_view line);
 
 } // namespace culprit::output

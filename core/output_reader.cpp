@@ -151,6 +151,8 @@ bool OutputReader::read_error(std::string_view line) {
 }
 
 bool OutputReader::read_diagnostic(std::string_view line, std::string_view lead_in) {
+  if (!error_ && !mismatch_)
+    error_ = start_failure_in(line);
   if (lead_in.empty()) {
     // These two errors are printed without an `error: ` prefix.
     std::string_view rest = line.substr(std::min(line.find(": "), line.size()));
