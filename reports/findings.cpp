@@ -2,30 +2,11 @@
 
 #include "culprit/core/commands.hpp"
 #include "reports/limits.hpp"
+#include "reports/names.hpp"
 #include "reports/transit/transit.hpp"
-
-#include "culprit/core/error.hpp"
 
 namespace culprit::reports {
 namespace {
-
-void check_test_path(const std::string &test) {
-  bool has_drive = test.size() > 1 && test[1] == ':';
-  if (test.starts_with('/') || has_drive || has(split(test, '/'), "..") || has(test, '\0'))
-    throw Error("the report names the test {:?}, which is outside the repository; a test's path "
-                "must be relative to its suite, with no `..`",
-                valid_utf8(test.substr(0, 200)));
-}
-
-/// Returns a key for the failure that is the same for a test's real name and its lossy name.
-std::string identity(const ReportedFailure &found) {
-  if (found.test.empty())
-    return fmt::format("\n{}\n{}", found.output, found.output.empty() ? found.failure.message : "");
-  size_t name = found.test.rfind('/') + 1;
-  return fmt::format("{}\n{}{}\n{}", replace_all(found.suite, ".", "-"),
-                     replace_all(found.test.substr(0, name), ".", "_"), found.test.substr(name),
-                     found.unit_case);
-}
 
 /// Whether `later` describes the same failure as `first`, in at least as much detail.
 bool tells_more(const Failure &later, const Failure &first) {
@@ -53,20 +34,38 @@ void clean_text(ReportedFailure &found) {
 
 } // namespace
 
-void Findings::add(ReportedFailure found) {
-  std::ranges::replace(found.test, '\\', '/');
-  named_.insert(identity(found));
-  add_inferred(std::move(found));
+std::string identity(const ReportedFailure &found) {
+  if (found.test.empty())
+    return fmt::format("\n{}\n{}", found.output, found.output.empty() ? found.failure.message : "");
+  size_t name = found.test.rfind('/') + 1;
+  return fmt::format("{}\n{}{}\n{}", replace_all(found.suite, ".", "-"),
+                     replace_all(found.test.substr(0, name), ".", "_"), found.test.substr(name),
+                     found.unit_case);
 }
 
-void Findings::add_inferred(ReportedFailure found) {
-  check_test_path(found.test);
-  auto [position, is_new] = positions_.try_emplace(identity(found), failures_.size());
-  if (is_new) {
-    if (failures_.size() == limits::failures)
-      throw Error("the report has more than the limit of {} failures; pass the part that shows "
-                  "the first of them",
-                  limits::failures);
+void Findings::add(ReportedFailure found) { record(std::move(found), true); }
+
+void Findings::add_inferred(ReportedFailure found) { record(std::move(found), false); }
+
+void Findings::record(ReportedFailure found, bool is_named) {
+  found.test = path_in_suite(std::move(found.test));
+  std::string key = identity(found);
+  auto position = positions_.find(key);
+  if (position == positions_.end() && failures_.size() == limits::failures) {
+    // A fault of the machine may explain all the other failures, so it takes the last one's place.
+    if (found.failure.kind != Kind::infrastructure || !found.test.empty()) {
+      overflow_.add(found, is_named);
+      return;
+    }
+    std::string last = identity(failures_.back());
+    overflow_.add(failures_.back(), named_.erase(last) > 0);
+    positions_.erase(last);
+    failures_.pop_back();
+  }
+  if (is_named)
+    named_.insert(key);
+  if (position == positions_.end()) {
+    positions_.emplace(std::move(key), failures_.size());
     failures_.push_back(std::move(found));
     return;
   }
@@ -89,15 +88,39 @@ void Findings::add_headless(const Failure &failure) {
     headless_ = failure;
 }
 
+void Findings::add_sanitizer_report(Failure report) {
+  if (sanitizer_reports_.size() < limits::sanitizer_reports)
+    sanitizer_reports_.push_back(std::move(report));
+}
+
+void Findings::note_unreadable(const Error &error) {
+  if (!unreadable_)
+    unreadable_ = error;
+}
+
 void Findings::announce(Kind kind) {
   if (announced_.value_or(Kind::unknown) == Kind::unknown)
     announced_ = kind;
 }
 
-std::vector<ReportedFailure> Findings::take() {
+/// A path that leaves its suite must never be opened. Such a failure stays without a name, unless
+/// the report has no other.
+void Findings::drop_names_outside_suites() {
+  auto is_outside = [](const ReportedFailure &found) { return leaves_suite(found.test); };
+  if (!failures_.empty() && std::ranges::all_of(failures_, is_outside))
+    throw Error("the report names the test {:?}, which is outside the repository; a test's path "
+                "must be relative to its suite, with no `..`",
+                valid_utf8(failures_.front().test.substr(0, 200)));
+  auto nameless = std::ranges::stable_partition(failures_, std::not_fn(is_outside));
+  for (ReportedFailure &found : nameless)
+    found = {.suite = found.suite, .failure = found.failure};
+}
+
+void Findings::take(Report &report) {
   if (has_summary_)
     std::erase_if(failures_, [&](const auto &found) { return !named_.contains(identity(found)); });
   merge_shards_with_cases(failures_);
+  report.more_failures = overflow_.count(failures_, has_summary_);
 
   // lit's summary names every failed test, so if exactly one of them has no output, the output
   // whose test name was cut off must be its.
@@ -115,10 +138,18 @@ std::vector<ReportedFailure> Findings::take() {
     loose_ = Failure{.kind = loose_->kind == Kind::build ? Kind::build : Kind::unknown};
   if (failures_.empty() && (headless_ || loose_))
     failures_.push_back({.failure = headless_ ? *headless_ : *loose_});
+  if (failures_.empty() && unreadable_)
+    throw Error(*unreadable_);
+  for (Failure &other : explain_silent_tests(failures_, std::move(sanitizer_reports_)))
+    if (failures_.size() < limits::failures)
+      failures_.push_back({.failure = std::move(other)});
+    else
+      ++report.more_failures;
+  drop_names_outside_suites();
   if (failures_.empty() && announced_)
     failures_.push_back({.failure = {.kind = *announced_}});
   std::ranges::for_each(failures_, clean_text);
-  return std::move(failures_);
+  report.failures = std::move(failures_);
 }
 
 } // namespace culprit::reports

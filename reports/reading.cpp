@@ -7,8 +7,9 @@ namespace culprit::reports {
 Reading::Reading() {
   // The readers of lit's JSON and xunit files come first, because those files embed text that the
   // other readers would match.
-  for (auto make : {lit_json_form, xunit_form, lit_log_form, build_log_form, buildbot_form,
-                    configuration_form, premerge_form, pull_request_form, infrastructure_form})
+  for (auto make : {lit_json_form, xunit_form, sanitizer_log_form, lit_summary_form, lit_log_form,
+                    build_log_form, buildbot_form, configuration_form, premerge_form,
+                    pull_request_form, infrastructure_form})
     forms_.push_back(make());
 }
 
@@ -37,7 +38,7 @@ Report Reading::finish() {
   for (const std::unique_ptr<Form> &form : forms_)
     form->finish(*this);
   close(false);
-  report.failures = findings.take();
+  findings.take(report);
   for (std::string *fact : {&report.builder, &report.worker, &report.build_url})
     *fact = valid_utf8(*fact);
   return std::move(report);

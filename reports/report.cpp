@@ -2,6 +2,7 @@
 
 #include "reports/limits.hpp"
 #include "reports/reading.hpp"
+#include "reports/transit/unwrap.hpp"
 
 #include "culprit/core/error.hpp"
 #include "culprit/core/interrupt.hpp"
@@ -32,7 +33,11 @@ Report read_stream(int fd) {
 
 Report read_report_from(const std::function<void(const Sink &)> &source) {
   Reading reading;
-  StagePtr input = gunzip(decode(split_lines([&](const Line &line) { reading.read(line); })));
+  InlineCode inline_code;
+  Unwrapper unwrapper([&](const Line &line) { reading.read(inline_code.unmarked(line)); });
+  StagePtr input = gunzip(
+      decode(split_lines([&](const Line &line) { unwrapper.add(line); },
+                         [&](const Error &error) { reading.findings.note_unreadable(error); })));
   std::uint64_t size = 0;
   source([&](std::string_view bytes) {
     constexpr size_t piece = 65536;
@@ -41,6 +46,7 @@ Report read_report_from(const std::function<void(const Sink &)> &source) {
       input->write(bytes.substr(at, piece));
   });
   input->finish();
+  unwrapper.finish();
   return reading.finish();
 }
 

@@ -1,6 +1,7 @@
 // The log of a build with Ninja, Make or CMake.
 #include "culprit/core/commands.hpp"
 #include "reports/forms/forms.hpp"
+#include "reports/names.hpp"
 
 #include "culprit/core/pattern.hpp"
 
@@ -17,6 +18,8 @@ public:
     std::string_view text = head_of(line.text);
     if (!line.whole) {
       // A truncated line can show the kind of failure, but its message cannot be trusted.
+      if (!machine_ && !error_ && tells_of_full_disk(text))
+        machine_ = infrastructure_failure_in(text);
       if (!error_ && matches(text, in_source))
         error_ = Failure{.kind = Kind::build};
       return;
@@ -79,9 +82,12 @@ public:
       // This matters only if the `FAILED:` line is missing; otherwise that line has already
       // produced a failure.
       reading.findings.note_lost_start();
+      // Ninja's own reason may be a full disk, which the infrastructure form reads.
+      return !infrastructure_failure_in(text);
     } else if ((text.starts_with("make") || text.starts_with("gmake")) && matches(text, make)) {
       reading.findings.announce(Kind::unknown);
       reading.findings.note_build();
+      return !infrastructure_failure_in(text);
     } else {
       if (text.starts_with("ninja: error: "))
         reading.findings.note_build();
@@ -102,7 +108,8 @@ private:
     std::string output;
     reading.findings.announce(Kind::unknown);
     if (line.whole && matches(head_of(line.text), failed, &output) && !matches(output, runs_tests))
-      reading.open(Block::Of::build_command, std::make_unique<FailedCommand>(output));
+      reading.open(Block::Of::build_command,
+                   std::make_unique<FailedCommand>(output_on_linux(output)));
   }
 };
 

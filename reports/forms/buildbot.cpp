@@ -7,6 +7,15 @@
 namespace culprit::reports {
 namespace {
 
+/// A mail filter may replace a link with one to itself, which has the real one as its `url=`.
+std::string without_redirection(std::string_view text) {
+  static const Pattern target(R"([?&]url=(https?%3A[^&\s]+))");
+  std::string url;
+  if (!matches(text, target, &url))
+    return std::string(text);
+  return replace_all(replace_all(replace_all(url, "%3A", ":"), "%2F", "/"), "%23", "#");
+}
+
 class BuildbotForm : public Form {
 public:
   bool read(const Line &line, Reading &reading) override {
@@ -25,16 +34,17 @@ private:
         text.starts_with("BUILD FAILED:") || (text.starts_with("Step ") && matches(text, step))) {
       reading.close(false);
       reading.findings.announce(Kind::unknown);
-      // If the step's summary reports a lost worker, leave the line to the infrastructure form.
-      return !infrastructure_failure_in(text);
+      // If the step's summary reports a lost worker or a timeout, leave the line to the
+      // infrastructure form.
+      return !infrastructure_failure_in(text) && !step_timeout_in(text);
     }
     return false;
   }
 
   static bool read_heading(const Line &line, Reading &reading) {
     static const Pattern heading(
-        R"(Buildbot has detected a (?:new failure|failed build|build exception) on builder )"
-        R"(`?([^`\s]+)[` ](?: ?running on `?([^`\s]+)[` ])?)");
+        R"(Buildbot has detected a (?:new failure|failed build|build exception) on builder)"
+        R"((?: `?([^`\s]+)[` ](?: ?running on `?([^`\s]+)[` ])?)?)");
     static const Pattern worker(R"(^(?:Worker|Buildslave) for this Build: (\S+))");
     static const Pattern url(R"((https?://[^\s<>()]+/builders/[^\s/]+/builds/\d+))");
     auto keep_first = [](std::string &fact, const std::string &value) {
@@ -51,8 +61,8 @@ private:
     } else if (line.whole && starts_with_any(text, "Worker ", "Buildslave ") &&
                matches(text, worker, &first)) {
       keep_first(reading.report.worker, first);
-    } else if (line.whole && (text.starts_with("Full details") || text.starts_with("http")) &&
-               matches(text, url, &first)) {
+    } else if (line.whole && starts_with_any(text, "Full details", "http", "<http", "[http") &&
+               matches(without_redirection(text), url, &first)) {
       keep_first(reading.report.build_url, first);
     } else {
       return false;

@@ -13,8 +13,10 @@ std::unique_ptr<Form> configuration_form();
 std::unique_ptr<Form> infrastructure_form();
 std::unique_ptr<Form> lit_json_form();
 std::unique_ptr<Form> lit_log_form();
+std::unique_ptr<Form> lit_summary_form();
 std::unique_ptr<Form> premerge_form();
 std::unique_ptr<Form> pull_request_form();
+std::unique_ptr<Form> sanitizer_log_form();
 std::unique_ptr<Form> xunit_form();
 
 /// Returns a block that reads the output of `test`. If the test's kind of failure is already known,
@@ -31,6 +33,10 @@ void read_test_output(ReportedFailure test, std::string_view output, bool comple
 std::optional<ReportedFailure> test_named(std::string_view name);
 /// Parses a name such as `LLVM.CodeGen/X86/a.ll`, as xunit files and the premerge comment write it.
 std::optional<ReportedFailure> test_named_lossily(std::string_view name);
+/// Whether a test's path is complete, given whether its line is known to be.
+bool is_whole_name(std::string_view test, bool line_is_whole);
+/// The timeout that Buildbot's summary of a step tells of, also where prose quotes it.
+std::optional<Failure> step_timeout_in(std::string_view line);
 /// What a result code such as `XPASS` says; nothing unless the code is a failure's.
 std::optional<Kind> kind_of_code(std::string_view code);
 

@@ -104,24 +104,16 @@ class LitJsonForm : public Form {
 public:
   bool read(const Line &line, Reading &reading) override {
     std::string_view text = line.text;
-    if (!parser_ && text.starts_with('{') && reading.inside(Block::Of::nothing_known))
+    if (!parser_ && !is_broken_ && text.starts_with('{') &&
+        reading.inside(Block::Of::nothing_known))
       start(reading);
-    if (!parser_)
+    if (!parser_ && !is_broken_)
       return is_escaped_output(text);
-    Status error;
-    parser_->write_some(true, text.data(), text.size(), error);
-    bool recognised = parser_->handler().recognised;
-    if (error == json::error::too_deep)
-      throw Error("the report's JSON is nested deeper than the limit of {} levels; pass the file "
-                  "that `lit -o` wrote",
-                  limits::json_depth);
-    if (error && recognised)
-      throw Error("the report looks like lit's JSON, but has a {} at {:?}; pass the file as "
-                  "`lit -o` wrote it",
-                  error.message(), valid_utf8(text.substr(0, 60)));
-    if (error || parser_->done())
-      parser_.reset();
-    return recognised || is_escaped_output(text);
+    bool taken = false;
+    while (!text.empty() && (parser_ || (is_broken_ && resume(text, reading))))
+      taken = parse(text, reading) || taken;
+    // Between a flaw and the next test, the file's own lines must not be read as a log.
+    return taken || line.text.starts_with('"') || is_escaped_output(line.text);
   }
 
   void finish(Reading & /*reading*/) override {
@@ -130,6 +122,44 @@ public:
   }
 
 private:
+  /// Consumes `text` up to its end or to a flaw, and returns whether it is part of lit's JSON.
+  bool parse(std::string_view &text, Reading &reading) {
+    Status error;
+    size_t used = parser_->write_some(true, text.data(), text.size(), error);
+    bool recognised = parser_->handler().recognised;
+    if (error == json::error::too_deep)
+      reading.findings.note_unreadable(
+          Error("the report's JSON is nested deeper than the limit of {} levels; pass the file "
+                "that `lit -o` wrote",
+                limits::json_depth));
+    else if (error && recognised)
+      reading.findings.note_unreadable(
+          Error("the report looks like lit's JSON, but has a {} at {:?}; pass the file as "
+                "`lit -o` wrote it",
+                error.message(), valid_utf8(text.substr(0, 60))));
+    is_broken_ = error && recognised;
+    if (is_broken_)
+      parser_->handler().end_test(false);
+    if (error || parser_->done())
+      parser_.reset();
+    text.remove_prefix(is_broken_ ? used : text.size());
+    return recognised;
+  }
+
+  /// After a flaw, skips to the next test in `text` and reads on as if the list began there.
+  /// Returns false if no test begins in `text`.
+  bool resume(std::string_view &text, Reading &reading) {
+    constexpr std::string_view opening = R"({"tests": [{)";
+    size_t test = text == "{" ? 0 : text.find(R"({"code")");
+    if (test == std::string_view::npos)
+      return false;
+    text.remove_prefix(test + 1);
+    start(reading);
+    Status error;
+    parser_->write_some(true, opening.data(), opening.size(), error);
+    return true;
+  }
+
   void start(Reading &reading) {
     json::parse_options options;
     options.max_depth = limits::json_depth;
@@ -138,6 +168,7 @@ private:
   }
 
   std::optional<json::basic_parser<Results>> parser_;
+  bool is_broken_ = false; ///< the file has a flaw, and the next test has not begun
 };
 
 } // namespace

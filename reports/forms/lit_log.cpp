@@ -1,8 +1,9 @@
-// What lit prints around the output of tests: result lines, banners and the summary.
+// What lit prints around the output of tests: result lines and banners.
 #include "culprit/core/commands.hpp"
 #include "reports/forms/forms.hpp"
 
 #include "culprit/core/pattern.hpp"
+#include "culprit/core/sieve.hpp"
 
 #include <array>
 
@@ -18,20 +19,6 @@ public:
   void read(const Line & /*line*/) override {}
   void close(Reading & /*reading*/, bool /*complete*/) override {}
 };
-
-/// What a heading of the summary says of the tests below it; nothing unless they are failures.
-std::optional<Kind> kind_of_heading(std::string_view text) {
-  static const Pattern heading(R"(^([\w ]+) Tests \(\d+\):$)");
-  std::string group;
-  matches(text, heading, &group);
-  if (group == "Failed" || group == "Failing")
-    return Kind::unknown;
-  if (group == "Unexpectedly Passed" || group == "Unexpected Passing")
-    return Kind::xpass;
-  if (group == "Timed Out")
-    return Kind::timeout;
-  return group == "Unresolved" ? std::optional(Kind::unresolved) : std::nullopt;
-}
 
 /// Whether a name is complete although no line break follows it. `.c` and `.s` do not count,
 /// because they may be the start of a longer extension.
@@ -53,49 +40,36 @@ public:
   bool read(const Line &line, Reading &reading) override {
     std::string_view text = line.text;
     bool after_pass = std::exchange(after_pass_, false);
-    if (listing_ && read_listed(line, reading))
-      return true;
-    if (text.ends_with(rule))
-      return read_rule(text, reading);
-    if (text.ends_with("):") && contains(text, " Tests (")) {
-      listing_ = kind_of_heading(text);
-      if (listing_) {
-        reading.close(true);
-        reading.findings.note_summary();
-      }
-      return listing_.has_value();
-    }
-    if (text.starts_with("Total Discovered Tests: "))
-      reading.findings.note_summary();
-    if (text.starts_with("Exit Code: ") || text == "Script:" || text == "Script(shard):")
-      begin_output(after_pass, reading);
-    return read_result(line, reading);
-  }
-
-private:
-  bool read_listed(const Line &line, Reading &reading) {
-    std::optional<ReportedFailure> test = test_named(line.text);
-    if (!test) {
-      listing_.reset();
-      return false;
-    }
-    test->failure.kind = listing_.value_or(Kind::unknown);
-    if (line.whole || ends_like_a_test(line.text))
-      reading.findings.add(std::move(*test));
-    return true;
-  }
-
-  bool read_rule(std::string_view text, Reading &reading) const {
-    static const Pattern banner(R"(\*{4} TEST '(.*)' FAILED \*+$)");
-    std::string name;
     if (text == rule) {
       // In a build command's output, a row of asterisks may just as well come from the compiler.
       if (!reading.inside(Block::Of::build_command))
         reading.close(true);
       return true;
     }
-    if (!matches(head_of(text), banner, &name))
+    if (read_banner(text, reading))
+      return true;
+    if (text.starts_with("Exit Code: ") || text == "Script:" || text == "Script(shard):")
+      begin_output(after_pass, reading);
+    return read_result(line, reading);
+  }
+
+private:
+  /// A banner may have lost its asterisks or its end. lit's own tests quote banners in their
+  /// output, and these are left alone.
+  bool read_banner(std::string_view text, Reading &reading) const {
+    static const Pattern banner(R"(\*{4} TEST '(.*)' FAILED \*+$|^\** ?TEST '(.*)' FAILED$|)"
+                                R"(^\*{20} TEST '(.* :: .*)'(?: F[A-Z]*)?$)");
+    if ((!text.ends_with('*') && !starts_with_any(text, "*", "TEST '")) || text.starts_with("# |"))
       return false;
+    std::string name;
+    std::string without_rule;
+    std::string without_end;
+    if (!matches(head_of(text), banner, &name, &without_rule, &without_end)) {
+      if (text.starts_with(rule) && contains(text, " TEST '"))
+        reading.findings.announce(Kind::unknown);
+      return false;
+    }
+    name += without_rule + without_end;
     ReportedFailure test = test_named(name).value_or(ReportedFailure{});
     if (result_.suite == test.suite && result_.test == test.test)
       test.failure.kind = result_.failure.kind;
@@ -112,7 +86,7 @@ private:
   }
 
   bool read_result(const Line &line, Reading &reading) {
-    static const Pattern result(R"(^\w+: (.*?)(?: \(\d+ of \d+(?:, [\w ]+)?\))?$)");
+    static const Pattern result(R"(^\w+: (.*?)( \((?:\d+(?: o[\w ,]*\)?)?)?\.*)?$)");
     std::string_view text = line.text;
     std::string_view code = text.substr(0, text.substr(0, 12).find(": "));
     if (code.size() > 11 || !is_test_name(text.substr(std::min(code.size() + 2, text.size()))))
@@ -124,11 +98,14 @@ private:
     }
     std::optional<Kind> kind = kind_of_code(code);
     std::string name;
-    if (!kind || !matches(head_of(text), result, &name))
+    std::string counter;
+    if (!kind || !matches(head_of(text), result, &name, &counter))
       return false;
     std::optional<ReportedFailure> test = test_named(name);
-    if (!test || !(line.whole || text.ends_with(')') || ends_like_a_test(text)))
+    if (!test || (counter.empty() && !is_whole_name(test->test, line.whole))) {
+      reading.findings.announce(*kind);
       return true;
+    }
     reading.close(false);
     test->failure.kind = *kind;
     reading.findings.add(result_ = *test);
@@ -136,7 +113,6 @@ private:
   }
 
   ReportedFailure result_; ///< the latest result line's
-  std::optional<Kind> listing_;
   bool after_pass_ = false;
 };
 
@@ -152,10 +128,19 @@ std::optional<Kind> kind_of_code(std::string_view code) {
   return code == "UNRESOLVED" ? std::optional(Kind::unresolved) : std::nullopt;
 }
 
+bool is_whole_name(std::string_view test, bool line_is_whole) {
+  constexpr std::string_view ellipsis = "\xe2\x80\xa6";
+  if (test.empty() || test.ends_with("...") || test.ends_with(ellipsis) || test.ends_with("::") ||
+      test.ends_with('/'))
+    return false;
+  return line_is_whole || ends_like_a_test(test);
+}
+
 std::optional<ReportedFailure> test_named(std::string_view name) {
   if (name.size() > longest_name || !is_test_name(name))
     return std::nullopt;
-  size_t middle = name.find(" :: ");
+  // The name of an offload suite has two parts, as in `libomptarget :: amdgcn-amd-amdhsa`.
+  size_t middle = name.rfind(" :: ");
   return ReportedFailure{std::string(name.substr(0, middle)),
                          std::string(trim(name.substr(middle + 4)))};
 }

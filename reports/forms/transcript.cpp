@@ -8,6 +8,12 @@
 namespace culprit::reports {
 namespace {
 
+/// Whether a full disk that the output also shows is the likelier cause of the failure.
+bool may_be_symptom(const Failure &failure) {
+  return failure.kind == Kind::unknown || failure.kind == Kind::error ||
+         failure.kind == Kind::unresolved || failure.message.ends_with("' is empty.");
+}
+
 class TestOutput : public Block {
 public:
   TestOutput(ReportedFailure test, bool introduced)
@@ -19,11 +25,15 @@ public:
       note_test_paths(text);
     if (line.whole)
       note_unit_case(text);
+    if (introduced_)
+      note_full_disk(text);
   }
 
   void close(Reading &reading, bool complete) override {
     reading.report.windows = reading.report.windows || transcript_.is_from_windows();
     std::optional<Failure> found = transcript_.finish(complete);
+    if (full_disk_ && full_disk_at_ == transcript_.run_line() && (!found || may_be_symptom(*found)))
+      found = full_disk_;
     bool is_named = !test_.test.empty();
     if (!is_named && paths_.size() == 1 && (found || introduced_))
       test_ = {"LLVM", *paths_.begin(), false, "", test_.failure};
@@ -51,6 +61,19 @@ private:
     for (const std::string &name : failed_cases_) {
       test_.unit_case = replace_all(name, ".", "/");
       findings.add(test_);
+    }
+  }
+
+  /// Programs such as `cp` and Python tell of a full disk without the word `error:`.
+  void note_full_disk(std::string_view text) {
+    if (!contains(text, "space") && !contains(text, "quota") && !contains(text, "full"))
+      return;
+    if ((text.starts_with('#') && !consume(text, "# | ")) || contains(text, "RUN: at line") ||
+        !tells_of_full_disk(text))
+      return;
+    if (std::optional<Failure> fault = infrastructure_failure_in(text)) {
+      full_disk_ = fault;
+      full_disk_at_ = transcript_.run_line();
     }
   }
 
@@ -85,6 +108,8 @@ private:
   std::set<std::string> paths_;
   Strings failed_cases_;
   std::string running_case_;
+  std::optional<Failure> full_disk_;
+  size_t full_disk_at_ = 0; ///< the RUN line whose output shows it
 };
 
 } // namespace
@@ -100,7 +125,7 @@ std::unique_ptr<Block> loose_block() {
 void read_test_output(ReportedFailure test, std::string_view output, bool complete,
                       Reading &reading) {
   TestOutput block(std::move(test), true);
-  StagePtr lines = split_lines([&](const Line &line) { block.read(line); });
+  StagePtr lines = split_lines([&](const Line &line) { block.read(line); }, [](const Error &) {});
   lines->write(output);
   lines->write(complete ? "\n" : "");
   lines->finish();

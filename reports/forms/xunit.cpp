@@ -62,16 +62,22 @@ private:
     return npos;
   }
 
+  /// Of a test that is over the limit, the start is kept, which has its name.
   void append(std::string_view text) {
-    if (element_.size() + text.size() > limits::line_length)
-      throw Error("a test in the xunit report is longer than the limit of {} MiB; pass lit's log "
-                  "instead",
-                  limits::line_length / limits::mebibyte);
-    element_ += text;
+    element_ +=
+        text.substr(0, limits::line_length - std::min(element_.size(), limits::line_length));
   }
 
   void parse(bool complete, Reading &reading) {
     std::string element = std::exchange(element_, {});
+    if (element.size() >= limits::line_length) {
+      reading.findings.note_unreadable(
+          Error("a test in the xunit report is longer than the limit of {} MiB; pass lit's log "
+                "instead",
+                limits::line_length / limits::mebibyte));
+      element += "]]>";
+      complete = false;
+    }
     if (!std::exchange(has_content_, false))
       return;
     // After an error, pugixml keeps what it has read so far.

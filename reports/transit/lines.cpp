@@ -10,12 +10,9 @@
 namespace culprit::reports {
 namespace {
 
-void append_checked(std::string &line, std::string_view more) {
-  if (line.size() + more.size() > limits::line_length)
-    throw Error("a line of the report is longer than the limit of {} MiB; check that it is a text "
-                "log, or cut that line out",
-                limits::line_length / limits::mebibyte);
-  line += more;
+/// Keeps one byte more than the limit, by which a line that is too long can be recognized.
+void append_bounded(std::string &line, std::string_view more) {
+  line += more.substr(0, limits::line_length + 1 - line.size());
 }
 
 /// Whether the line is as long as the pieces into which Buildbot splits a longer one.
@@ -43,11 +40,11 @@ public:
     if (!pieces_.empty() && (line.empty() || starts_afresh(line)))
       next(std::exchange(pieces_, {}), whole || !line.empty());
     if (whole && fills_a_piece(line)) {
-      append_checked(pieces_, line);
+      append_bounded(pieces_, line);
     } else if (pieces_.empty()) {
       next(line, whole);
     } else {
-      append_checked(pieces_, line);
+      append_bounded(pieces_, line);
       next(std::exchange(pieces_, {}), whole);
     }
   }
@@ -58,7 +55,8 @@ private:
 
 class Splitter : public Stage {
 public:
-  explicit Splitter(LineHandler handler) : handler_(std::move(handler)) {}
+  Splitter(LineHandler handler, ErrorHandler on_long_line)
+      : handler_(std::move(handler)), on_long_line_(std::move(on_long_line)) {}
 
   void write(std::string_view bytes) override {
     // A lone CR ends a line too: Ninja and lit redraw their progress with it.
@@ -69,7 +67,7 @@ public:
       end_line(bytes.substr(begin, end - begin));
       (end == cr ? cr : lf) = bytes.find(bytes[end], end + 1);
     }
-    append_checked(partial_, bytes.substr(begin));
+    append_bounded(partial_, bytes.substr(begin));
   }
 
   void finish() override { add(partial_, false); }
@@ -77,7 +75,7 @@ public:
 private:
   void end_line(std::string_view end) {
     if (!partial_.empty()) {
-      append_checked(partial_, end);
+      append_bounded(partial_, end);
       add(partial_, true);
       partial_.clear();
     } else if (!end.empty()) {
@@ -89,18 +87,34 @@ private:
   /// both before and after those are removed.
   void add(std::string_view line, bool whole) {
     as_sent_.add(line, whole, [this](std::string_view sent, bool sent_whole) {
+      check_length(sent);
       as_printed_.add(undecorated(sent, scratch_), sent_whole,
                       [this](std::string_view text, bool is_whole) { deliver(text, is_whole); });
     });
   }
 
+  void check_length(std::string_view line) const {
+    if (line.size() <= limits::line_length)
+      return;
+    Error error("a line of the report is longer than the limit of {} MiB; check that it is a text "
+                "log, or cut that line out",
+                limits::line_length / limits::mebibyte);
+    // Where one line is a whole file of results, the part that was dropped may hold any number of
+    // failures.
+    if (line.starts_with("{\"") || line.starts_with("<?xml") || line.starts_with("<test"))
+      throw Error(error);
+    on_long_line_(error);
+  }
+
   void deliver(std::string_view text, bool whole) const {
+    check_length(text);
     text = trim(text);
     if (!text.empty())
       handler_({text, whole});
   }
 
   LineHandler handler_;
+  ErrorHandler on_long_line_;
   Joiner as_sent_;
   Joiner as_printed_;
   std::string partial_;
@@ -109,6 +123,8 @@ private:
 
 } // namespace
 
-StagePtr split_lines(LineHandler handler) { return std::make_unique<Splitter>(std::move(handler)); }
+StagePtr split_lines(LineHandler handler, ErrorHandler on_long_line) {
+  return std::make_unique<Splitter>(std::move(handler), std::move(on_long_line));
+}
 
 } // namespace culprit::reports

@@ -25,7 +25,7 @@ std::string repeated(const std::string &text, size_t count) {
 
 } // namespace
 
-TEST_CASE("a test outside the repository is refused in every form") {
+TEST_CASE("a report whose only test is outside the repository is refused in every form") {
   std::string path = GENERATE(as<std::string>(), "../x.ll", "CodeGen/../../x.ll", "/etc/x.ll",
                               "C:/x/y.ll", R"(CodeGen\..\..\x.ll)");
   for (const std::string &text : {
@@ -58,7 +58,7 @@ TEST_CASE("a folder and a missing file are named") {
   CHECK(contains(error_of([&] { reports::read_report_file(dir / "gone"); }), "gone: No such file"));
 }
 
-TEST_CASE("a line may be as long as the limit and no longer") {
+TEST_CASE("a line over the limit is refused where the report shows no failure") {
   std::string line(limits::line_length, 'x');
   CHECK(reports::read_report(line + "\nLLVM ERROR: late\n").failures.size() == 1);
   check_refused(line + "x\n", "limit of 16 MiB");
@@ -67,12 +67,76 @@ TEST_CASE("a line may be as long as the limit and no longer") {
                 "limit of 16 MiB");
 }
 
-TEST_CASE("there may be as many failures as the limit and no more") {
-  std::string text = "Failed Tests (1):\n";
-  for (size_t i = 0; i < limits::failures; ++i)
-    text += fmt::format("  LLVM :: {}.ll\n", i);
-  CHECK(reports::read_report(text).failures.size() == limits::failures);
-  check_refused(text + "  LLVM :: more.ll\n", "limit of 10000 failures");
+TEST_CASE("failures beyond the limit are counted, each once") {
+  size_t more = GENERATE(0, 1, 2500);
+  std::string text;
+  std::string summary = "Failed Tests (1):\n";
+  for (size_t i = 0; i < limits::failures + more; ++i) {
+    text += fmt::format("FAIL: LLVM :: {}.ll (1 of 1)\n", i);
+    summary += fmt::format("  LLVM :: {}.ll\n", i);
+  }
+  reports::Report report = reports::read_report(text + summary);
+  REQUIRE(report.failures.size() == limits::failures);
+  CHECK(report.failures.front().test == "0.ll");
+  CHECK(report.more_failures == more);
+
+  SECTION("a unit test's shard and its case are one") {
+    text += "FAIL: LLVM-Unit :: IR/./IRTests/3/9 (1 of 1)\n"
+            "**** TEST 'LLVM-Unit :: IR/./IRTests/3/9' FAILED ****\n"
+            "Script:\n--\n/b/IRTests --gtest_filter=A.B\n--\n";
+    summary += "  LLVM-Unit :: IR/./IRTests/A/B\n";
+    CHECK(reports::read_report(text + summary).more_failures == more + 1);
+  }
+  SECTION("a fault of the machine is kept, however late") {
+    report = reports::read_report(text + summary + "tar: No space left on device\n");
+    REQUIRE(report.failures.size() == limits::failures);
+    CHECK(report.failures.back().failure.kind == Kind::infrastructure);
+    CHECK(report.more_failures == more + 1);
+  }
+}
+
+TEST_CASE("a test outside the repository loses its name, and costs the others nothing") {
+  reports::Report report =
+      reports::read_report("XPASS: LLVM :: ../a.ll (1 of 2)\nFAIL: LLVM :: b.ll (2 of 2)\n"
+                           "Unexpectedly Passed Tests (1):\n  LLVM :: ../a.ll\n");
+  REQUIRE(report.failures.size() == 2);
+  CHECK(report.failures[0].test == "b.ll");
+  CHECK(report.failures[1].test.empty());
+  CHECK(report.failures[1].suite == "LLVM");
+  CHECK(report.failures[1].failure.kind == Kind::xpass);
+}
+
+TEST_CASE("a test that cannot be read costs the others nothing") {
+  auto tests_in = [](const std::string &text) {
+    Strings tests;
+    for (const reports::ReportedFailure &found : reports::read_report(text).failures)
+      tests.push_back(found.test);
+    return tests;
+  };
+  Strings all{"x/a.ll", "x/b.ll", "x/c.ll"};
+  CHECK(tests_in("FAIL: LLVM :: x/a.ll\nFAIL: LLVM :: x/b.ll\n" +
+                 std::string(limits::line_length + 9, 'x') + "\nFAIL: LLVM :: x/c.ll\n") == all);
+
+  std::string json = R"({"tests": [{"code": "FAIL", "name": "LLVM :: x/a.ll"},)"
+                     R"({"code": "FAIL", "name": "LLVM :: x/b.ll", "output": "\q"},)"
+                     R"({"code": "FAIL", "name": "LLVM :: x/c.ll"}]})";
+  CHECK(tests_in(json) == all);
+  CHECK(tests_in(replace_all(json, "{", "\n{\n")) == all);
+
+  auto element = [](const std::string &name, const std::string &output) {
+    return fmt::format("<testcase classname=\"LLVM.x\" name=\"{}\">\n"
+                       "<failure><![CDATA[{}]]></failure>\n</testcase>\n",
+                       name, output);
+  };
+  CHECK(tests_in(element("a.ll", "") +
+                 element("b.ll", repeated(std::string(1023, 'x') + "\n", 16400)) +
+                 element("c.ll", "")) == all);
+}
+
+TEST_CASE("a file of results in one line that is too long is refused") {
+  check_refused(R"({"tests": [{"code": "FAIL", "name": "LLVM :: a.ll"}, ")" +
+                    std::string(limits::line_length, 'x'),
+                "limit of 16 MiB");
 }
 
 TEST_CASE("deep or broken JSON is refused") {
