@@ -83,7 +83,17 @@ std::optional<std::string> phrase_at(size_t index, std::string_view text) {
 /// Returns the message of the phrase that `text` begins with, if the phrase counts at this
 /// position: the start of a line, or of a clause.
 std::optional<std::string> phrase_beginning(std::string_view text, bool starts_line) {
-  for (size_t i = 0; i < phrases.size() && !text.empty(); ++i) {
+  // Most texts are ruled out by their first character.
+  static constexpr auto is_initial = [] {
+    std::array<bool, 256> table{};
+    for (const Phrase &phrase : phrases)
+      if (phrase.place != elsewhere && phrase.place != reason)
+        table.at(static_cast<unsigned char>(phrase.start.front())) = true;
+    return table;
+  }();
+  if (text.empty() || !is_initial.at(static_cast<unsigned char>(text.front())))
+    return std::nullopt;
+  for (size_t i = 0; i < phrases.size(); ++i) {
     const Phrase &phrase = phrases[i];
     if (phrase.start.front() != text.front() || phrase.place == elsewhere ||
         phrase.place == reason || (phrase.place != clause) != starts_line)
@@ -94,12 +104,18 @@ std::optional<std::string> phrase_beginning(std::string_view text, bool starts_l
   return std::nullopt;
 }
 
+/// Every phrase for a full disk has one of three words, and none is within a line's first word.
+bool may_tell_of_full_disk(std::string_view line) {
+  line.remove_prefix(std::min(line.find(' '), line.size()));
+  return contains(line, "space") || contains(line, "quota") || contains(line, "full");
+}
+
 /// Returns the system's text for a full disk, if the line has it where a program would print it.
 std::optional<std::string> full_disk_in(std::string_view line) {
   static const Pattern source(R"(^(?:# \| +)?(?://|[;#] *[A-Z]|\d+ +\| |\d+: ))");
   // z/OS puts a code such as EDC5133I before the text, and Git puts a sentence.
   static const Pattern lead_in(R"((?:^|[:\]] ['"]?|error\. | \(|EDC\d+I )$)");
-  if (!contains(line, "space") && !contains(line, "quota") && !contains(line, "full"))
+  if (!may_tell_of_full_disk(line))
     return std::nullopt;
   for (size_t i = 0; i < phrases.size(); ++i) {
     size_t at = phrases[i].place == reason ? line.find(phrases[i].start) : std::string_view::npos;

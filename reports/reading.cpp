@@ -7,8 +7,8 @@ namespace culprit::reports {
 Reading::Reading() {
   // The readers of lit's JSON and xunit files come first, because those files embed text that the
   // other readers would match.
-  for (auto make : {lit_json_form, xunit_form, sanitizer_log_form, lit_summary_form, lit_log_form,
-                    build_log_form, buildbot_form, configuration_form, premerge_form,
+  for (auto make : {lit_json_form, xunit_form, lit_summary_form, lit_log_form, build_log_form,
+                    sanitizer_log_form, buildbot_form, configuration_form, premerge_form,
                     pull_request_form, infrastructure_form})
     forms_.push_back(make());
 }

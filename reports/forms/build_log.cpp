@@ -26,7 +26,7 @@ public:
     }
     printed_.feed(text);
     if (!machine_ && !error_)
-      machine_ = infrastructure_failure_in(text);
+      machine_ = machine_fault_in(text);
     if (error_)
       return;
     error_ = build_failure_in(text);

@@ -35,6 +35,8 @@ std::optional<ReportedFailure> test_named(std::string_view name);
 std::optional<ReportedFailure> test_named_lossily(std::string_view name);
 /// Whether a test's path is complete, given whether its line is known to be.
 bool is_whole_name(std::string_view test, bool line_is_whole);
+/// The fault of the machine that a line outside any test shows.
+std::optional<Failure> machine_fault_in(std::string_view line);
 /// The timeout that Buildbot's summary of a step tells of, also where prose quotes it.
 std::optional<Failure> step_timeout_in(std::string_view line);
 /// What a result code such as `XPASS` says; nothing unless the code is a failure's.

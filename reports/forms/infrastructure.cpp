@@ -16,7 +16,7 @@ std::optional<Failure> fault_in(std::string_view line) {
       if (std::optional<Failure> quoted = infrastructure_failure_in(parts[i]))
         return quoted;
   }
-  return infrastructure_failure_in(line);
+  return machine_fault_in(line);
 }
 
 class InfrastructureForm : public Form {
@@ -61,11 +61,21 @@ private:
 
 } // namespace
 
+std::optional<Failure> machine_fault_in(std::string_view line) {
+  // Builders compile through sccache, whose server may not start or may die.
+  static const Pattern server(
+      R"(^sccache: error: ((?:Timed out waiting for server|Server startup failed|)"
+      R"(failed to (?:connect to server|execute compile)).*))");
+  if (std::string message; line.starts_with("sccache: ") && matches(line, server, &message))
+    return Failure{.kind = Kind::infrastructure, .message = message};
+  return infrastructure_failure_in(line);
+}
+
 std::optional<Failure> step_timeout_in(std::string_view line) {
   static const Pattern reason(R"(\b(\d+ seconds (?:without output|elapsed))(?: running|,|$))");
   Failure timeout{.kind = Kind::infrastructure};
   bool is_summary = starts_with_any(line, "Step ", "BUILD FAILED:");
-  if (((is_summary || contains(line, "without output") || contains(line, "attempting to kill")) &&
+  if (((is_summary || contains(line, "without output") || contains(line, "kill")) &&
        matches(line, reason, &timeout.message)) ||
       (is_summary && line.ends_with("(timed out)")))
     return timeout;

@@ -71,9 +71,10 @@ private:
     } else if (!above_counts_.empty() && matches(text, failed)) {
       for (ReportedFailure &test : std::exchange(above_counts_, {}))
         reading.findings.add(std::move(test));
-    } else if (std::optional<ReportedFailure> test = test_named(text); !test) {
+    } else if (text.front() < 'A' || text.front() == '[' || text.ends_with(')') ||
+               !contains(text, ":: ")) {
       names_.clear();
-    } else if (names_.size() < limits::failures) {
+    } else if (auto test = test_named(text); test && names_.size() < limits::failures) {
       names_.push_back(std::move(*test));
     }
   }

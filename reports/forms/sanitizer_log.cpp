@@ -4,6 +4,7 @@
 #include "reports/forms/forms.hpp"
 
 #include "culprit/core/pattern.hpp"
+#include "culprit/core/sieve.hpp"
 
 namespace culprit::reports {
 namespace {
@@ -48,8 +49,9 @@ private:
   static bool begins_report(std::string_view text) {
     static const Pattern start(
         R"(^(?:(?:==\S+==)?(?:ERROR|WARNING): \w+Sanitizer: |\S+:\d+: runtime error: ))");
-    return (text.starts_with("==") || text.starts_with("WARNING: ") ||
-            contains(text, ": runtime error: ")) &&
+    std::string_view after_place = text.substr(std::min(text.find(' '), text.size()));
+    return (starts_with_any(text, "==", "WARNING: ") ||
+            after_place.starts_with(" runtime error: ")) &&
            matches(text, start);
   }
 

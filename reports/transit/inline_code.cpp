@@ -7,8 +7,10 @@ namespace culprit::reports {
 
 Line InlineCode::unmarked(Line line) {
   std::string_view text = line.text;
+  if (!is_open_ && !text.starts_with('`'))
+    return line;
   size_t opening = text.find_first_not_of('`');
-  if (opening == std::string_view::npos || (opening == 0 && !is_open_) ||
+  if (opening == std::string_view::npos ||
       text.starts_with("`-")) // A branch of Clang's dump of a syntax tree begins so.
     return line;
   std::string_view rest = text.substr(opening);

@@ -14,64 +14,100 @@ constexpr size_t most_pieces = 6;
 /// A longer line has not been wrapped.
 constexpr size_t longest_piece = 400;
 
-/// Whether the line has a place such as `Value.cpp:12:`, with no column.
-bool has_line_number(std::string_view text) {
-  size_t end = text.find(": ");
-  if (end != std::string_view::npos && end > 0 && text[end - 1] > '9')
-    end = text.find(": ", end + 1); // The first word is the name of a tool.
-  std::string_view place = text.substr(0, std::min(end, text.size() - 1));
-  place = place.substr(0, place.find_last_not_of("0123456789") + 1);
-  return place.ends_with(".cpp:") || place.ends_with(".h:");
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// The line without the mark that lit's shell puts before a command's output.
+std::string_view unboxed(std::string_view text) {
+  return text.starts_with("# | ") ? text.substr(4) : text;
+}
+
+/// Whether a place such as `Value.cpp:12:`, with no column, begins the line or follows a tool's
+/// name.
+bool may_begin_assertion(std::string_view text) {
+  text = unboxed(text);
+  for (int words = 0; words < 2; ++words) {
+    std::string_view word = text.substr(0, text.find(' '));
+    if (!word.ends_with(':'))
+      return false;
+    std::string_view file =
+        word.substr(0, word.find_last_not_of("0123456789", word.size() - 2) + 1);
+    if (file.ends_with(".cpp:") || file.ends_with(".h:"))
+      return true;
+    text.remove_prefix(std::min(word.size() + 1, text.size()));
+  }
+  return false;
+}
+
+/// Whether the line is a place, or goes on from one with `error:` and a directive's capital letter.
+bool may_begin_complaint(std::string_view text) {
+  text = unboxed(text);
+  std::string_view place = text.substr(0, text.find(' '));
+  if (place.size() < 3 || !place.ends_with(':') || !is_digit(place[place.size() - 2]))
+    return false;
+  text.remove_prefix(place.size());
+  return text.empty() || text == " error:" ||
+         (consume(text, " error: ") && text.front() >= 'A' && text.front() <= 'Z');
+}
+
+bool may_begin_name(std::string_view text) {
+  return text.front() >= 'A' && !text.ends_with(')') && contains(text, "::") &&
+         contains(text, " ::");
 }
 
 struct Shape {
-  /// A cheap test that keeps most lines of a log away from the patterns.
+  /// A cheap test of the first piece, which keeps most lines of a log away from the patterns.
   bool (*may_begin)(std::string_view);
-  const char *begun; ///< a pattern for the first piece
-  const char
-      *complete; ///< a pattern for the whole line, in which `NAME` is a test's suite and path
+  /// A pattern that the first piece must match as well.
+  const char *begun;
+  /// Text without spaces that the whole line has. It saves trying to join unrelated lines.
+  std::string_view landmark;
+  /// A pattern for the whole line, in which `NAME` stands for a test's suite and path.
+  const char *complete;
 };
 
-/// The shape of a test's name comes first, because `release` refers to it.
+/// The bit of the first shape, which is a test's name at the end of a line.
 constexpr unsigned test_name = 1;
 constexpr auto shapes = std::to_array<Shape>({
-    {[](std::string_view text) { return !text.ends_with(')') && contains(text, " ::"); },
-     R"(^(?:[A-Z]+: )?\w[\w .+-]* ::(?: \S+ ::)*(?: \S+)?$)",
+    {may_begin_name, R"(^(?:[A-Z]+: )?\w[\w .+-]* ::(?: \S+ ::)*(?: \S+)?$)", ".",
      R"(^(?:[A-Z]+: )?NAME(?:\.[A-Za-z]\w*|\./\S+)$)"},
+    // These are lit's result line and banner, and the name of a test in the premerge comment.
     {[](std::string_view text) {
        return starts_with_any(text, "FAIL:", "XPASS:", "TIMEOUT:", "UNRESOLVED:");
      },
-     "", R"(^[A-Z]+: NAME \(\d+ of \d+(?:, [\w ]+)?\)$)"},
+     "", ")", R"(^[A-Z]+: NAME \(\d+ of \d+(?:, [\w ]+)?\)$)"},
     {[](std::string_view text) { return starts_with_any(text, "****", "TEST"); },
-     R"(^\**\s?T(?:E|ES|EST(?: '.*)?)?$)", R"(^(?:\*+ )?TEST 'NAME' FAILED \*{20}$)"},
+     R"(^\**\s?T(?:E|ES|EST(?: '.*)?)?$)", "FAILED*", R"(^(?:\*+ )?TEST 'NAME' FAILED \*{20}$)"},
     {[](std::string_view text) { return starts_with_any(text, "<summary>", "<details>"); },
-     "<summary>", R"(<summary>\w[^./<]*\.\S+(?: \(Likely Already Failing\))?</summary>$)"},
+     "<summary>", "</summary>",
+     R"(<summary>\w[^./<]*\.\S+(?: \(Likely Already Failing\))?</summary>$)"},
+    // Ninja's `FAILED:` may be broken before its output, or within the path of an object.
     {[](std::string_view text) { return text.starts_with("FAILED:"); },
-     R"(^FAILED:(?: \[code=\S+)?(?: \S*[-/])?$)",
+     R"(^FAILED:(?: \[code=\S+)?(?: \S*[-/])?$)", "",
      R"(^FAILED: (?:\[code=\S+ )?[^\s\[]*[^-/\s\[](?: |$))"},
-    {[](std::string_view text) { return text.starts_with("FAILED:"); }, R"( \S*/CMake\S*$)",
+    {[](std::string_view text) { return text.starts_with("FAILED:"); }, R"( \S*/CMake\S*$)", ".o",
      R"(^FAILED: (?:\[code=\S+ )?\S+\.dir/\S+\.(?:o|obj)$)"},
-    {[](std::string_view text) {
-       return contains(text, "e Buildbot") || contains(text, "M Buildbot");
-     },
-     "", R"(Buildbot has detected a \w+ \w+ on builder \S+ (?:running on \S+ )?while)"},
+    // These are Buildbot's heading, its worker, a step's timeout, and the subject of a mail.
+    {[](std::string_view text) { return starts_with_any(text, "LLVM Buildbot", "The Buildbot"); },
+     "", "while", R"(Buildbot has detected a \w+ \w+ on builder \S+ (?:running on \S+ )?while)"},
     {[](std::string_view text) { return text.starts_with("Worker for this"); }, "",
-     R"(^Worker for this Build: [^\s:]+$)"},
+     "Build:", R"(^Worker for this Build: [^\s:]+$)"},
     {[](std::string_view text) {
        return starts_with_any(text, "Step ", "BUILD FAILED:", "command timed out:");
      },
-     "",
+     "", "running",
      R"(^(?:Step \d+ \([^()]*\) failure:|BUILD FAILED: failed|command timed out:) )"
      R"(\d+ seconds (?:without output|elapsed) running)"},
-    {[](std::string_view text) { return text.ends_with("(PR"); }, "", R"(\(PR #\d+\)$)"},
-    {[](std::string_view text) { return contains(text, "Running pass"); },
-     R"(^(?:# \| )?\d+\.\s+Running pass)",
+    {[](std::string_view text) { return text.ends_with("(PR"); }, "", "(PR#", R"(\(PR #\d+\)$)"},
+    // These are a stack dump's pass, FileCheck's complaint, and glibc's assertion.
+    {[](std::string_view text) {
+       return (is_digit(text.front()) || text.front() == '#') && contains(text, "Running pass");
+     },
+     R"(^(?:# \| )?\d+\.\s+Running pass)", "",
      R"(Running pass ['"][^'"]*['"] on \w+ ['"][^\s'"]+['"](?:\.| in function "\S+")?$)"},
-    {[](std::string_view text) { return text.ends_with(':') || contains(text, ": error:"); },
-     R"(:\d+:\d+:(?: error:(?: [\w-]+:?(?: [a-z ]*)?)?)?$)",
+    {may_begin_complaint, R"(:\d+:\d+:(?: error:(?: [\w-]+:?(?: [a-z ]*)?)?)?$)", "error:",
      R"(^(?:# \| )?\S+:\d+:\d+: error: [\w-]+: (?:ex\w+ string (?:not )?found in input|)"
      R"(is (?:not on the line after the|on the same line as) previous match)$)"},
-    {has_line_number, "", R"(:\d+: .*Assertion [`'].*' failed\.$)"},
+    {may_begin_assertion, "", "'failed.", R"(:\d+: .*Assertion [`'].*' failed\.$)"},
 });
 
 struct Patterns {
@@ -88,6 +124,11 @@ const Patterns &patterns_of(size_t shape) {
   return all[shape];
 }
 
+/// Whether the line is Ninja's progress or a test that passed, as most lines of a log are.
+bool is_routine(std::string_view text) {
+  return text.starts_with("PASS: ") || (text.size() > 1 && text[0] == '[' && is_digit(text[1]));
+}
+
 /// Whether the line shows that an excerpt stops here.
 bool marks_a_cut(std::string_view text) { return text == "..." || text.starts_with("```"); }
 
@@ -98,7 +139,7 @@ void Unwrapper::add(const Line &line) {
   unsigned unfinished = 0;
   if (line.text.size() > longest_piece) {
     release(true);
-  } else {
+  } else if (!is_routine(line.text)) {
     for (size_t i = 0; i < shapes.size(); ++i)
       if (shapes[i].may_begin(line.text) && matches(line.text, patterns_of(i).begun)) {
         begun |= 1U << i;
@@ -142,16 +183,25 @@ bool Unwrapper::may_continue_first(size_t index) const {
 
 /// Makes one piece of the first `count`, if they complete a shape that the first one begins.
 bool Unwrapper::join_first(size_t count) {
+  std::string letters;
+  for (size_t i = 0; i < count; ++i)
+    letters += held_[i].text;
+  std::erase(letters, ' ');
+  unsigned possible = held_.front().unfinished;
+  for (size_t i = 0; i < shapes.size(); ++i)
+    if (((possible >> i) & 1U) != 0 && !contains(letters, shapes[i].landmark))
+      possible &= ~(1U << i);
+
   // A break usually replaces a space, but not after a hyphen. That reading is tried first, and each
   // bit of `unusual` reverses it for one break.
-  for (unsigned unusual = 0; unusual < 1U << (count - 1); ++unusual) {
+  for (unsigned unusual = 0; possible != 0 && unusual < 1U << (count - 1); ++unusual) {
     std::string text = held_.front().text;
     for (size_t i = 1; i < count; ++i) {
       bool is_unusual = ((unusual >> (i - 1)) & 1U) != 0;
       text.append(text.ends_with('-') == is_unusual ? " " : "").append(held_[i].text);
     }
     for (size_t i = 0; i < shapes.size(); ++i)
-      if (((held_.front().unfinished >> i) & 1U) != 0 && matches(text, patterns_of(i).complete)) {
+      if (((possible >> i) & 1U) != 0 && matches(text, patterns_of(i).complete)) {
         held_.erase(held_.begin(), held_.begin() + static_cast<std::ptrdiff_t>(count - 1));
         held_.front().text = std::move(text);
         return true;

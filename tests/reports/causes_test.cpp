@@ -74,6 +74,12 @@ TEST_CASE("a step's timeout is read from its summary, and from prose") {
   CHECK(only_failure(text).kind == Kind::infrastructure);
 }
 
+TEST_CASE("a compiler cache whose server is gone is a fault of the machine") {
+  std::string line = "sccache: error: failed to execute compile\n";
+  CHECK(only_failure(line).kind == Kind::infrastructure);
+  CHECK(only_failure("FAILED: a.o\n" + line).kind == Kind::infrastructure);
+}
+
 TEST_CASE("a fault in a step's log outranks the timeout in its summary") {
   CHECK(only_failure("Step 7 (test) failure: 900 seconds without output running [b'ninja']\n"
                      "tar: No space left on device\n")
