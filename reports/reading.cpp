@@ -7,9 +7,9 @@ namespace culprit::reports {
 Reading::Reading() {
   // The readers of lit's JSON and xunit files come first, because those files embed text that the
   // other readers would match.
-  for (auto make : {lit_json_form, xunit_form, lit_summary_form, lit_log_form, build_log_form,
-                    sanitizer_log_form, buildbot_form, configuration_form, premerge_form,
-                    pull_request_form, infrastructure_form})
+  for (auto make : {lit_json_form, xunit_form, quoted_source_form, lit_summary_form, lit_log_form,
+                    build_log_form, sanitizer_log_form, buildbot_form, configuration_form,
+                    premerge_form, pull_request_form, infrastructure_form})
     forms_.push_back(make());
 }
 
@@ -17,6 +17,10 @@ void Reading::read(const Line &line) {
   for (const std::unique_ptr<Form> &form : forms_)
     if (form->read(line, *this))
       return;
+  read_output(line);
+}
+
+void Reading::read_output(const Line &line) {
   if (!block_)
     block_ = loose_block();
   block_->read(line);

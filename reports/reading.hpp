@@ -37,6 +37,8 @@ public:
   void read(const Line &line);
   Report finish();
 
+  /// Gives the line to the open block, without offering it to any form.
+  void read_output(const Line &line);
   /// Closes the open block as incomplete, and opens `block`.
   void open(Block::Of owner, std::unique_ptr<Block> block);
   void close(bool complete);

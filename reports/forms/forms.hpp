@@ -16,6 +16,7 @@ std::unique_ptr<Form> lit_log_form();
 std::unique_ptr<Form> lit_summary_form();
 std::unique_ptr<Form> premerge_form();
 std::unique_ptr<Form> pull_request_form();
+std::unique_ptr<Form> quoted_source_form();
 std::unique_ptr<Form> sanitizer_log_form();
 std::unique_ptr<Form> xunit_form();
 

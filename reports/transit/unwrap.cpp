@@ -124,9 +124,11 @@ const Patterns &patterns_of(size_t shape) {
   return all[shape];
 }
 
-/// Whether the line is Ninja's progress or a test that passed, as most lines of a log are.
+/// Whether the line is Ninja's progress, a test that passed or the context of a compiler's warning,
+/// as most lines of a log are.
 bool is_routine(std::string_view text) {
-  return text.starts_with("PASS: ") || (text.size() > 1 && text[0] == '[' && is_digit(text[1]));
+  return starts_with_any(text, "PASS: ", "| ", "In file ") ||
+         (text.size() > 1 && text[0] == '[' && is_digit(text[1]));
 }
 
 /// Whether the line shows that an excerpt stops here.
