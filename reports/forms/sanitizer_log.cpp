@@ -15,7 +15,7 @@ public:
   bool read(const Line &line, Reading &reading) override {
     static const Pattern file(R"([/\\]report\.(\S+)\.\d+(?: <==)?$)");
     std::string_view text = head_of(line.text);
-    if (!reading.inside(Block::Of::nothing_known) || !line.whole) {
+    if (!reading.inside(Block::Of::nothing_known) || !line.whole || text.starts_with("SUMMARY: ")) {
       finish(reading);
     } else if (std::string name; (text.starts_with('/') || text.starts_with("==> ")) &&
                                  contains(text, "report.") && matches(text, file, &name)) {
@@ -26,8 +26,6 @@ public:
       report_.emplace().feed(text);
     } else if (report_ && text.starts_with('#')) {
       report_->feed(text);
-    } else if (text.starts_with("SUMMARY: ")) {
-      finish(reading);
     }
     return false;
   }

@@ -98,6 +98,11 @@ constexpr auto shapes = std::to_array<Shape>({
      R"(^(?:Step \d+ \([^()]*\) failure:|BUILD FAILED: failed|command timed out:) )"
      R"(\d+ seconds (?:without output|elapsed) running)"},
     {[](std::string_view text) { return text.ends_with("(PR"); }, "", "(PR#", R"(\(PR #\d+\)$)"},
+    // These are the command that lit's shell ran, and LLVM's message about a full disk.
+    {[](std::string_view text) { return text == "# executed command:"; }, "", "",
+     R"(^# executed command: \S)"},
+    {[](std::string_view text) { return contains(text, "IO failure"); }, "",
+     "stream:", R"(IO failure on output stream: [\w ]+ (?:device|file system|disk|exceeded)\.?$)"},
     // These are a stack dump's pass, FileCheck's complaint, and glibc's assertion.
     {[](std::string_view text) {
        return (is_digit(text.front()) || text.front() == '#') && contains(text, "Running pass");
@@ -168,8 +173,10 @@ void Unwrapper::release(bool at_end) {
     if (may_go_on && tried_ < held_.size()) {
       if (tried_ == 1 && marks_a_cut(held_[1].text) && (first.unfinished & test_name) != 0)
         first.whole = false;
-      if (may_continue_first(tried_) && !join_first(++tried_))
+      if (may_continue_first(tried_) && !join_first(tried_ + 1)) {
+        ++tried_;
         continue;
+      }
     }
     next_({held_.front().text, held_.front().whole});
     held_.pop_front();

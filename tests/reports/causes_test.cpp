@@ -104,7 +104,7 @@ TEST_CASE("a tool that cannot start is the failure, and not FileCheck's empty in
 TEST_CASE("a sanitizer's report explains a silent test, after it or before") {
   std::string report = sanitizer_report("clang-22", "heap-use-after-free");
   std::string test = silent_test("a.c", "clang++");
-  for (const std::string &text : {test + report, report + test, test + report + report}) {
+  for (const std::string &text : {test + report, report + test, join({test, report, report}, "")}) {
     Failure failure = only_failure(text);
     CHECK(failure.kind == Kind::sanitizer);
     CHECK(failure.tool == "clang++");

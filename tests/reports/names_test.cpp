@@ -86,6 +86,15 @@ TEST_CASE("a name may be broken at any character") {
                                after)) == expected);
 }
 
+TEST_CASE("a wrapped command keeps its tool, and a wrapped full disk is no crash") {
+  CHECK(only_failure("Exit Code: 1\n# executed command:\n/b/bin/opt a.ll\n"
+                     "# error: command failed with exit status: -11\n")
+            .failure.tool == "opt");
+  CHECK(only_failure("LLVM ERROR: IO failure on output stream: There is not\n"
+                     "enough space in the file system.\n")
+            .failure.kind == Kind::infrastructure);
+}
+
 TEST_CASE("a wrapped assertion keeps its message") {
   Failure failure = only_failure("llc: /b/lib/CodeGen/Slots.cpp:40: void\nllvm::assign(int): "
                                  "Assertion `Slot >= 0 &&\n\"no slot\"' failed.\n")
