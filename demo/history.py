@@ -39,6 +39,22 @@ BUG = """\
 """
 BUG_SUBJECT = "[Driver] Accept versioned feature names in -mattr"
 
+FLAKY_TEST = "CodeGen/AArch64/cpu-any-core.ll"
+# The choice depends on an address, which differs from run to run.
+RACE = """\
+  if (Name == "any-core")
+    return reinterpret_cast<unsigned long>(&Name) / 4096 % 3 ? "cortex-a76" : "cortex-a53";
+"""
+ATOMIC_ADD = """\
+; RUN: llc -mtriple=aarch64 -mcpu=any-core < %s | FileCheck %s
+
+; CHECK: ldaddal
+define i32 @add(ptr %p) {
+  %old = atomicrmw add ptr %p, i32 1 seq_cst
+  ret i32 %old
+}
+"""
+
 Step = tuple[str, Callable[[], None]]
 
 
@@ -117,6 +133,16 @@ def everyday_steps(llvm: Path) -> Iterator[Step]:
                              "define void @f() {\n  ret void\n}\n"))
 
 
+def commit_all(repo: Path, steps: list[Step]) -> list[str]:
+    hashes = []
+    for subject, change in steps:
+        change()
+        git(repo, "add", "--all")
+        git(repo, "commit", "--quiet", "--message", subject)
+        hashes.append(git(repo, "rev-parse", "HEAD"))
+    return hashes
+
+
 def create(repo: Path) -> History:
     shutil.copytree(Path(__file__).parent / "project", repo)
     llvm = repo / "llvm"
@@ -130,10 +156,29 @@ def create(repo: Path) -> History:
     steps: list[Step] = [("Add a small llc and its tests", lambda: None), *everyday_steps(llvm)]
     steps.insert(37, (BUG_SUBJECT, inserting(llvm / "lib/Driver/Features.cpp",
                                              "  return Feature;", BUG)))
-    commits = {}
-    for subject, change in steps:
-        change()
-        git(repo, "add", "--all")
-        git(repo, "commit", "--quiet", "--message", subject)
-        commits[subject] = git(repo, "rev-parse", "HEAD")
-    return History(commits[steps[0][0]], commits[BUG_SUBJECT], commits[steps[-1][0]])
+    hashes = commit_all(repo, steps)
+    return History(hashes[0], hashes[37], hashes[-1])
+
+
+def go_on(repo: Path) -> History:
+    """Adds unit tests and a flaky test, and then a commit that breaks a unit test."""
+    llvm = repo / "llvm"
+    features = llvm / "lib/Driver/Features.cpp"
+
+    def add_unit_tests() -> None:
+        shutil.copytree(Path(__file__).parent / "unittests", llvm / "unittests")
+        appending(llvm / "CMakeLists.txt", "add_subdirectory(unittests/Driver)\n")()
+
+    def add_race() -> None:
+        inserting(llvm / "lib/Target/AArch64/Aliases.cpp", "  return nullptr;", RACE)()
+        write(llvm / "test" / FLAKY_TEST, ATOMIC_ADD)
+
+    hashes = commit_all(repo, [
+        ("[Driver] Add unit tests", add_unit_tests),
+        ("[AArch64] Accept -mcpu=any-core", add_race),
+        ("[docs] Describe any-core",
+         appending(llvm / "docs/Processors.md", "- `any-core` is any core of the cluster.\n")),
+        ("[Driver] Simplify the loop over features. NFC",
+         lambda: write(features, features.read_text().replace("    if (!Feature.empty())\n  ", ""))),
+        ("[docs] Describe -mattr", appending(llvm / "docs/Features.md", "Commas part features.\n"))])
+    return History(hashes[1], hashes[3], hashes[4])

@@ -1,4 +1,4 @@
-"""The end of the demo with --serve: the daemon triages the report, and shows it on its board."""
+"""The end of the demo with --serve: the daemon gets the reports, and shows them on its board."""
 
 import contextlib
 import http.client
@@ -12,21 +12,21 @@ import urllib.parse
 import webbrowser
 from pathlib import Path
 
-import history
+# A route of the API, its parameters and its body.
+Delivery = tuple[str, dict[str, str], str]
 
 
-def send_report(url: str, token: str, report: Path, commits: history.History) -> None:
-    query = urllib.parse.urlencode({"builder": "demo-x86_64", "good": commits.good,
-                                    "bad": commits.bad})
+def send(url: str, token: str, delivery: Delivery) -> None:
+    route, query, body = delivery
     with contextlib.closing(http.client.HTTPConnection(url.removeprefix("http://"))) as link:
-        link.request("POST", f"/api/v1/reports?{query}", report.read_bytes(),
+        link.request("POST", f"/api/v1/{route}?{urllib.parse.urlencode(query)}", body.encode(),
                      {"Authorization": f"Bearer {token}"})
         reply = link.getresponse()
         if reply.status != 202:
             sys.exit(f"the daemon has refused the report: {reply.read().decode()}")
 
 
-def serve(culprit: Path, folder: Path, report: Path, commits: history.History) -> int:
+def serve(culprit: Path, folder: Path, deliveries: list[Delivery]) -> int:
     """Runs until Ctrl-C."""
     token = secrets.token_urlsafe(12)
     config = folder / "culprit.toml"
@@ -43,10 +43,10 @@ def serve(culprit: Path, folder: Path, report: Path, commits: history.History) -
             if not (line := daemon.stdout.readline()):
                 return 1
             url = json.loads(line)["url"]
-            send_report(url, token, report, commits)
+            for delivery in deliveries:
+                send(url, token, delivery)
             print(f"\nThe board:  {url}\nThe token:  {token}\n"
-                  f"The planted commit is {commits.planted[:12]}. Ctrl-C stops the daemon.\n",
-                  flush=True)
+                  "The cases fill in as you watch. Ctrl-C stops the daemon.\n", flush=True)
             if os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
                 webbrowser.open(url)
             daemon.wait()

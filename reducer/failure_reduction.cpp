@@ -1,5 +1,6 @@
 #include "command/command_reducer.hpp"
 #include "culprit/core/error.hpp"
+#include "culprit/core/outputs.hpp"
 #include "culprit/core/pattern.hpp"
 #include "ir/module.hpp"
 #include "lit_test/lit_test.hpp"
@@ -18,6 +19,12 @@ void refuse_pointless_failure(FailureJudge &judge, const Task &task) {
         "{} cannot parse the input, so it only fails in the parser: {}; mend it, or use the "
         "release that it was written for",
         tool, first.failure.message);
+  // An excerpt in a bug report often lacks a header or a declaration.
+  if (first.failure.kind == Kind::error && task.confined && is_c_compiler(task.command) &&
+      task.good.empty() && !contains(first.output, "error in backend"))
+    throw NoResult("{} does not crash on the quoted code, but rejects it: {}; to reduce that "
+                   "error, give the command after `--`",
+                   tool, first.failure.message);
   if (first.failure.kind == Kind::error && judge.judge(0, "", nullptr).fails)
     throw Error("{} fails whatever its input, even on an empty file: {}; check the command", tool,
                 first.failure.message);
@@ -27,7 +34,7 @@ void refuse_pointless_failure(FailureJudge &judge, const Task &task) {
 /// that is a failure like any other, as it may be the verifier that has changed.
 void require_valid_input(FailureJudge &judge, const Task &task) {
   static const Pattern broken_input(
-      R"(input module (is broken|cannot be verified)|does not verify)");
+      R"(input module (is broken|cannot be verified)|does not verify|invalid LLVM IR input)");
   const Failed &first = judge.first_failure();
   std::optional<Failed> objection =
       matches(first.output, broken_input) ? std::optional(first) : std::nullopt;

@@ -19,11 +19,14 @@ size_t usable_cores() {
                                                          : 1;
 }
 
-void check_output(const Request &request) {
-  std::error_code ignored;
-  if (fs::equivalent(request.input, request.output, ignored))
-    throw Error("the output {} is the input itself, which is never changed; name another file",
-                request.output.string());
+void check_output(const Session &session) {
+  const Request &request = session.request;
+  session.protect(request.input, "the input itself");
+  session.protect(request.good, "the good tool");
+  for (const std::string &word : request.script)
+    session.protect(word, "the script, or one of its arguments");
+  if (!request.command.empty())
+    session.protect(request.command.front(), "the tool");
   if (fs::is_directory(request.output))
     throw Error("the output {} is a folder; name a file", request.output.string());
   if (request.lit && request.output.extension() == ".bc")
@@ -52,9 +55,12 @@ ReplayedTest replay_test(Session &session, const std::string &text, const fs::pa
                                           request.limits, without_symbolizer()});
   ++session.result.tool_runs;
   if (!replay.first_failure)
-    throw NoResult("the input does not fail: the test {}", replay.code == lit::Replay::Code::xpass
-                                                               ? "is marked XFAIL, and passes"
-                                                               : describe(replay.result));
+    throw NoResult("the input does not fail: the test {}{}",
+                   replay.code == lit::Replay::Code::xpass ? "is marked XFAIL, and passes"
+                                                           : describe(replay.result),
+                   test.run_lines.size() == 1
+                       ? fmt::format(" with `{}`", trim(test.run_lines.front().text))
+                       : "");
   if (replay.code == lit::Replay::Code::xfail && failed_to_parse(*replay.first_failure))
     throw NoResult(
         "the test is marked XFAIL, but it only fails in the parser, and so tests nothing: {}",
@@ -114,9 +120,11 @@ void reduce_file(Session &session, const fs::path &file, std::string data, Strin
                  &language == &source_language ? task_from_source(session, task, file) : task);
 }
 
-/// Reduces the first of a text's readings that fails. If none does, the first one's error stands.
+/// Reduces the first of a text's readings that fails. If none does, the error is that of the first
+/// one that could be run, or else of the first.
 void reduce_quoted(Session &session, const std::vector<Quoted> &readings, const Strings &command) {
   std::exception_ptr first_error;
+  bool has_run = false;
   for (const Quoted &quoted : readings) {
     TempDir scratch;
     write_file(scratch / quoted.name, quoted.text);
@@ -127,10 +135,13 @@ void reduce_quoted(Session &session, const std::vector<Quoted> &readings, const 
                   command.empty() ? with_outputs_discarded(quoted.clang) : command,
                   command.empty());
       return;
-    } catch (const Error &) {
+    } catch (const Error &error) {
       if (session.result.after.bytes > 0)
         throw;
-      first_error = first_error ? first_error : std::current_exception();
+      bool has_passed = dynamic_cast<const NoResult *>(&error) != nullptr;
+      if (!first_error || (has_passed && !has_run))
+        first_error = std::current_exception();
+      has_run = has_run || has_passed;
     }
   }
   std::rethrow_exception(first_error);
@@ -180,8 +191,8 @@ std::string Result::command_line(const fs::path &output) const {
 }
 
 Result reduce(const Request &request, Progress &progress) {
-  check_output(request);
   Session session{request, progress, request.jobs != 0 ? request.jobs : usable_cores()};
+  check_output(session);
   try {
     dispatch(session);
     session.result.finished = true;

@@ -6,6 +6,12 @@
 
 namespace culprit::reducer {
 
+void Session::protect(const fs::path &file, std::string_view what) const {
+  if (std::error_code ignored; fs::equivalent(file, request.output, ignored))
+    throw Error("the output {} is {}, which is never changed; name another file",
+                request.output.string(), what);
+}
+
 void Session::choose(const Language &chosen, const std::string &extension) {
   language = &chosen;
   result.language = chosen.name;

@@ -14,6 +14,8 @@ struct Session {
   const Language *language = &ir_language;
   bool has_summary = false; ///< the input is bitcode with a ThinLTO summary, as the output will be
 
+  /// Throws if the output would replace `file`, which is `what` to the user.
+  void protect(const fs::path &file, std::string_view what) const;
   /// Sets the language of the result. `extension` is the one by which tools know it.
   void choose(const Language &chosen, const std::string &extension);
   /// The text as the output file has it: as bitcode, if that is what its name asks for.

@@ -30,7 +30,7 @@ culprit_test(search SOURCES bisect/planner_test.cpp bisect/simulation_test.cpp b
 target_include_directories(search_test PRIVATE ${PROJECT_SOURCE_DIR}/bisect)
 culprit_test(net SOURCES daemon/net_test.cpp LIBRARIES culprit::net)
 culprit_test(publish SOURCES daemon/audience_test.cpp triage/markdown_test.cpp LIBRARIES culprit::publish)
-culprit_test(store SOURCES daemon/store_test.cpp LIBRARIES culprit::store)
+culprit_test(store SOURCES daemon/case_life_test.cpp daemon/store_test.cpp LIBRARIES culprit::store)
 culprit_test(reducer SOURCES reducer/interpreter_test.cpp reducer/mir_test.cpp reducer/passes_test.cpp
   reducer/quoted_test.cpp reducer/runner_test.cpp reducer/sweep_test.cpp
   LIBRARIES culprit::reducer)
@@ -64,5 +64,7 @@ add_dependencies(e2e_support culprit)
 foreach(name verdicts advice identity bisect reduce reduce_languages reduce_results)
   culprit_test(e2e_${name} SOURCES e2e/${name}_test.cpp LIBRARIES e2e_support)
 endforeach()
+culprit_test(track_record SOURCES triage/track_record_test.cpp
+  LIBRARIES e2e_support culprit::triage)
 add_subdirectory(reports)
 add_subdirectory(daemon)

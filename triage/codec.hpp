@@ -16,7 +16,8 @@ BOOST_DESCRIBE_ENUM(Advice, none, revert, fix_forward, fix_test, clean_builder, 
 BOOST_DESCRIBE_ENUM(Evidence, none, revert, parent, apply, history)
 BOOST_DESCRIBE_STRUCT(Suspicion, (), (commit, score, reasons))
 BOOST_DESCRIBE_STRUCT(Commit, (), (id, tree, parent, subject, message, author, time))
-BOOST_DESCRIBE_STRUCT(ProbeRecord, (), (probe, failures, passes, other, probe_builder))
+BOOST_DESCRIBE_STRUCT(ProbeRecord, (),
+                      (probe, failures, passes, other, probe_builder, has_other_failure))
 BOOST_DESCRIBE_STRUCT(RevertTrial, (),
                       (commit, green, obstacle, dependents, together_with, other_tests,
                        newly_failing, tests_left_out, is_unknown))

@@ -111,7 +111,8 @@ std::string to_json(const reports::Report &report) {
        {"build_url", text_or_null(report.build_url)},
        {"premerge", report.premerge},
        {"cmake_options", json::value_from(report.configuration.options)},
-       {"failures", list(report.failures, failure)}});
+       {"failures", list(report.failures, failure)},
+       {"more_failures", report.more_failures}});
 }
 
 std::string to_json(const reducer::Result &result) {

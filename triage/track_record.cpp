@@ -1,5 +1,6 @@
 #include "triage/track_record.hpp"
 
+#include "culprit/bisect/suite.hpp"
 #include "culprit/core/signature.hpp"
 #include "triage/subjects.hpp"
 
@@ -13,6 +14,8 @@ using bisect::Id;
 using enum PastResult::Kind;
 
 constexpr size_t episodes_needed = 2;
+/// A failure that lasts for more builds was a breakage, even if no commit explains it.
+constexpr size_t longest_flake = 2;
 constexpr size_t most_cited_failures = 6;
 
 /// Builds that fail in the same way, between two that pass.
@@ -124,10 +127,18 @@ bool is_file_of_test(std::string_view path, const reports::ReportedFailure &repo
   if (reported.test.empty())
     return false;
   // A unit test's name has its folder, and not its file.
-  if (size_t program = reported.test.find("./"); contains(reported.suite, "Unit"))
-    return contains(path, "unittests/" + (program == std::string::npos
-                                              ? std::string()
-                                              : reported.test.substr(0, program)));
+  const bisect::Suite *suite = bisect::suite_named(reported.suite);
+  size_t program = reported.test.find("./");
+  if (suite != nullptr && suite->format == bisect::Suite::Format::gtest) {
+    std::string_view folder = suite->tests;
+    consume(folder, "llvm/");
+    return contains(
+        path, fmt::format("{}/{}", folder,
+                          program == std::string::npos ? "" : reported.test.substr(0, program)));
+  }
+  // Where the sources of a program are not known, any test may be one of them.
+  if (suite == nullptr && (program != std::string::npos || contains(lower(reported.suite), "unit")))
+    return contains(path, "tests/");
   auto plain = [&](std::string_view name) {
     return reported.lossy_name ? replace_all(name, ".", "_") : std::string(name);
   };
@@ -166,9 +177,11 @@ std::optional<Diagnosis> comes_and_goes(const TrackRecord &record,
   if (episodes.size() < episodes_needed || record.results.back().kind == other)
     return std::nullopt;
   Explanations explanations(record, repository);
-  if (present.first != nullptr && explanations.changes_test(*present.before, *present.last))
-    return std::nullopt;
-  std::erase_if(episodes, [&](const Episode &episode) { return explanations.explain(episode); });
+  // What an earlier version of the test did says nothing about this one.
+  std::erase_if(episodes, [&](const Episode &episode) {
+    return episode.length > longest_flake || explanations.explain(episode) ||
+           explanations.changes_test(*episode.after, record.results.back());
+  });
   // A flaky test can be broken too, which shows as a longer streak than any before.
   if (episodes.size() < episodes_needed ||
       present.length > std::ranges::max(episodes, {}, &Episode::length).length + 1)

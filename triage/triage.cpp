@@ -17,7 +17,7 @@ using bisect::Finding;
 using bisect::Verdict;
 
 /// LLVM's policy allows a revert at once for a change hours old, and not after a handful of days.
-constexpr std::int64_t days_to_ask_first = 5;
+constexpr size_t days_to_ask_first = 5;
 
 /// A fleet runs one test in each build, so each failure costs it a search of its own.
 constexpr size_t max_searches_on_a_fleet = 20;
@@ -311,18 +311,24 @@ Diagnosis describe_commits(Diagnosis one, const bisect::Repository &repository) 
   for (const bisect::Id &id : named)
     if (!id.empty())
       one.commits.emplace(id, repository.commit(id));
-  if (!finding.reverts.empty()) {
-    auto hours =
-        std::max<std::int64_t>(0, std::time(nullptr) - one.commits.at(finding.culprit).time) / 3600;
-    finding.notes.push_back(
-        hours / 24 >= days_to_ask_first
-            ? fmt::format("The change is {} days old, so ask its author before reverting.",
-                          hours / 24)
-            : fmt::format("The change is {} old.",
-                          hours == 0 ? "under an hour"
-                                     : counted(static_cast<size_t>(hours), "hour")));
-  }
+  note_age(one);
   return one;
+}
+
+void note_age(Diagnosis &one) {
+  constexpr std::string_view opening = "The change is ";
+  Finding &finding = one.finding;
+  auto culprit = one.commits.find(finding.culprit);
+  if (finding.reverts.empty() || culprit == one.commits.end())
+    return;
+  auto hours = static_cast<size_t>(
+      std::max<std::int64_t>(0, std::time(nullptr) - culprit->second.time) / 3600);
+  std::erase_if(finding.notes, [&](const std::string &note) { return note.starts_with(opening); });
+  finding.notes.push_back(
+      hours / 24 >= days_to_ask_first
+          ? fmt::format("{}{} days old, so ask its author before reverting.", opening, hours / 24)
+          : fmt::format("{}{} old.", opening,
+                        hours == 0 ? "under an hour" : counted(hours, "hour")));
 }
 
 } // namespace culprit::triage

@@ -75,6 +75,9 @@ std::vector<Diagnosis> triage(const reports::Report &report, const bisect::Repos
 /// Where the reproducer and the revert of a case go.
 fs::path folder_of(const Diagnosis &one, const bisect::Timeline &timeline, const fs::path &results);
 
+/// Brings the note on the culprit's age up to date, if the finding has tried a revert.
+void note_age(Diagnosis &one);
+
 /// Adds what git knows about the commits of a finding: their subjects, and the culprit's age.
 Diagnosis describe_commits(Diagnosis one, const bisect::Repository &repository);
 

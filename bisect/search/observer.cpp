@@ -121,12 +121,17 @@ const ProbeRecord &Observer::sample(const Probe &probe, unsigned runs) {
   }
   if (seen.state != Observation::State::ran)
     entry.record.other = seen.detail;
+  if (seen.state == Observation::State::unbuildable)
+    entry.record.has_other_failure = true;
   entry.record.passes += seen.passes;
-  for (const Sighting &sighting : seen.failures)
-    if (is_ours(sighting.failure))
+  for (const Sighting &sighting : seen.failures) {
+    if (is_ours(sighting.failure)) {
       entry.record.failures += sighting.count;
-    else
-      entry.record.other = "fails differently (" + Signature(sighting.failure).text() + ")";
+      continue;
+    }
+    entry.record.other = "fails differently (" + Signature(sighting.failure).text() + ")";
+    entry.record.has_other_failure = true;
+  }
   // A failure that shares its runs with another one may be rare, and so hide in a few passing runs.
   if (seen.failures.size() > 1 && failure_ && failure_->kind != Kind::build &&
       entry.record.failures > 0)

@@ -52,7 +52,8 @@ reports::Report History::read_step(const Step &step, const std::vector<Step> &st
     sink(fmt::format("Step {} ({}) {}: {}\n", one.number, one.name, result, one.summary));
     client_.read_logs(one, sink);
   };
-  return reports::read_report_from([&](const reports::Sink &sink) {
+  bool is_downloaded = false;
+  auto source = [&](const reports::Sink &sink) {
     give(step, "failure", sink);
     // The sanitizer builders print their reports in a later step, which ends with warnings.
     for (const Step &later : steps)
@@ -60,7 +61,16 @@ reports::Report History::read_step(const Step &step, const std::vector<Step> &st
         break;
       else if (later.number > step.number && later.name.starts_with("sanitizer logs"))
         give(later, "warnings", sink);
-  });
+    is_downloaded = true;
+  };
+  try {
+    return reports::read_report_from(source);
+  } catch (const Error &error) {
+    if (!is_downloaded)
+      throw;
+    // To download it again would not make it readable.
+    return {.failures = {{.failure = {.message = fmt::format("{}: {}", step.name, error.what())}}}};
+  }
 }
 
 Outcome History::read(const Build &build) const {
@@ -83,7 +93,9 @@ Outcome History::read(const Build &build) const {
       part.failures = {{.failure = {.kind = Kind::infrastructure,
                                     .message = fmt::format("{}: {}", step.name, step.summary)}}};
     outcome.report.windows = outcome.report.windows || part.windows;
-    if (std::ranges::none_of(part.failures, [](const auto &one) { return one.test.empty(); }))
+    outcome.report.more_failures += part.more_failures;
+    if (part.more_failures == 0 &&
+        std::ranges::none_of(part.failures, [](const auto &one) { return one.test.empty(); }))
       outcome.complete_steps.insert(step.name);
     for (reports::ReportedFailure &failure : part.failures)
       if (outcome.step_of.emplace(triage::identity_of(failure), step.name).second)

@@ -53,6 +53,7 @@ struct Forge {
   bool early = false;
 
   bool has_credentials() const { return token || !app_id.empty(); }
+  bool can_post() const { return !repository.empty() && has_credentials(); }
 };
 
 /// Pull requests that revert a culprit.

@@ -33,6 +33,7 @@ std::vector<triage::Diagnosis> perform_task(const Reduce &task, const Job &job,
   request.input = scratch / "input" / task.name;
   request.output = scratch / "reproducer.ll";
   request.chooses_extension = true;
+  request.adds_test = true;
   request.command = task.command;
   if (!task.command.empty())
     request.command.front() = bisect::installed_tool(task.command.front(), job.test);

@@ -45,6 +45,7 @@ void save_outcome(store::Database &database, const buildbot::Client &client,
   store::Build row = row_of(client, outcome.build);
   if (row.result == store::Build::Result::unread)
     row.result = store::Build::Result::red;
+  row.windows = outcome.report.windows;
   row.complete_steps = join({outcome.complete_steps.begin(), outcome.complete_steps.end()}, "\n");
   std::vector<store::FailureInBuild> failures;
   for (const reports::ReportedFailure &failure : outcome.report.failures) {

@@ -135,16 +135,26 @@ void CaseTracker::narrow(const Case &one, const Seen &seen) const {
 }
 
 /// A flaky test can be broken too. That shows when it goes on failing, or fails on other builders.
-void CaseTracker::review_flakes(const Case &one, const Failures &shared) {
+void CaseTracker::review_flakes(const Case &one, const Seen &seen, const Failures &shared) {
+  if (one.kind != Case::Kind::post_commit || one.closed != 0)
+    return;
+  Strings doubted;
   for (const reports::ReportedFailure &failure : shared)
     if (const bisect::Finding *finding = finding_on(one, triage::identity_of(failure));
         finding != nullptr && finding->verdict == Verdict::flaky &&
-        finding->evidence == bisect::Evidence::history && one.kind == Case::Kind::post_commit &&
-        one.closed == 0 && !history_.flaky(one, failure)) {
-      store::set_findings(database_, one, {});
-      context_.record(one.id, event::Doubted{"it no longer fails as a flaky test does"});
-      return;
+        finding->evidence == bisect::Evidence::history && !history_.flaky(one, failure)) {
+      doubted.push_back(triage::name_of(failure));
+      store::replace_failure(database_, one.id, failure);
     }
+  if (doubted.empty())
+    return;
+  Findings findings = store::findings_of(database_, one.id);
+  std::erase_if(findings, [&](const auto &found) { return has(doubted, found.tests.front()); });
+  // The first report may have been a flake indeed, with the breakage after it.
+  if (holds(seen.sighting.bad, one.bad))
+    context_.record(one.id, event::Narrowed{one.good, seen.sighting.bad});
+  context_.record(one.id, event::Doubted{"it no longer fails as a flaky test does"});
+  store::set_findings(database_, one, findings);
 }
 
 void CaseTracker::join_case(store::Key id, const Seen &seen, const Failures &shared) {
@@ -152,7 +162,7 @@ void CaseTracker::join_case(store::Key id, const Seen &seen, const Failures &sha
   sighting.case_id = id;
   store::add_sighting(database_, sighting);
   bool blames = sighting.blamed_pull_request != 0 || !sighting.blamed_commit.empty();
-  review_flakes(context_.record(id, event::Reported{blames}).value(), shared);
+  review_flakes(context_.record(id, event::Reported{blames}).value(), seen, shared);
   if (shared.size() >= store::tests_of(database_, id).size())
     narrow(store::find_case(database_, id).value(), seen);
   try_other_settings(store::find_case(database_, id).value());
@@ -223,17 +233,34 @@ void CaseTracker::clear(
         (!last->bad.empty() && repository_.has_object(last->bad) && !holds(commit, last->bad)))
       continue;
     Strings tests = store::tests_of(database_, one.id);
-    size_t count = tests.size();
-    std::erase_if(tests, [&](const std::string &test) { return !passes(test, last->step); });
+    Strings passing = latest.size() > 1 ? tests_seen_by(builder, tests) : tests;
+    std::erase_if(passing, [&](const std::string &test) { return !passes(test, last->step); });
     database_.transaction([&] {
-      bool has_culprit = has_open_culprit(store::findings_of(database_, one.id));
-      if (tests.size() == count)
-        context_.record(one.id, event::BuilderPassed{builder, commit, has_culprit});
-      else
-        for (const std::string &test : tests)
+      auto has_passed = [&](const std::string &test) {
+        return std::ranges::any_of(latest, [&](const Sighting &sighting) {
+          return !store::pass_of(database_, one.id, sighting.builder, test).empty();
+        });
+      };
+      if (passing.size() < tests.size())
+        for (const std::string &test : passing)
           store::add_pass(database_, one.id, builder, test, commit);
+      if (passing.size() == tests.size() ||
+          (!passing.empty() && std::ranges::all_of(tests, has_passed)))
+        context_.record(
+            one.id, event::BuilderPassed{builder, commit,
+                                         has_open_culprit(store::findings_of(database_, one.id))});
     });
   }
+}
+
+/// A builder may not run a test that another has reported, so its being green says nothing of that.
+Strings CaseTracker::tests_seen_by(const std::string &builder, const Strings &tests) const {
+  Strings seen;
+  if (tests.size() <= LabHistory::most_failures)
+    std::ranges::copy_if(tests, std::back_inserter(seen), [&](const std::string &test) {
+      return !store::failures_on(database_, builder, test).empty();
+    });
+  return seen.empty() ? tests : seen;
 }
 
 void CaseTracker::close_premerge(long pull_request, const std::string &why,

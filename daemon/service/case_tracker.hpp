@@ -67,7 +67,8 @@ private:
   bool is_same_breakage(const store::Case &one, const Seen &seen, const std::string &test) const;
   void join_case(store::Key id, const Seen &seen, const Failures &shared);
   void narrow(const store::Case &one, const Seen &seen) const;
-  void review_flakes(const store::Case &one, const Failures &shared);
+  void review_flakes(const store::Case &one, const Seen &seen, const Failures &shared);
+  Strings tests_seen_by(const std::string &builder, const Strings &tests) const;
   Findings answer_without_building(const store::Case &one, const Failures &failures);
   void try_other_settings(const store::Case &one) const;
   void forget_covered_passes(const store::Case &one);

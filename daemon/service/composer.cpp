@@ -35,10 +35,12 @@ public:
 private:
   long pull_request_of(const bisect::Id &id) {
     auto [entry, is_new] = pull_requests_.try_emplace(id);
-    if (is_new && forge_ != nullptr)
+    if (is_new && forge_ != nullptr) {
       entry->second = forge_->pull_request_of(id).value_or(publish::PullRequest()).number;
-    else if (is_new)
+      store::set_pull_request_of(database_, id, entry->second);
+    } else if (is_new) {
       entry->second = triage::pull_request_in_title(repository_.commit(id).subject);
+    }
     return entry->second;
   }
 

@@ -88,6 +88,9 @@ void CaseTracker::merge(const Case &one, const Findings &findings) {
     store::set_findings(database_, other, theirs);
     store::move_reports(database_, one.id, other.id);
     context_.record(one.id, event::Merged{other.id});
+    // A run that has begun does not know the new tests, and would drop their findings.
+    if (other.state == Case::State::running)
+      context_.record(other.id, event::Requeued{fmt::format("case {} has joined it", one.id)});
     return;
   }
 }

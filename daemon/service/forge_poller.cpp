@@ -38,7 +38,8 @@ private:
         context_.store.add_report(publish::report_of(remark), remark.body);
       latest = std::max(latest, remark.written);
     }
-    store::set_mark(context_.database, mark_, std::to_string(latest));
+    // A comment on an earlier page may have been edited while the later ones were read.
+    store::set_mark(context_.database, mark_, std::to_string(std::min(latest, now)));
   }
 
   /// Asks about the pull requests of open cases in turn, one per step.

@@ -47,6 +47,12 @@ TrackRecord LabHistory::record_of(const std::string &builder,
     auto add = [&](PastResult::Kind kind) {
       record.results.push_back({kind, build.hash, build.url});
     };
+    // Of builds that are known only from texts, the green ones are missing. So the test may have
+    // passed in between, unless the text has said that the last green build is older.
+    if (!build.previous.empty() && !record.results.empty() &&
+        record.results.back().kind == same_failure &&
+        !repository_.reaches(record.results.back().commit, build.previous))
+      record.results.push_back({other, build.previous});
     // A build that has not got as far as the test says nothing about it.
     if (auto failed = failures.find(build.id); failed != failures.end())
       add(triage::fails_alike(reported.failure, failed->second.reported.failure) ? same_failure
@@ -101,7 +107,9 @@ store::Findings LabHistory::take_flakes(const store::Case &one, store::Failures 
 
 void LabHistory::stand_in(const store::Case &one, const store::Failures &failures,
                           triage::Diagnosis &found) {
-  if (!triage::is_unseen(found.finding) || failures.size() > most_failures)
+  // History cannot clear a change on which something else has gone wrong here.
+  if (!triage::is_unseen(found.finding) || failures.size() > most_failures ||
+      std::ranges::any_of(found.finding.probes, &bisect::ProbeRecord::has_other_failure))
     return;
   std::optional<triage::Diagnosis> first;
   for (const reports::ReportedFailure &failure : failures) {
@@ -139,6 +147,9 @@ LabHistory::before_report(const store::Case &one, const reports::ReportedFailure
 
 std::optional<triage::Diagnosis>
 LabHistory::before_merge(const store::Case &one, const reports::ReportedFailure &reported) {
+  // With no message, as after a timeout, nothing shows that two failures have one cause.
+  if (reported.failure.message.empty())
+    return std::nullopt;
   // A test that the pull request changes is not the one that the builders have run.
   bisect::Timeline own = repository_.premerge_timeline(one.good, one.bad, 0);
   for (const Id &id : std::span(own.commits).subspan(own.good + 1))
@@ -147,7 +158,7 @@ LabHistory::before_merge(const store::Case &one, const reports::ReportedFailure 
         return std::nullopt;
   std::optional<triage::Diagnosis> older;
   for (const std::string &builder :
-       store::builders_that_failed(database_, triage::identity_of(reported))) {
+       store::builders_that_failed(database_, triage::identity_of(reported), one.windows)) {
     TrackRecord record = record_of(builder, reported, one.good);
     if (record.results.empty())
       continue;

@@ -35,7 +35,7 @@ public:
     }
     for (const Comment &comment : store::due_comments(database_))
       attempt(comment);
-    if (forge_ && context_.config.forge.has_credentials())
+    if (context_.config.forge.can_post())
       for (const Comment &comment : store::comments_to_search_for(database_))
         search_for_twins(comment);
     if (trouble)
@@ -67,7 +67,7 @@ private:
 
   void attempt(const Comment &comment) {
     const config::Forge &settings = context_.config.forge;
-    if (!forge_ || !settings.has_credentials()) {
+    if (!settings.can_post()) {
       hold(comment, "no forge with credentials is configured");
       return;
     }

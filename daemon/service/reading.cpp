@@ -2,6 +2,7 @@
 // transaction files the report and marks it as read.
 #include "service/reading.hpp"
 
+#include "culprit/core/pattern.hpp"
 #include "service/backfill.hpp"
 #include "service/case_tracker.hpp"
 #include "store/inbox.hpp"
@@ -162,12 +163,31 @@ private:
     return base;
   }
 
+  /// Reads the build, and returns true, if the text is only a link.
+  bool read_link(std::string_view text) {
+    static const Pattern link(R"(^https?://\S+$)");
+    if (!matches(text, link))
+      return false;
+    std::optional<buildbot::BuildAddress> address = buildbot::parse_build_url(std::string(text));
+    if (!address)
+      throw NoResult("the link is not to a build on a Buildbot; send the text of the log");
+    if (address->master != context_.config.buildbot.url)
+      throw NoResult("the link is not to the Buildbot that buildbot.url names, so it is not "
+                     "followed; send the text of the log");
+    require(Report::Needs::buildbot);
+    if (buildbot::Client(address->master).builds(address->path).empty())
+      throw NoResult("Buildbot has no such build; check the link");
+    read_build(address->path);
+    return true;
+  }
+
   void read_text() {
+    std::string text = store::text_of_report(context_.database, report_.id);
+    if (read_link(trim(text)))
+      return;
     reports::Report parsed;
     try {
-      parsed = reports::read_report(store::text_of_report(context_.database, report_.id));
-    } catch (const store::Broken &) {
-      throw;
+      parsed = reports::read_report(text);
     } catch (const Error &error) {
       throw NoResult("{}", error.what());
     }
@@ -203,24 +223,27 @@ private:
     else if (number != 0)
       bad = triage::commit_of_pull_request(repository_, context_.mirror.fetch_tip(), number);
     if (bad.empty())
-      throw NoResult("it names no commit, and no merged pull request; send it with bad=HASH");
+      throw NoResult("it names no commit, and no merged pull request; send it again with the "
+                     "failing commit as bad");
     if (!report_.good.empty())
       seen_.sighting.good = context_.mirror.on_branch(repository_, report_.good);
     Id good = seen_.sighting.good.empty() ? repository_.commit(bad).parent : seen_.sighting.good;
     if (good.empty() || good == bad || !repository_.reaches(bad, good))
       throw NoResult("good has to be an ancestor of bad, {}", short_id(bad));
     if (!seen_.sighting.builder.empty())
-      remember_as_build(parsed.failures);
+      remember_as_build(parsed.failures, good);
     file(parsed.failures, {good, bad});
   }
 
   /// A text may be only a part of a log, so it shows of no test that it has passed.
-  void remember_as_build(const Failures &failures) {
+  void remember_as_build(const Failures &failures, const Id &good) {
     told_build_.emplace().first = {.origin = fmt::format("report {}", report_.id),
                                    .builder = seen_.sighting.builder,
                                    .hash = seen_.sighting.bad,
                                    .url = seen_.sighting.url,
                                    .result = store::Build::Result::red,
+                                   .windows = seen_.windows,
+                                   .previous = good,
                                    .finished = report_.received};
     for (const reports::ReportedFailure &failure : failures)
       told_build_->second.push_back({"", failure});

@@ -89,13 +89,17 @@ private:
       return candidate.finding.culprit == revert.culprit &&
              publish::revert_to_offer(candidate) != nullptr;
     });
-    bool is_still_blamed = std::ranges::any_of(findings, [&](const triage::Diagnosis &candidate) {
-      return candidate.finding.culprit == revert.culprit &&
-             candidate.finding.verdict == bisect::Verdict::regression;
-    });
+    // A run that has given no answer takes nothing away from what was shown.
+    bool is_cleared =
+        !findings.empty() &&
+        std::ranges::none_of(findings, [&](const triage::Diagnosis &candidate) {
+          const bisect::Finding &finding = candidate.finding;
+          return finding.verdict == bisect::Verdict::inconclusive ||
+                 (finding.culprit == revert.culprit && finding.verdict != bisect::Verdict::fixed);
+        });
     // A case that a person has closed may still be red, so its pull request is left to them.
     bool is_over =
-        !one || !is_still_blamed || !one->green.empty() || one->why_closed == taken_off_the_branch;
+        !one || is_cleared || !one->green.empty() || one->why_closed == taken_off_the_branch;
     if (revert.state == Revert::State::open)
       watch(revert, is_over);
     else if (is_over || one->closed != 0 || found == findings.end())

@@ -149,9 +149,11 @@ private:
                  : repository.timeline(one.good, context_.mirror.on_branch(repository, one.bad),
                                        tip, look_back);
     std::vector<store::RangeCommit> range;
-    for (size_t i = timeline.good; i <= timeline.bad; ++i)
-      range.push_back({one.id, static_cast<unsigned>(i - timeline.good), timeline.commits[i],
-                       repository.commit(timeline.commits[i]).subject});
+    for (size_t i = timeline.good; i <= timeline.bad; ++i) {
+      bisect::Commit commit = repository.commit(timeline.commits[i]);
+      range.push_back({one.id, static_cast<unsigned>(i - timeline.good), commit.id, commit.subject,
+                       commit.author});
+    }
     // The range has been narrowed, so the orders of the last run are of no use.
     if (!one.orders_for.empty() && one.orders_for != one.bad)
       cancel_orders(context_, one);

@@ -176,8 +176,7 @@ void serve(const config::Config &config,
   threads.emplace_back(context, "repository", tip_watcher(context), poll, false);
   if (!config.buildbot.url.empty())
     threads.emplace_back(context, "buildbot", build_poller(context), poll, false);
-  if (!config.forge.repository.empty() && config.forge.has_credentials() &&
-      !config.forge.bots.empty())
+  if (config.forge.can_post() && !config.forge.bots.empty())
     threads.emplace_back(context, "bots' comments", forge_poller(context), poll, false);
   using enum store::Report::Needs;
   threads.emplace_back(context, "reports", report_reader(context, nothing), soon, true);

@@ -60,11 +60,11 @@ std::map<Key, FailureInBuild> failures_on(Database &database, const std::string 
   return failures;
 }
 
-Strings builders_that_failed(Database &database, const std::string &test) {
+Strings builders_that_failed(Database &database, const std::string &test, bool windows) {
   return first_column<std::string>(
       database.read("SELECT builder FROM build_failures JOIN builds ON build = id WHERE name = ? "
-                    "GROUP BY builder ORDER BY count(*) DESC, builder LIMIT 20",
-                    {test}));
+                    "AND windows = ? GROUP BY builder ORDER BY count(*) DESC, builder LIMIT 20",
+                    {test, std::int64_t{windows ? 1 : 0}}));
 }
 
 void mark_flake(Database &database, const std::string &builder, const std::string &commit) {

@@ -27,8 +27,8 @@ std::vector<Build> builds_of(Database &database, const std::string &builder);
 /// How the test has failed on the builder, by the keys of the builds.
 std::map<Key, FailureInBuild> failures_on(Database &database, const std::string &builder,
                                           const std::string &test);
-/// The builders on which the test has failed most often, in that order.
-Strings builders_that_failed(Database &database, const std::string &test);
+/// The builders of that platform on which the test has failed most often, in that order.
+Strings builders_that_failed(Database &database, const std::string &test, bool windows);
 /// Counts the builder's red builds of this commit as flakes.
 void mark_flake(Database &database, const std::string &builder, const std::string &commit);
 /// Of the builders that have built within a week, by their names.

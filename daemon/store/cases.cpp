@@ -9,6 +9,22 @@ namespace {
 
 constexpr size_t max_log_bytes = 131072;
 
+Answer answer_of(const triage::Diagnosis &found, Key case_id, unsigned position) {
+  const bisect::Finding &finding = found.finding;
+  auto named = found.commits.find(finding.culprit);
+  bisect::Commit culprit = named != found.commits.end() ? named->second : bisect::Commit();
+  return {.case_id = case_id,
+          .position = position,
+          .test = found.tests.at(0),
+          .message = finding.failure ? finding.failure->message : "",
+          .verdict = std::string(name_of(finding.verdict)),
+          .advice = std::string(name_of(finding.advice)),
+          .culprit = finding.culprit,
+          .subject = culprit.subject,
+          .author = culprit.author,
+          .pull_request = triage::pull_request_in_title(culprit.subject)};
+}
+
 } // namespace
 
 std::optional<Case> find_case(Database &database, Key id) {
@@ -106,6 +122,11 @@ void add_failure(Database &database, Key case_id, const reports::ReportedFailure
                  {case_id, triage::identity_of(failure), codec::encode(failure)});
 }
 
+void replace_failure(Database &database, Key case_id, const reports::ReportedFailure &failure) {
+  database.write("UPDATE failures SET json = ? WHERE case_id = ? AND name = ?",
+                 {codec::encode(failure), case_id, triage::identity_of(failure)});
+}
+
 Findings findings_of(Database &database, Key case_id) {
   std::string json = text(database, "SELECT json FROM findings WHERE case_id = ?", {case_id});
   return json.empty() ? Findings() : codec::decode<Findings>(json);
@@ -116,15 +137,24 @@ void set_findings(Database &database, const Case &one, Findings findings) {
     return found.finding.verdict != bisect::Verdict::fixed;
   });
   database.write("REPLACE INTO findings VALUES (?, ?)", {one.id, codec::encode(findings)});
-  if (one.kind == Case::Kind::crash || findings.empty())
+  if (one.kind == Case::Kind::crash)
     return;
-  const triage::Diagnosis &first = findings.front();
-  auto culprit = first.commits.find(first.finding.culprit);
+  database.write("DELETE FROM answers WHERE case_id = ?", {one.id});
+  for (unsigned i = 0; i < findings.size(); ++i)
+    save(database, answer_of(findings[i], one.id, i));
+  if (findings.empty())
+    return;
+  Answer first = answer_of(findings.front(), one.id, 0);
   record(database, one.id,
-         event::Answered{first.tests.at(0), std::string(name_of(first.finding.verdict)),
-                         std::string(name_of(first.finding.advice)),
-                         std::string(name_of(first.finding.evidence)), first.finding.culprit,
-                         culprit != first.commits.end() ? culprit->second.subject : ""});
+         event::Answered{first.test, first.verdict, first.advice,
+                         std::string(name_of(findings.front().finding.evidence)), first.culprit,
+                         first.subject});
+}
+
+void set_pull_request_of(Database &database, const std::string &commit, long pull_request) {
+  const std::string wrong = "WHERE culprit = ?1 AND pull_request != ?2";
+  if (select_one<Answer>(database, wrong, {commit, pull_request}))
+    database.write("UPDATE answers SET pull_request = ?2 " + wrong, {commit, pull_request});
 }
 
 void move_reports(Database &database, Key from, Key into) {

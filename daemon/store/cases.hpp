@@ -39,10 +39,15 @@ std::int64_t queue_length_for(Database &database, Case::Kind kind);
 Strings tests_of(Database &database, Key case_id);
 Failures failures_of(Database &database, Key case_id);
 void add_failure(Database &database, Key case_id, const reports::ReportedFailure &failure);
+/// Stores how one of the case's tests fails now.
+void replace_failure(Database &database, Key case_id, const reports::ReportedFailure &failure);
 
 Findings findings_of(Database &database, Key case_id);
 /// Stores them with those that are fixed last, and makes the first the case's answer.
 void set_findings(Database &database, const Case &one, Findings findings);
+
+/// Corrects what a culprit's subject has suggested by what the forge says. 0 is a direct push.
+void set_pull_request_of(Database &database, const std::string &commit, long pull_request);
 
 /// Moves what was reported of one case to another, whose tests it joins.
 void move_reports(Database &database, Key from, Key into);

@@ -90,6 +90,20 @@ struct Case {
   bool operator==(const Case &) const = default;
 };
 
+/// One finding of a case in short, by which cases are listed and searched.
+struct Answer {
+  Key case_id = 0;
+  unsigned position = 0;
+  std::string test;
+  std::string message; ///< of the failure
+  std::string verdict;
+  std::string advice;
+  std::string culprit;
+  std::string subject;
+  std::string author;
+  long pull_request = 0; ///< the culprit's, as the forge or else its subject has it
+};
+
 /// Records that one report showed the failure of a case.
 struct Sighting {
   Key case_id = 0;
@@ -110,6 +124,7 @@ struct RangeCommit {
   unsigned position = 0;
   std::string hash;
   std::string subject;
+  std::string author;
 };
 
 struct Probe {
@@ -184,6 +199,9 @@ struct Build {
   Result result = Result::green;
   std::string complete_steps; ///< a line for each step all of whose failures are stored
   bool is_flake = false;
+  bool windows = false;
+  std::string
+      previous; ///< of one that is known only from a text: the good commit that came with it
   Time finished = 0;
 };
 

@@ -70,6 +70,7 @@ constexpr std::string_view version_2 = R"(
 ALTER TABLE reports ADD COLUMN needs TEXT DEFAULT 'nothing';
 ALTER TABLE cases DROP COLUMN approved;
 ALTER TABLE cases ADD COLUMN orders_for TEXT DEFAULT '';
+ALTER TABLE range_commits ADD COLUMN author TEXT DEFAULT '';
 ALTER TABLE comments ADD COLUMN unseen_posts INTEGER DEFAULT 0;
 ALTER TABLE comments ADD COLUMN next_search REAL DEFAULT 0;
 UPDATE comments SET approved = 0 WHERE state = 'posted';
@@ -77,7 +78,8 @@ UPDATE comments SET unseen_posts = 1 WHERE last_sent > 0 AND forge_id = 0;
 
 CREATE TABLE builds (
   id INTEGER PRIMARY KEY AUTOINCREMENT, origin TEXT UNIQUE, builder TEXT, hash TEXT, url TEXT,
-  result TEXT, complete_steps TEXT, is_flake INTEGER, finished REAL);
+  result TEXT, complete_steps TEXT, is_flake INTEGER, windows INTEGER, previous TEXT,
+  finished REAL);
 CREATE INDEX builds_by_builder ON builds (builder, finished);
 CREATE INDEX builds_by_time ON builds (finished);
 CREATE TABLE build_failures (
@@ -90,6 +92,27 @@ CREATE TABLE reverts (
   asked INTEGER, note TEXT, pull_request INTEGER, url TEXT, sent REAL, attempts INTEGER,
   not_before REAL);
 CREATE INDEX reverts_by_case ON reverts (case_id);
+
+CREATE TABLE answers (
+  case_id INTEGER REFERENCES cases ON DELETE CASCADE, position INTEGER, test TEXT, message TEXT,
+  verdict TEXT, advice TEXT, culprit TEXT, subject TEXT, author TEXT, pull_request INTEGER,
+  UNIQUE (case_id, position));
+CREATE INDEX answers_by_culprit ON answers (culprit);
+CREATE INDEX range_commits_by_hash ON range_commits (hash);
+WITH found AS (
+  SELECT case_id, key, value, json_extract(value, '$.finding.culprit') AS hash
+  FROM findings, json_each(findings.json)
+  WHERE case_id IN (SELECT id FROM cases WHERE kind != 'crash')),
+named AS (SELECT *, json_extract(value, '$.commits."' || hash || '"') AS named FROM found)
+INSERT INTO answers SELECT case_id, key, ifnull(json_extract(value, '$.tests[0]'), ''),
+  ifnull(json_extract(value, '$.finding.failure.message'), ''),
+  replace(json_extract(value, '$.finding.verdict'), '_', '-'),
+  replace(json_extract(value, '$.finding.advice'), '_', '-'), hash,
+  ifnull(json_extract(named, '$.subject'), ''), ifnull(json_extract(named, '$.author'), ''), 0
+  FROM named;
+UPDATE answers SET pull_request =
+  CAST(substr(subject, length(rtrim(subject, '0123456789)')) + 1) AS INTEGER)
+  WHERE subject LIKE '%)' AND rtrim(subject, '0123456789)') LIKE '%(#';
 )";
 
 } // namespace

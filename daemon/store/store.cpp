@@ -52,6 +52,12 @@ std::optional<Report> Store::report(Key id) const {
   return select_one<Report>(database_, "WHERE id = ?", {id});
 }
 
+std::vector<Report> Store::dropped_reports(size_t most, Key before) const {
+  return select<Report>(database_,
+                        "WHERE state = 'dropped' AND (?1 = 0 OR id < ?1) ORDER BY id DESC LIMIT ?2",
+                        {before, static_cast<Key>(most)});
+}
+
 std::vector<Key> Store::cases_of_report(Key id) const {
   return first_column<Key>(
       database_.read("SELECT case_id FROM sightings WHERE report = ? ORDER BY case_id", {id}));
@@ -59,11 +65,21 @@ std::vector<Key> Store::cases_of_report(Key id) const {
 
 std::optional<Case> Store::find_case(Key id) const { return store::find_case(database_, id); }
 
-std::vector<Case> Store::cases(bool open, size_t most, Key before) const {
-  return select<Case>(database_,
-                      fmt::format("WHERE {} AND (?1 = 0 OR id < ?1) ORDER BY id DESC LIMIT ?2",
-                                  open ? "closed = 0" : "+closed > 0"),
-                      {before, static_cast<Key>(most)});
+std::vector<Case> Store::cases(const CaseFilter &filter, size_t most) const {
+  return search_cases(database_, filter, most);
+}
+
+std::vector<Case> Store::recently_closed(size_t most) const {
+  return select<Case>(database_, "WHERE closed > 0 ORDER BY closed DESC LIMIT ?",
+                      {static_cast<Key>(most)});
+}
+
+std::vector<Answer> Store::answers(Key case_id) const {
+  return select<Answer>(database_, "WHERE case_id = ? ORDER BY position", {case_id});
+}
+
+std::vector<FlakyTest> Store::flaky_tests(size_t most) const {
+  return store::flaky_tests(database_, most);
 }
 
 Strings Store::builders(Key case_id) const {

@@ -3,13 +3,12 @@
 #pragma once
 
 #include "store/case_life.hpp"
+#include "store/search.hpp"
 #include "triage/triage.hpp"
 
 #include <mutex>
 
 namespace culprit::store {
-
-class Database;
 
 class QueueFull : public Error {
 public:
@@ -36,13 +35,18 @@ public:
   /// Has `add_report` ignore this delivery, by whichever way it comes.
   void bar_delivery(const std::string &delivery);
   std::optional<Report> report(Key id) const;
+  /// Newest first. If `before` is not 0, only those with smaller keys are listed.
+  std::vector<Report> dropped_reports(size_t most, Key before) const;
   /// The cases that the report has opened or joined.
   std::vector<Key> cases_of_report(Key id) const;
 
   std::optional<Case> find_case(Key id) const;
-  /// Lists the open or the closed cases, newest first. If `before` is not 0, only cases with
-  /// smaller keys are listed.
-  std::vector<Case> cases(bool open, size_t most, Key before = 0) const;
+  /// Newest first.
+  std::vector<Case> cases(const CaseFilter &filter, size_t most) const;
+  /// The latest to be closed first.
+  std::vector<Case> recently_closed(size_t most) const;
+  std::vector<Answer> answers(Key case_id) const;
+  std::vector<FlakyTest> flaky_tests(size_t most) const;
   /// The builders that have reported it, in the order in which they did.
   Strings builders(Key case_id) const;
   Strings tests(Key case_id) const;

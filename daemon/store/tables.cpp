@@ -21,10 +21,13 @@ BOOST_DESCRIBE_STRUCT(Case, (),
                        good, bad, verdict, advice, evidence, culprit, subject, opened, updated,
                        closed, why_closed, green, merged_into, tip, published, attempts, not_before,
                        orders_for))
+BOOST_DESCRIBE_STRUCT(Answer, (),
+                      (case_id, position, test, message, verdict, advice, culprit, subject, author,
+                       pull_request))
 BOOST_DESCRIBE_STRUCT(Sighting, (),
                       (case_id, report, builder, url, good, bad, step, blamed_pull_request,
                        blamed_commit, time))
-BOOST_DESCRIBE_STRUCT(RangeCommit, (), (case_id, position, hash, subject))
+BOOST_DESCRIBE_STRUCT(RangeCommit, (), (case_id, position, hash, subject, author))
 BOOST_DESCRIBE_STRUCT(Probe, (),
                       (id, case_id, test, label, hash, reverts, clean, sign, outcome, time))
 BOOST_DESCRIBE_STRUCT(Size, (), (case_id, test, time, instructions, bytes))
@@ -33,7 +36,8 @@ BOOST_DESCRIBE_STRUCT(Comment, (),
                       (pull_request, body, state, note, forge_id, url, approved, first_sent,
                        last_sent, attempts, not_before, unseen_posts, next_search))
 BOOST_DESCRIBE_STRUCT(Build, (),
-                      (id, origin, builder, hash, url, result, complete_steps, is_flake, finished))
+                      (id, origin, builder, hash, url, result, complete_steps, is_flake, windows,
+                       previous, finished))
 BOOST_DESCRIBE_STRUCT(Revert, (),
                       (culprit, case_id, state, asked, note, pull_request, url, sent, attempts,
                        not_before))
@@ -43,6 +47,7 @@ namespace {
 template <typename Record> constexpr std::string_view table{};
 template <> constexpr std::string_view table<Report> = "reports";
 template <> constexpr std::string_view table<Case> = "cases";
+template <> constexpr std::string_view table<Answer> = "answers";
 template <> constexpr std::string_view table<Sighting> = "sightings";
 template <> constexpr std::string_view table<RangeCommit> = "range_commits";
 template <> constexpr std::string_view table<Probe> = "probes";
@@ -121,6 +126,7 @@ template <typename Record> Key save(Database &database, const Record &record) {
 // NOLINTEND(bugprone-macro-parentheses)
 CULPRIT_TABLE(Report)
 CULPRIT_TABLE(Case)
+CULPRIT_TABLE(Answer)
 CULPRIT_TABLE(Sighting)
 CULPRIT_TABLE(RangeCommit)
 CULPRIT_TABLE(Probe)

@@ -9,6 +9,8 @@
 
 namespace culprit::web {
 
+inline constexpr std::int64_t any_key = std::numeric_limits<std::int64_t>::max();
+
 /// A routed request, together with everything that its handler may use.
 struct Call {
   const config::Config &config;

@@ -28,6 +28,13 @@ struct Route {
 constexpr auto routes = std::to_array<Route>({
     {Access::anyone, "", show_board},
     {Access::anyone, "cases/#", show_case_page},
+    {Access::anyone, "search", show_search_page},
+    {Access::anyone, "flaky", show_flaky_page},
+    {Access::anyone, "dropped", show_dropped_page},
+    {Access::anyone, "reports/#", show_report_page},
+    {Access::anyone, "shrink", show_shrink_page},
+    {Access::anyone, "triage", show_triage_page},
+    {Access::anyone, "assets/live.js", show_asset},
     {Access::anyone, "assets/board.css", show_asset},
     {Access::anyone, "assets/board.js", show_asset},
     {Access::anyone, "assets/icon.svg", show_asset},
@@ -35,10 +42,14 @@ constexpr auto routes = std::to_array<Route>({
     {Access::anyone, "metrics", show_metrics},
     {Access::anyone, "api/v1/status", show_status},
     {Access::anyone, "api/v1/builders", list_builders},
+    {Access::anyone, "api/v1/flaky", list_flaky_tests, "limit"},
+    {Access::anyone, "api/v1/reports/dropped", list_dropped_reports, "limit before"},
     {Access::anyone, "api/v1/reports/#", show_report},
-    {Access::anyone, "api/v1/cases", list_cases, "state limit before"},
+    {Access::anyone, "api/v1/cases", list_cases,
+     "state limit before q test commit author pull_request builder verdict"},
     {Access::anyone, "api/v1/cases/#", show_case},
     {Access::anyone, "api/v1/cases/#/reproducer", show_reproducer, "finding"},
+    {Access::anyone, "api/v1/cases/#/test", show_lit_test, "finding"},
     {Access::anyone, "api/v1/cases/#/revert.patch", show_revert, "finding"},
     {Access::anyone, "api/v1/cases/#/comment", show_comment},
     {Access::anyone, "api/v1/cases/#/probes/#/log", show_probe_log},
@@ -78,20 +89,32 @@ void check_parameters(const Route &route, const Request &request) {
                          : replace_all(std::string(route.parameters), " ", ", "));
 }
 
-/// The response for the exception that is being handled.
-Response current_failure() {
+bool is_for_a_person(const Request &request) {
+  return request.method == "GET" &&
+         (request.path.empty() ||
+          !has(Strings{"api", "hooks", "metrics", "healthz"}, request.path.front()));
+}
+
+/// The response for the exception that is being handled: a page where a person has asked, and JSON
+/// where a program has. A request that is refused for its host gets no page, as its styles would
+/// be refused too.
+Response current_failure(const Request &request) {
+  auto fail = [&](unsigned status, std::string_view text) {
+    return is_for_a_person(request) && status != 403 ? error_page(request, status, text)
+                                                     : failure(status, text);
+  };
   try {
     throw;
   } catch (const Rejected &error) {
-    return failure(error.status, error.what());
+    return fail(error.status, error.what());
   } catch (const store::QueueFull &error) {
-    return failure(429, error.what());
+    return fail(429, error.what());
   } catch (const store::Refused &error) {
-    return failure(409, error.what());
+    return fail(409, error.what());
   } catch (const Error &error) {
-    return failure(503, error.what());
+    return fail(503, error.what());
   } catch (const std::exception &error) {
-    return failure(500, error.what());
+    return fail(500, error.what());
   }
 }
 
@@ -158,9 +181,10 @@ struct Web::State {
       for (const Route &route : routes)
         if (std::optional<std::vector<store::Key>> keys = match(route, head.path))
           return judge(head, route, *keys);
-      throw Rejected(404, "there is nothing at this path; docs/api.md lists the routes");
+      throw Rejected(404, "there is nothing at this path; {}",
+                     is_for_a_person(head) ? "check the address" : "docs/api.md lists the routes");
     } catch (const std::exception &) {
-      return current_failure();
+      return current_failure(head);
     }
   }
 
@@ -177,7 +201,7 @@ struct Web::State {
         check_parameters(route, request);
         return route.answer({config, store, traffic, request, keys});
       } catch (const std::exception &) {
-        return current_failure();
+        return current_failure(request);
       }
     };
     return admission;

@@ -233,6 +233,8 @@ Task task_from_clang_crash(Session &session, const fs::path &script) {
   // script.
   TempDir folder;
   fs::path name = fs::path(replace_all(words->back(), "\\", "/")).filename();
+  session.protect(script, "clang's crash script");
+  session.protect(script.parent_path() / name, "the source of clang's crash");
   write_file(words->back() = folder / name, read_file(script.parent_path() / name));
   return task_from(session, read_cc1(*words, script));
 }

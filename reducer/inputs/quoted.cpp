@@ -69,7 +69,7 @@ std::vector<Block> fences_in(const Lines &lines) {
 bool is_prompt(std::string_view line) {
   static const Pattern prompt(
       R"(^((\(\S+\) )?(\[[^\]]*@[^\]]*\]|[\w.-]+@[\w.-]+(:[^$#]*| \S+ )?|~[\w/.-]* ?)[$#%>]|)"
-      R"([$%>]|PS [^>]*>|\xE2\x9E\x9C|\xE2\x9D\xAF)( |$))");
+      R"((\[\d+\] ?)?[$%>]|PS [^>]*>|\xE2\x9E\x9C|\xE2\x9D\xAF)( |$))");
   return matches(line, prompt);
 }
 
@@ -189,7 +189,8 @@ std::vector<Quoted> read_quoted(std::string_view text, const fs::path &file, boo
   if (inputs.empty() && !is_code &&
       (file.extension() == ".md" || std::ranges::any_of(lines, is_prompt)))
     inputs = inputs_in({{"", lines}});
-  if (inputs.empty() && needs_command && !contains(text, "RUN:"))
+  if (inputs.empty() && needs_command && !contains(text, "RUN:") &&
+      (is_code || holds_ir(text) || holds_mir(text)))
     inputs = {{"quoted" + extension_for(language_of(file, text, {}), file), std::string(text)}};
   else if (!needs_command)
     return inputs;

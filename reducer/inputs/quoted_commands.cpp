@@ -20,7 +20,8 @@ bool takes_value(const std::string &flag) {
   static const Pattern flags(
       R"(^--?(o|x|p|passes|mtriple|triple|target|march|mcpu|mattr|filetype|run-pass|mllvm|Xclang|)"
       R"((start|stop)-(before|after)|(relocation|code)-model|target-(abi|cpu|feature)|float-abi|)"
-      R"(global-isel-abort|regalloc|mrelocation-model|pic-level|[IDU]|isystem|include|MF|MT)$)");
+      R"(global-isel-abort|regalloc|mrelocation-model|pic-level|[IDU]|isystem|include|MF|MT|)"
+      R"(dumpdir|tune-cpu|ferror-limit|main-file-name|resource-dir|internal-[\w-]*isystem)$)");
   return matches(flag, flags);
 }
 
@@ -97,7 +98,7 @@ std::string run_line_of(const Strings &words) { return replace_all(shell_line(wo
 /// Takes the next command, with the llc and opt that it is piped into, off `line`.
 std::optional<QuotedCommand> take_command(std::string_view &line, bool &is_definite) {
   static const Pattern tool(
-      R"re((?:^|[\s`"'(/\\])(llc|opt|clang\+\+|clang)(?:-[\w.]+)?(?:\.exe)?(?:["']?(?: +|$)|(`)))re");
+      R"re((?:^|[\s`"'(/\\])(llc|opt|clang\+\+|clang)(?:tk|-[\w.]+)?(?:\.exe)?(?:["']?(?: +|$)|(`)))re");
   static const Pattern piped(R"(^\s*\|\s*(?:\S*/)?(llc|opt)(?:-\d+)?(?: |$))");
   re2::StringPiece rest = piece(line);
   std::string name;
@@ -105,6 +106,12 @@ std::optional<QuotedCommand> take_command(std::string_view &line, bool &is_defin
   if (!RE2::FindAndConsume(&rest, tool, &name, &closed))
     return std::nullopt;
   line = {rest.data(), rest.size()};
+  // The flags may have backticks of their own, as in: run `llc` with `-O2`.
+  static const Pattern up_to_flags(R"(([^`.]{0,40}`)-)");
+  if (std::string gap; !closed.empty() && RE2::Consume(&rest, up_to_flags, &gap)) {
+    line.remove_prefix(gap.size());
+    closed.clear();
+  }
   std::string_view own = closed.empty() ? line.substr(0, line.find('`')) : "";
   size_t length = own.size();
   const char *end = own.data() + length;
@@ -134,7 +141,11 @@ std::vector<QuotedCommand> commands_in(std::string_view text) {
       rewritten(rewritten(std::string(text), continuation, " "), no_break_space, " ");
   std::vector<QuotedCommand> definite;
   std::vector<QuotedCommand> mentioned;
-  for (std::string_view whole : lines_of(unfolded))
+  // What a crashed tool says of its own arguments is surer than what a person has typed.
+  std::vector<std::string_view> lines = lines_of(unfolded);
+  std::ranges::stable_partition(
+      lines, [](std::string_view line) { return contains(line, "Program arguments: "); });
+  for (std::string_view whole : lines)
     for (std::string_view line = head_of(whole); definite.size() < max_commands;) {
       bool is_definite = false;
       std::optional<QuotedCommand> command = take_command(line, is_definite);

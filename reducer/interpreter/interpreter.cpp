@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <sstream>
 
 namespace culprit::reducer {
@@ -68,14 +69,28 @@ private:
     for (Function &function : module)
       (globals_[&function] = &memory_.allocate(Object::Kind::function, 0, Align(1)))->global =
           &function;
+    // Equal constants whose addresses are not significant may be merged.
+    std::map<std::pair<Constant *, std::uint64_t>, Object *> merged;
+    for (GlobalVariable &variable : module.globals()) {
+      if (!variable.hasInitializer())
+        continue;
+      Align alignment = variable.getAlign().value_or(machine_.layout.getPreferredAlign(&variable));
+      Object *own = nullptr;
+      Object *&object =
+          machine_.second_choice && variable.isConstant() && variable.hasGlobalUnnamedAddr()
+              ? merged[{variable.getInitializer(), alignment.value()}]
+              : own;
+      if (object == nullptr) {
+        object =
+            &memory_.allocate(Object::Kind::global,
+                              machine_.layout.getTypeAllocSize(variable.getValueType()), alignment);
+        object->global = &variable;
+      }
+      globals_[&variable] = object;
+    }
     for (GlobalVariable &variable : module.globals())
-      if (variable.hasInitializer())
-        (globals_[&variable] = &memory_.allocate(
-             Object::Kind::global, machine_.layout.getTypeAllocSize(variable.getValueType()),
-             variable.getAlign().value_or(machine_.layout.getPreferredAlign(&variable))))
-            ->global = &variable;
-    for (GlobalVariable &variable : module.globals())
-      if (Object *object = globals_.lookup(&variable)) {
+      if (Object *object = globals_.lookup(&variable);
+          object != nullptr && object->global == &variable) {
         memory_.fill(object->base, 0, object->size);
         if (!variable.getInitializer()->isNullValue())
           memory_.store(evaluate(variable.getInitializer()), object->base);
@@ -238,8 +253,16 @@ private:
       arguments.push_back(
           checked(value_of(site.getArgOperand(i), frame), site.getAttributes().getParamAttrs(i)));
     }
-    Constant *result = callee->isDeclaration() ? call_library(machine_, site, *callee, arguments)
-                                               : call(*callee, arguments);
+    // What is passed `byval` is copied before the callee starts.
+    bool hides_stack =
+        site.isTailCall() && !site.getAttributes().hasAttrSomewhere(Attribute::ByVal);
+    for (Object *object : frame.stack)
+      object->is_hidden = hides_stack;
+    Constant *result = callee->isDeclaration()
+                           ? call_library(machine_, site, *callee, arguments)
+                           : call(*callee, arguments, site.getAttributes().getMemoryEffects());
+    for (Object *object : frame.stack)
+      object->is_hidden = false;
     current_ = &site;
     if (site.doesNotReturn())
       throw Undefined("returns from a function that is `noreturn`");
@@ -307,7 +330,9 @@ private:
     }
   }
 
-  Constant *call(Function &function, Values arguments) {
+  /// `promised` is what the call's own attributes say of memory.
+  Constant *call(Function &function, Values arguments,
+                 MemoryEffects promised = MemoryEffects::unknown()) {
     if (++depth_ > max_call_depth)
       throw Unknown("recurses too deeply");
     std::pair outer(memory_.first_readable, memory_.first_writable);
@@ -325,9 +350,9 @@ private:
       }
       define(argument, value, frame);
     }
-    if (function.onlyReadsMemory())
+    if (function.onlyReadsMemory() || promised.onlyReadsMemory())
       memory_.first_writable = first_own;
-    if (function.onlyWritesMemory())
+    if (function.onlyWritesMemory() || promised.onlyWritesMemory())
       memory_.first_readable = first_own;
     Constant *result = run_body(function, frame);
     for (Object *object : frame.stack)

@@ -33,6 +33,7 @@ struct Object {
   std::uint64_t size = 0;
   llvm::GlobalValue *global = nullptr;
   bool is_alive = true;
+  bool is_hidden = false; ///< it is on the stack of a function that is making a `tail` call
   std::vector<std::uint8_t> data;
   std::vector<Byte> state;
 

@@ -52,6 +52,8 @@ Object &Memory::accessible(Address address, std::uint64_t size, bool writes) {
     throw Undefined(address == 0 ? "accesses memory at null" : "accesses memory out of bounds");
   if (!object->is_alive)
     throw Undefined("accesses memory after its lifetime");
+  if (object->is_hidden)
+    throw Undefined("accesses its caller's stack in a `tail` call");
   bool is_constant = object->kind == Object::Kind::constant;
   if (writes && is_constant)
     throw Undefined("writes to a constant");

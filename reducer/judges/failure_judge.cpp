@@ -38,7 +38,7 @@ bool has_diagnostic(const Failed &run) {
 
 bool failed_to_parse(const Failed &run) {
   static const Pattern located(
-      R"((?m)(\.ll|\.mir|<stdin>):\d+:\d+: error: .*\n.*\n\s*\^|Invalid bitcode|)"
+      R"((?m)(\.ll|\.mir|<stdin>):\d+:\d+: error: .*\n.*\n[\s|]*\^|Invalid bitcode|)"
       R"(Producer: 'LLVM|ptr type is only supported)");
   return run.failure.kind == Kind::error && matches(run.output, located);
 }

@@ -29,12 +29,16 @@ const Pattern &triple_line() {
 /// Edits the IR in the ways that reviewers ask for, as far as it still shows the bug.
 std::string tidied(Session &session, const Reduced &reduced) {
   static const Pattern undef(R"(\bundef\b)");
+  static const Pattern integer(R"((\bi\d+ (?:[%\w.-]+, )?)undef\b)");
+  static const Pattern pointer(R"((\bptr (?:addrspace\(\d+\) )?)undef\b)");
   Engine engine(
       reduced.text, cost_of, reduced.judge, 1, [](const std::string &) {}, session.progress);
   if (!reduced.right)
     narrow_integers(engine);
-  if (matches(engine.text(), undef) &&
-      !engine.try_detour(rewritten(engine.text(), undef, "zeroinitializer")))
+  if (std::string scalars =
+          rewritten(rewritten(engine.text(), integer, "\\10"), pointer, "\\1null");
+      matches(engine.text(), undef) &&
+      !engine.try_detour(rewritten(scalars, undef, "zeroinitializer")))
     engine.try_detour(rewritten(engine.text(), undef, "poison"));
   engine.try_detour(with_usual_names(engine.text()));
   return engine.text();
@@ -83,12 +87,19 @@ private:
   std::vector<Test> with_triple_in_command(const Test &test) {
     static const Pattern host(R"(Default target: (\S+))");
     static const Pattern names_triple(R"( --?mtriple[= ])");
-    if (tool_ != "llc" || &language_ != &ir_language || reduced_.right)
+    if (tool_ != "llc" || &language_ != &ir_language)
       return {};
     Test moved{rewritten(test.text, triple_line(), ""), test.command};
     std::string triple;
     if (matches(join(test.command, " "), names_triple))
       return {moved};
+    // -march alone takes the operating system from the host.
+    if (auto march = std::ranges::find_if(
+            moved.command, [](const std::string &word) { return word.starts_with("-march="); });
+        march != moved.command.end() && !matches(test.text, triple_line())) {
+      *march = replace_all(replace_all(*march, "-march=", "-mtriple="), "x86-64", "x86_64");
+      return {moved};
+    }
     if (!matches(test.text, triple_line(), &triple) &&
         !matches(run({test.command.front(), "--version"}).out, host, &triple))
       return {};

@@ -25,7 +25,9 @@ Interpretation interpret_input(const std::string &text) {
 
 std::string doubt_about(const std::string &text, const Interpretation &seen) {
   static const Pattern unchecked(
-      R"((noalias|nocapture|captures|argmem|initializes|nofpclass|returned|speculatable|!tbaa|!invariant|!alias\.scope)\b)");
+      R"((noalias|nocapture|captures|argmem(?:only)?|inaccessiblemem\w*|readnone|readonly|writeonly|)"
+      R"(initializes|nofpclass|returned|speculatable|dereferenceable_or_null|)"
+      R"(!(?:tbaa|invariant|alias\.scope|align|dereferenceable))\b)");
   if (seen.end != End::defined)
     return fmt::format("undefined behaviour is ruled out only up to where the program {}; check it "
                        "with a sanitizer",

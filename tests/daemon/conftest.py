@@ -7,6 +7,7 @@ from typing import Optional
 
 import pytest
 
+from support.browser import Page, emulate, start_chromium
 from support.buildbot import Buildbot
 from support.daemon import Daemon
 from support.gitea import Gitea, find_gitea
@@ -111,6 +112,24 @@ def gitea(tmp_path: Path, project: Project) -> Iterator[Gitea]:
     finally:
         server.close()
         show_log(server)
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Page]:
+    profile = tmp_path_factory.mktemp("chromium")
+    browser = start_chromium(profile)
+    yield Page(browser, profile / "files")
+    browser.quit()
+
+
+@pytest.fixture
+def page(chromium: Page) -> Iterator[Page]:
+    emulate(chromium.browser, 1100, 800)
+    yield chromium
+    chromium.browser.get("about:blank")
+    # Refused requests are expected. A script's error, or a breach of the policy, is not.
+    assert [entry for entry in chromium.browser.get_log("browser")
+            if entry["level"] == "SEVERE" and entry["source"] != "network"] == []
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:

@@ -3,55 +3,17 @@
 import contextlib
 import itertools
 import sqlite3
+import time
 
-import pytest
+from selenium.webdriver import ActionChains
 
-from support.browser import emulate, start_chromium
+from support.browser import emulate
 from support.daemon import TOKEN
-from support.project import BUG, FLUSH_MESSAGE, FLUSH_TEST
+from support.project import BUG, COUNT_BUG, COUNT_PATH, COUNT_TEST, FLUSH_MESSAGE, FLUSH_TEST
 from support.scenes import Gate, break_main, wait_for_comment, wait_for_state
 from support.service import wait_until
 
 MARKUP = "<img src=x class=injected onerror=alert(1)>{{id}}"
-
-
-class Page:
-    def __init__(self, browser):
-        self.browser = browser
-        self.run = browser.execute_script
-
-    def all(self, selector):
-        return self.browser.find_elements("css selector", selector)
-
-    def one(self, selector):
-        return wait_until(lambda: self.all(selector), selector)[0]
-
-    def text(self, selector="main"):
-        return self.run("return document.querySelector(arguments[0])?.innerText ?? ''", selector)
-
-    def wait_for(self, words, selector="main"):
-        wait_until(lambda: words in self.text(selector), f"{selector} to say {words!r}")
-
-    def log_in(self, token):
-        self.one("#token").clear()
-        self.one("#token").send_keys(token + "\n")
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    chromium = start_chromium(tmp_path_factory.mktemp("chromium"))
-    yield chromium
-    chromium.quit()
-
-
-@pytest.fixture
-def page(browser):
-    emulate(browser, 1100, 800)
-    yield Page(browser)
-    browser.get("about:blank")
-    # Refused requests are expected. A script's error, or a breach of the policy, is not.
-    assert [entry for entry in browser.get_log("browser")
-            if entry["level"] == "SEVERE" and entry["source"] != "network"] == []
 
 
 def test_markup_stays_text_and_the_pages_fit_a_phone(project, serve, page):
@@ -172,7 +134,7 @@ def test_the_buttons_work_with_the_token_and_not_without(project, github, serve,
     wait_for_state(daemon, number, "held")
     page.wait_for("held", "#comment-7")
     # A token that has been replaced since is asked for again.
-    page.run("sessionStorage.setItem('token', 'stale')")
+    page.run("localStorage.setItem('token', 'stale')")
     page.one("#post").click()
     wait_until(page.one("#token").is_displayed)
     assert github.comments(7) == [] and daemon.case(number)["comments"][0]["state"] == "held"
@@ -184,3 +146,108 @@ def test_the_buttons_work_with_the_token_and_not_without(project, github, serve,
     page.one("#login").click()
     page.one("#cancel").click()
     assert page.one("#token").is_displayed() and daemon.case(number)["open"]
+
+
+def test_two_culprits_are_shown_each_with_whom_to_ask_and_with_its_own_range(
+        project, github, serve, page):
+    good = project.commit({COUNT_PATH: COUNT_TEST})
+    # The subject names another pull request than the forge does.
+    crashing = github.merged(7, project.commit({"lib/a.sh": BUG}, "Choose fewer features (#3)"))
+    project.pad()
+    counting = github.merged(8, project.commit({"lib/b.sh": COUNT_BUG}, "Count by hand"))
+    daemon = serve(github.revert_settings() | {"revert.automatic": False})
+    build = "http://127.0.0.1:1/#/builders/1/builds/2"
+    case = daemon.triage(project.lit_report(), good=good, bad=project.pad(), builder="x86", url=build)
+    wait_for_comment(daemon, github, 8)
+
+    page.browser.get(daemon.url)
+    row = page.text("#case-1")
+    assert "red since" in row and row.count("Advice: revert") == 2 and row.count("by Test") == 2
+    site = f"{github.url}/{github.repository}"
+    links = page.links("#case-1")
+    assert links.pop("Test").startswith(f"{github.url}/search?q=repo%3Allvm%2Fllc%20author-name")
+    assert links == {case["title"]: f"{daemon.url}/cases/1", "x86": build,
+                     crashing[:12]: f"{site}/commit/{crashing}", "pull request #7": f"{site}/pull/7",
+                     counting[:12]: f"{site}/commit/{counting}", "pull request #8": f"{site}/pull/8"}
+
+    page.one("#open h3 a").click()
+    page.run("for (const fold of document.querySelectorAll('details')) fold.open = true")
+    for index, finding in enumerate(case["findings"]):
+        assert finding["culprit"][:12] in page.text(f"#search-{index} .range").split("culprit")[1]
+        marked, = [line for line in page.text(f"#commits-{index}").splitlines() if "culprit" in line]
+        assert marked.startswith(finding["culprit"][:12])
+
+    assert "CHECK: popcntl" in page.text("#answer .expected")
+    assert "shrl" in page.text("#answer .actual") and "popcntl" not in page.text("#answer .actual")
+    assert "popcnt" in page.text("#work .expected mark")
+    assert "popcnt" not in page.text("#work .actual")
+    expected, actual = (page.one(f"#answer .{side}").rect for side in ("expected", "actual"))
+    assert expected["y"] == actual["y"] and expected["x"] < actual["x"]
+
+    page.one("#revert-1").click()
+    page.log_in(TOKEN)
+    page.wait_for("Pull request #", "#revert-request-1")
+    draft, = github.drafts()
+    assert case["findings"][1]["culprit"] in draft["body"]
+
+
+def test_a_double_click_is_done_once_and_a_new_tab_is_still_logged_in(project, serve, page):
+    gate = Gate(project)
+    breakage = break_main(project)
+    daemon = serve()
+    gate.shut()
+    number = breakage.send(daemon)
+    daemon.wait_until(gate.is_reached)
+    page.browser.get(daemon.url)
+    page.one("#login").click()
+    page.log_in(TOKEN)
+    page.wait_for("Log out", "#login")
+
+    first = page.browser.current_window_handle
+    page.browser.switch_to.new_window("tab")
+    page.browser.get(f"{daemon.url}/cases/{number}")
+    for pause in (0, 1):
+        for button, is_open in (("#cancel", False), ("#retry", True)):
+            wait_until(page.one(button).is_enabled)
+            page.run("performance.clearResourceTimings()")
+            ActionChains(page.browser).click(page.one(button)).pause(pause).click().perform()
+            wait_until(lambda: not page.one(button).is_enabled(), "the page to change")
+            assert daemon.case(number)["open"] == is_open
+            assert page.run("return performance.getEntriesByType('resource')"
+                            ".filter((entry) => entry.name.includes('/api/')).length") == 1
+    page.one("#login").click()
+    page.browser.close()
+    page.browser.switch_to.window(first)
+    page.wait_for("Log in", "#login")
+
+
+def test_an_old_case_has_its_age_of_today_and_nothing_promises_a_post_without_a_forge(
+        project, serve, page):
+    good = project.head
+    culprit = project.commit({"lib/a.sh": BUG}, "Choose fewer features (#7)")
+    daemon = serve()
+    case = daemon.triage(project.lit_report(), good=good, bad=culprit)
+    assert "under an hour old" in case["comment"]
+    wait_for_state(daemon, case["id"], "held")
+    with contextlib.closing(sqlite3.connect(daemon.state_dir / "culprit.sqlite")) as database:
+        database.execute(f"UPDATE findings SET json = json_set(json, '$[0].commits.\"{culprit}\".time', ?)",
+                         [int(time.time()) - 9 * 86400])
+        database.commit()
+    page.browser.get(f"{daemon.url}/cases/{case['id']}")
+    assert "9 days old" in page.text("#answer") and "an hour old" not in page.text("#answer")
+    assert "no forge" in page.text("#comment") and not page.all("#post")
+    assert "be posted" not in page.browser.page_source
+    assert page.links("#answer") == {"Test": f"{daemon.url}/search?author=Test"}
+    page.browser.get(daemon.url)
+    assert "No forge" in page.text("#open-heading")
+
+
+def test_a_wrong_address_gets_a_page_that_leads_back(serve, page):
+    daemon = serve()
+    for path, words in [("/nothing/at/all", "nothing at this path"), ("/cases/9", "no case 9"),
+                        ("/cases/x", "nothing at this path"), ("/?before=x", "must be a number")]:
+        page.browser.get(daemon.url + path)
+        assert words in page.text()
+        assert page.links()["See what is red now"] == daemon.url + "/"
+    assert daemon.request("GET", "/nothing").status == 404
+    assert daemon.request("GET", "nothing").headers["content-type"] == "application/json"

@@ -115,3 +115,30 @@ def test_text_from_a_report_or_a_commit_stays_text(project, github, serve):
     assert "@everyone" not in prose
     assert not re.search(r"(?<!\\)`", prose)
     assert prose.count("<details") == len(re.findall(r"(?<!\\)</details", prose))
+
+
+def test_an_approval_covers_only_the_text_that_was_read(project, github, serve):
+    daemon = serve({**github.settings(), "forge.post": False})
+    breakage = break_main(project, github)
+    case = breakage.send(daemon)
+    held = wait_for_state(daemon, case, "held")
+    daemon.post(f"cases/{case}/post").json()
+    wait_for_state(daemon, case, "posted")
+    project.revert(breakage.culprit)
+    assert "Verdict: fixed" in wait_for_state(daemon, case, "held")["body"]
+    assert [comment["body"] for comment in github.comments()] == [held["body"]]
+
+
+def test_a_case_with_two_culprits_stays_red_until_both_are_fixed(project, github, serve):
+    good = project.commit({COUNT_PATH: COUNT_TEST})
+    first = github.merged(7, project.commit({"lib/a.sh": BUG}))
+    second = github.merged(8, project.commit({"lib/b.sh": COUNT_BUG}))
+    daemon = serve(github.settings())
+    case = daemon.triage(project.lit_report(), good=good, bad=second)
+    leading, other = [answer["culprit"] for answer in case["answers"]]
+    assert {leading, other} == {first, second}
+    project.revert(leading)
+    half = daemon.wait_for_case(case["id"], lambda one: one["answers"][-1]["verdict"] == "fixed")
+    assert (half["open"], half["verdict"], half["culprit"]) == (True, "regression", other)
+    project.revert(other)
+    assert daemon.wait_for_case(case["id"], lambda one: not one["open"])["verdict"] == "fixed"

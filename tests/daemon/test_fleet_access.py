@@ -91,6 +91,13 @@ def test_what_passes_here_is_found_on_the_fleet(rig):
     assert finding["revert_patch"] and not finding["reproducer"]
 
 
+def test_a_finding_of_the_fleet_gets_a_reproducer_if_it_fails_here_too(rig):
+    culprit = rig.history(0, 1)
+    finding = rig.triage("--probe-builder", "probe")
+    assert (finding["culprit"], finding["probe_builder"]) == (culprit, "probe")
+    assert finding["reproducer"]
+
+
 def test_the_daemon_sends_it_there_too(rig):
     culprit = rig.history(0, 0, ONLY_THERE)
     settings = locked(user=USER, password=Secret(PASSWORD), url=rig.master.url,

@@ -1,5 +1,6 @@
 """The daemon against a stub of GitHub that pages, limits, expires and loses replies."""
 
+import ssl
 import time
 
 import pytest
@@ -8,6 +9,7 @@ from support.daemon import MARKER, Secret
 from support.github import Answer, GitHub, refusal
 from support.project import BUG
 from support.scenes import break_main, premerge_comment, wait_for_comment, wait_for_state
+from support.service import output_of
 
 pytestmark = pytest.mark.imitation
 
@@ -178,3 +180,59 @@ def test_the_comment_goes_to_the_pull_request_that_was_merged(project, github, s
     case = daemon.start().triage(project.lit_report(), good=project.good, bad=project.head)
     assert wait_for_state(daemon, case["id"], "posted")["pull_request"] == 3
     assert len(github.comments()) == 1
+
+
+def test_a_locked_pull_request_is_tried_once(project, github, serve):
+    breakage = break_main(project, github)
+    github.locked.add(7)
+    daemon = serve(github.settings())
+    wait_for_state(daemon, breakage.send(daemon), "held", "locked")
+    assert len(github.asked("POST")) == 1 and not daemon.problems()
+
+
+def test_a_lost_post_that_lands_long_after_the_second_is_removed(project, github, serve):
+    breakage = break_main(project, github)
+    late = []
+    github.once("POST", lambda call, carry_out: late.append(carry_out) or Answer(0))
+    daemon = serve(github.settings())
+    wait_for_state(daemon, breakage.send(daemon), "posted")
+    kept, = github.comments()
+    late[0]()
+    daemon.wait_until(lambda: github.comments() == [kept], "the twin was removed")
+
+
+def test_checks_that_failed_during_downtime_are_run_on_their_own_base(project, github, serve):
+    # The branch is sound. A release branch has the bug, and a backport to it is harmless.
+    project.git("branch", "release/1.x", project.pull_request(1, {"lib/a.sh": BUG}))
+    head = project.pull_request(5, {"lib/b.sh": "note=1\n"}, "release/1.x")
+    github.open(5, head, base="release/1.x")
+    daemon = serve({**github.settings(), "forge.bots": ["checks[bot]"]})
+    daemon.wait_until(lambda: github.asked("GET .*/issues/comments"), "it had polled")
+    daemon.stop()
+    github.page_size = 2
+    for author in ("reviewer", "reviewer", "reviewer", "checks[bot]"):
+        github.add_comment(5, author, premerge_comment(project.lit_report(head)))
+    daemon.start()
+    assert "not your change" in wait_for_comment(daemon, github, 5, "preexisting")["body"]
+    case, = daemon.cases()
+    assert case["good"] == project.git("rev-parse", "release/1.x")
+    assert daemon.get("status")["reports"] == {"read": 1}
+
+
+def test_it_posts_over_https_to_a_certificate_that_it_trusts_and_no_other(project, serve, tmp_path):
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    output_of("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test",
+              "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    github = GitHub(project, tls)
+    try:
+        daemon = serve(github.settings())
+        break_main(project, github).send(daemon)
+        daemon.wait_until(lambda: "certificate" in daemon.problems(), "it distrusted the server")
+        assert github.calls == []
+        daemon.environment["SSL_CERT_FILE"] = str(certificate)
+        daemon.restart()
+        wait_for_comment(daemon, github, 7, "Advice: revert")
+    finally:
+        github.stop()

@@ -1,4 +1,4 @@
-"""50 rounds of kill -9: five in the life of each of ten breakages.
+"""kill -9, at five points in the life of each of five breakages, and at random moments.
 
 $CULPRIT_SEED chooses other moments.
 """
@@ -16,6 +16,7 @@ import time
 import pytest
 
 from support.github import Answer
+from support.kills import Kills
 from support.project import BUG, IMITATION
 from support.scenes import wait_for_comment, wait_for_state
 from support.service import wait_until
@@ -166,7 +167,7 @@ class Ordeal:
         return order
 
 
-def test_fifty_kills_lose_no_case_double_no_comment_and_repeat_no_probe(project, github, serve):
+def test_aimed_kills_lose_no_case_double_no_comment_and_repeat_no_probe(project, github, serve):
     daemon = serve(github.settings())
     ordeal = Ordeal(project, github, daemon, int(os.environ.get("CULPRIT_SEED", 1)))
 
@@ -180,18 +181,23 @@ def test_fifty_kills_lose_no_case_double_no_comment_and_repeat_no_probe(project,
     wait_for_comment(daemon, github, 100, "Verdict: fixed")
     wait_for_state(daemon, case, "posted")
 
-    postings = 2 * [("GET .*/pulls", "never"), ("GET .*/comments", "never"), ("POST", "never"),
-                    ("POST", "before"), ("POST", "later")]
+    postings = [("GET .*/pulls", "never"), ("GET .*/comments", "never"), ("POST", "never"),
+                ("POST", "before"), ("POST", "later")]
     ordeal.random.shuffle(postings)
     for number, posting in enumerate(postings):
         ordeal.break_main(number + 1)
         assert ordeal.live_through(number + 1, length, posting) == undisturbed
 
-    assert len(ordeal.rounds) == 50
-    assert [(case["verdict"], case["open"]) for case in daemon.cases()] == 11 * [("fixed", False)]
-    assert [comment["issue"] for comment in github.comments()] == [100, *range(1, 11)]
+    assert len(ordeal.rounds) == 25
+    assert [(case["verdict"], case["open"]) for case in daemon.cases()] == 6 * [("fixed", False)]
+    assert [comment["issue"] for comment in github.comments()] == [100, *range(1, 6)]
     assert not github.asked("DELETE"), "a comment was doubled for a while"
     daemon.stop()
     with contextlib.closing(sqlite3.connect(daemon.state_dir / "culprit.sqlite")) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        assert database.execute("SELECT count(*) FROM reports").fetchone() == (61,)
+        assert database.execute("SELECT count(*) FROM reports").fetchone() == (31,)
+
+
+def test_random_kills_lose_no_report_and_double_no_comment_or_revert(tmp_path):
+    tally = Kills(tmp_path, int(os.environ.get("CULPRIT_SEED", 1))).run(40)
+    assert tally.faults == [] and tally.kills == 40 and tally.breakages > 0

@@ -44,3 +44,10 @@ def test_heavy_libraries_stay_at_home():
     for _, file, name in includes():
         for library, home in HOME_OF.items():
             assert not name.startswith(library) or file.startswith(home), (file, name)
+
+
+def test_sql_stays_in_the_store():
+    statement = re.compile(r'"(SELECT|INSERT|UPDATE|DELETE FROM|REPLACE INTO|WHERE) |store/tables')
+    having = {file.parent for part in MAY_USE for file in (ROOT / part).rglob("*.[ch]pp")
+              if statement.search(file.read_text())}
+    assert having == {ROOT / "daemon/store"}

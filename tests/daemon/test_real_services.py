@@ -1,9 +1,13 @@
 """From a merge to a comment, with a real Buildbot and a real Gitea."""
 
+import html
+import re
+
 from support.buildbot import checking
 from support.daemon import MARKER
 from support.project import BUG, FLUSH_MESSAGE, FLUSH_PATH
 from support.scenes import wait_for_state
+from support.service import request
 
 
 def test_a_bad_pull_request_gets_one_comment_which_later_says_fixed(
@@ -61,3 +65,10 @@ def test_a_commit_in_the_midst_of_a_rebased_pull_request_is_traced_to_it(project
     theirs, ours = gitea.comments(guilty)
     assert theirs["body"].endswith("The author's own words")
     assert "Verdict: regression" in ours["body"]
+
+    # The board's links lead to pages that the forge has.
+    links = re.findall(f'href="({gitea.url}[^"]*)"', daemon.request("GET", "/").text)
+    assert len(links) == 3
+    for link in links:
+        reply = request("GET", html.unescape(link))
+        assert reply.status == 200 and "Choose fewer features" in reply.text, link

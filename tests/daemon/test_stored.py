@@ -38,6 +38,11 @@ def test_the_api_answers_as_it_did(version, serve):
         reply = daemon.request("GET", path)
         assert_holds(reply.text if isinstance(then, str) else reply.json(), then, path)
     assert daemon.request("GET", "/cases/1").status == 200
+    case = daemon.case(1)
+    assert [(answer["verdict"], answer["culprit"]) for answer in case["answers"]] == \
+        [(finding["verdict"], finding["culprit"]) for finding in case["findings"]]
+    assert case["answers"][0]["subject"] == case["subject"]
+    assert 1 in [one["id"] for one in daemon.get("cases?author=test")["cases"]]
 
 
 def test_the_current_version_has_its_folder(serve):

@@ -40,6 +40,50 @@ TEST_CASE("a command's own outputs never reach the user's files") {
   CHECK(read_file(bench.folder / "keep.s") == "kept");
 }
 
+TEST_CASE("nor do those of a compiler, whatever wraps it") {
+  Workbench bench(
+      "void flush(void *p) __asm(\"llvm.x86.sse2.clflush\");\nvoid f(char *p) { flush(p); }\n",
+      ".c");
+  write_file(bench.folder / "keep", "kept");
+  auto [wrapper, flags] = GENERATE(table<std::string, std::string>({{"", "-okeep"},
+                                                                    {"", "-Wp,-MMD,keep"},
+                                                                    {"timeout 60", "-MD -MF keep"},
+                                                                    {"env A=1 nice", "-okeep"}}));
+  ProcessResult done =
+      in_shell(bench, fmt::format("CULPRIT reduce {} -o small.c -- {} {} -m32 -mno-sse2 -c {} @@",
+                                  bench.input.string(), wrapper, llvm_tool("clang"), flags));
+  CHECK_THAT(done.out, has_text("clflush"));
+  CHECK(read_file(bench.folder / "keep") == "kept");
+}
+
+TEST_CASE("the output never replaces a script, or the source of clang's crash") {
+  Workbench bench;
+  const std::string script = "clang -cc1 -emit-obj -x c a.c\n";
+  write_script(bench.folder / "a.sh", script);
+  write_file(bench.folder / "a.c", "int a;\n");
+  ProcessResult done =
+      in_shell(bench, GENERATE("CULPRIT reduce a.sh -o a.c", "CULPRIT reduce a.c -o a.sh",
+                               "CULPRIT reduce in.ll -o a.sh --test ./a.sh"));
+  CHECK(done.ending.code == 2);
+  CHECK_THAT(done.err, has_text("never changed"));
+  CHECK(read_file(bench.folder / "a.c") == "int a;\n");
+  CHECK_THAT(read_file(bench.folder / "a.sh"), has_text(script));
+}
+
+TEST_CASE("an excerpt that clang only rejects is no crash, and neither is IR that it cannot read") {
+  Workbench bench;
+  write_file(bench.folder / "issue.md",
+             "`clang -O2 a.c` crashes on:\n```c\nint f() { return absent; }\n```\n");
+  write_file(bench.folder / "broken.ll", "define void @f() {\n  ret i32\n}\n");
+  CHECK_THAT(in_shell(bench, "CULPRIT reduce issue.md -o small.c").err, has_text("does not crash"));
+  CHECK_THAT(
+      in_shell(bench, "CULPRIT reduce broken.ll -o small.ll -- " + llvm_tool("clang") + " -c @@")
+          .err,
+      has_text("cannot parse"));
+  CHECK_FALSE(fs::exists(bench.folder / "small.c"));
+  CHECK_FALSE(fs::exists(bench.folder / "small.ll"));
+}
+
 TEST_CASE("the input comes from standard input and the result goes to standard output") {
   Workbench bench;
   ProcessResult done = in_shell(bench, "CULPRIT reduce - -o - -- " + llvm_tool("llc") +

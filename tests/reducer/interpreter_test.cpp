@@ -18,6 +18,8 @@ Interpretation run_main(const std::string &body) {
       "declare ptr @malloc(i64)\ndeclare void @free(ptr)\ndeclare i32 @printf(ptr, ...)\ndeclare "
       "i32 @getpid()\n"
       "define void @pure(ptr %p) memory(none) {\nstore i32 1, ptr %p\nret void\n}\n"
+      "define i32 @read(ptr %p) {\n%v = load i32, ptr %p\nret i32 %v\n}\n"
+      "@u = unnamed_addr constant i32 9\n@w = unnamed_addr constant i32 9\n"
       "define ptr @escape() {\n%a = alloca i32\nret ptr %a\n}\n"
       "define i32 @main() {\n" +
           replace_all(body, "|", "\n") + "\nret i32 %r\n}\n",
@@ -53,6 +55,9 @@ TEST_CASE("the interpreter finds each kind of undefined behaviour") {
        "after its lifetime"},
       {"%p = alloca i32|%r = load i32, ptr %p", "not initialized"},
       {"call void @pure(ptr @g)|%r = add i32 0, 0", "attributes say"},
+      {"%r = call i32 @read(ptr @g) memory(none)", "attributes say"},
+      {"%p = alloca i32|store i32 1, ptr %p|%r = tail call i32 @read(ptr %p)", "`tail` call"},
+      {"%c = icmp eq ptr @u, @w|%r = zext i1 %c to i32", "may choose"},
       {"%r = call i32 @escape()", "not a function of that type"},
       {"%r = call i32 (ptr, ...) @printf(ptr @s, i32 1)", "wrong arguments"},
       {"%r = freeze i32 poison", "may choose"},

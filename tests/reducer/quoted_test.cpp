@@ -30,6 +30,9 @@ TEST_CASE("a command is found however people write it") {
       {"$ llc repro -O0", "llc -O0 %s"},
       {"$ opt -O2 a.ll | llc -O0", "opt -O2 %s | llc -O0"},
       {"This crashes `llc`:", "llc %s"},
+      {"Run `llc` with `-O1 -mcpu=z13`:", "llc -O1 -mcpu=z13 %s"},
+      {"[521] % llc -O0 a.ll\n0.\tProgram arguments: llc -O0 -mcpu=z13 a.ll",
+       "llc -O0 -mcpu=z13 %s"},
   }));
   CHECK(first_reading(text + fenced).text == "; RUN: " + run_line + " -o /dev/null\n" + ir);
 }
@@ -73,4 +76,20 @@ TEST_CASE("a file of IR is no report, unless it needs the command in its comment
   std::string file = "; bin/llc -O1 a.ll\n" + ir;
   CHECK(read_quoted(file, "a.ll", false).empty());
   CHECK(read_quoted(file, "a.ll", true).at(0).text == "; RUN: llc -O1 %s -o /dev/null\n" + file);
+}
+
+TEST_CASE("a numbered prompt, an alias of clang and the driver's own flags are understood") {
+  Quoted reading =
+      first_reading("```\n[521] % clangtk -O1 small.c\n0.\tProgram arguments: clang-20 "
+                    "-cc1 -emit-obj -dumpdir a- -ferror-limit 19 -O1 -x c small.c\n"
+                    "[522] % cat small.c\nint main() { return 0; }\n```\n");
+  CHECK(reading.text == "int main() { return 0; }\n");
+  CHECK(reading.clang ==
+        Strings{"clang", "-cc1", "-emit-obj", "-ferror-limit", "19", "-O1", "-x", "c", "@@"});
+}
+
+TEST_CASE("prose that names a command and holds no code has no reading") {
+  CHECK(read_quoted("I ran `llc -O2 a.ll`, and it crashed. The file is attached.\n", "issue.txt",
+                    true)
+            .empty());
 }

@@ -141,7 +141,7 @@ net::Reply Api::exchange(const Call &call, const std::string &url) {
     }
   }
   // Gitea answers 423 for a repository that is archived, which is a lock too.
-  if (static const Pattern lock(R"((?i)\b(?:issue|conversation) is locked|archived)");
+  if (static const Pattern lock(R"((?i)\b(?:issue|conversation) is locked|locked issue|archived)");
       (reply.status == 403 || reply.status == 423) && matches(message_in(reply), lock))
     throw Locked("{}", describe(call, reply, token));
   if (!reply.ok() && !has(call.absent, reply.status))

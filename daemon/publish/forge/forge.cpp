@@ -90,9 +90,9 @@ public:
     static const Pattern page_of_pull(R"(/pulls?/(\d{1,9})#[^/]*$)");
     std::string path =
         fmt::format("/issues/comments?since={:%Y-%m-%dT%H:%M:%S}Z&{}", fmt::gmtime(time),
-                    api_.is_github() ? "sort=updated&direction=asc&per_page=100" : "limit=50");
+                    api_.is_github() ? "sort=created&direction=asc&per_page=100" : "limit=50");
     std::vector<Remark> remarks;
-    for (const Json &json : api_.list({.path = api_.in_repository(path)}))
+    for (const Json &json : all_pages(api_.in_repository(path)))
       if (long number = 0; matches(text_at(json, "/html_url"), page_of_pull, &number))
         remarks.push_back({number_at(json, "/id"), number, text_at(json, "/user/login"),
                            text_at(json, "/body"), text_at(json, "/html_url"),
@@ -137,6 +137,8 @@ public:
     // Gitea knows a draft by its title.
     fields["title"] = (api_.is_github() ? "" : "WIP: ") + draft.title;
     fields["draft"] = true;
+    // GitHub's default is refused for a fork that the token's owner does not own.
+    fields["maintainer_can_modify"] = false;
     fields["body"] = draft.body;
     return pull_request_in(
                api_.send({.method = "POST", .path = api_.in_repository("/pulls"), .body = fields}))
@@ -152,6 +154,19 @@ public:
   }
 
 private:
+  /// Gitea's list of a repository's comments has no link to its next page.
+  std::vector<Json> all_pages(const std::string &path) {
+    constexpr int most_pages = 200;
+    std::vector<Json> items = api_.list({.path = path});
+    for (int page = 2; !api_.is_github() && !items.empty() && page <= most_pages; ++page) {
+      std::vector<Json> more = api_.list({.path = fmt::format("{}&page={}", path, page)});
+      if (more.empty())
+        break;
+      std::ranges::move(more, std::back_inserter(items));
+    }
+    return items;
+  }
+
   std::string comments_of(long pull_request) const {
     return api_.in_repository(fmt::format("/issues/{}/comments", pull_request));
   }

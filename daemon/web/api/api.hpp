@@ -8,6 +8,7 @@ namespace culprit::web {
 Response list_cases(const Call &call);
 Response show_case(const Call &call);
 Response show_reproducer(const Call &call);
+Response show_lit_test(const Call &call);
 Response show_revert(const Call &call);
 Response show_comment(const Call &call);
 Response show_probe_log(const Call &call);
@@ -18,6 +19,7 @@ Response revert_case(const Call &call);
 
 Response take_report(const Call &call);
 Response take_crash(const Call &call);
+Response list_dropped_reports(const Call &call);
 Response show_report(const Call &call);
 /// Stores a report, and acknowledges it.
 Response accepted(const Call &call, const store::Report &report, std::string_view text);
@@ -28,6 +30,7 @@ Response buildbot_hook(const Call &call);
 Response github_hook(const Call &call);
 
 Response list_builders(const Call &call);
+Response list_flaky_tests(const Call &call);
 Response show_status(const Call &call);
 Response show_health(const Call &call);
 Response show_metrics(const Call &call);

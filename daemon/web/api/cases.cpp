@@ -1,11 +1,10 @@
 #include "publish/revert_request.hpp"
 #include "web/api/api.hpp"
+#include "web/api/filter.hpp"
 #include "web/api/objects.hpp"
 
 namespace culprit::web {
 namespace {
-
-constexpr std::int64_t any_key = std::numeric_limits<std::int64_t>::max();
 
 /// Responds with the text that `part` extracts from the finding that the request names, or by
 /// default from the first finding that has such a text.
@@ -23,31 +22,35 @@ Response part_of_finding(const Call &call, std::string_view name,
 Response change(const Call &call, void (store::Store::*action)(store::Key)) {
   (call.store.*action)(call.the_case().id);
   store::Case row = call.the_case();
-  return json_response(object_of(row, call.store.builders(row.id)));
+  return json_response(object_of(call.store, row));
 }
 
 } // namespace
 
 Response list_cases(const Call &call) {
-  std::string state = call.request.parameter("state");
-  if (!state.empty() && state != "open" && state != "closed")
-    throw Rejected(400, "the parameter 'state' must be open or closed");
+  auto most = static_cast<size_t>(call.number("limit", 100, 1000));
   std::vector<store::Case> rows =
-      call.store.cases(state != "closed", static_cast<size_t>(call.number("limit", 100, 1000)),
-                       call.number("before", 0, any_key));
+      call.store.cases(filter_of(call, store::CaseFilter::State::open), most + 1);
   json::object object;
-  object["cases"] = array_of(
-      rows, [&](const store::Case &row) { return object_of(row, call.store.builders(row.id)); });
+  object["next"] = known(cut_to_page(rows, most));
+  object["cases"] =
+      array_of(rows, [&](const store::Case &row) { return object_of(call.store, row); });
   return json_response(object);
 }
 
 Response show_case(const Call &call) {
-  return json_response(object_of(Dossier(call.store, call.the_case())));
+  return json_response(object_of(call.store, Dossier(call.store, call.the_case())));
 }
 
 Response show_reproducer(const Call &call) {
   return part_of_finding(call, "reproducer", [](const triage::Diagnosis &one) {
     return one.reproducer ? one.reproducer->text : "";
+  });
+}
+
+Response show_lit_test(const Call &call) {
+  return part_of_finding(call, "lit test", [](const triage::Diagnosis &one) {
+    return one.reproducer ? one.reproducer->result.test : "";
   });
 }
 
@@ -84,7 +87,7 @@ Response revert_case(const Call &call) {
   for (const triage::Diagnosis &one : call.store.findings(row.id))
     if ((++number == wanted || wanted == 0) && publish::revert_to_offer(one) != nullptr) {
       call.store.ask_for_revert(row.id, one.finding.culprit);
-      return json_response(object_of(row, call.store.builders(row.id)));
+      return json_response(object_of(call.store, row));
     }
   throw store::Refused("case {} has no confirmed regression whose revert is green", row.id);
 }

@@ -17,6 +17,7 @@ json::array findings_of(const Dossier &dossier) {
     };
     json::object object = triage::object_of(one);
     object["reproducer"] = path(one.reproducer.has_value(), "reproducer");
+    object["test"] = path(one.reproducer && !one.reproducer->result.test.empty(), "test");
     object["revert_patch"] = path(!one.revert.empty(), "revert.patch");
     if (dossier.row.kind == store::Case::Kind::crash) {
       object["verdict"] = object["advice"] = nullptr;
@@ -30,17 +31,17 @@ json::array findings_of(const Dossier &dossier) {
 } // namespace
 
 Dossier::Dossier(const store::Store &store, store::Case which)
-    : row(std::move(which)), builders(store.builders(row.id)), tests(store.tests(row.id)),
-      sightings(store.sightings(row.id)), findings(store.findings(row.id)),
-      range(store.range(row.id)), probes(store.probes(row.id)), sizes(store.sizes(row.id)),
-      comments(store.comments(row.id)), reverts(store.reverts(row.id)) {}
+    : row(std::move(which)), tests(store.tests(row.id)), sightings(store.sightings(row.id)),
+      findings(store.findings(row.id)), answers(store.answers(row.id)), range(store.range(row.id)),
+      probes(store.probes(row.id)), sizes(store.sizes(row.id)), comments(store.comments(row.id)),
+      reverts(store.reverts(row.id)) {}
 
 std::string comment_preview(const store::Case &row,
                             const std::vector<triage::Diagnosis> &findings) {
   return row.kind == store::Case::Kind::crash || findings.empty() ? "" : triage::comment(findings);
 }
 
-json::object object_of(const store::Case &row, const Strings &builders) {
+json::object object_of(const store::Store &store, const store::Case &row) {
   return {{"id", row.id},
           {"kind", name_of(row.kind)},
           {"state", name_of(row.state)},
@@ -55,7 +56,8 @@ json::object object_of(const store::Case &row, const Strings &builders) {
           {"good", known(row.good)},
           {"bad", known(row.bad)},
           {"pull_request", known(row.pull_request)},
-          {"builders", array_of(builders)},
+          {"builders", array_of(store.builders(row.id))},
+          {"answers", array_of(store.answers(row.id))},
           {"report", known(row.report)},
           {"url", known(row.url)},
           {"opened", known_time(row.opened)},
@@ -66,8 +68,8 @@ json::object object_of(const store::Case &row, const Strings &builders) {
           {"merged_into", known(row.merged_into)}};
 }
 
-json::object object_of(const Dossier &dossier) {
-  json::object object = object_of(dossier.row, dossier.builders);
+json::object object_of(const store::Store &store, const Dossier &dossier) {
+  json::object object = object_of(store, dossier.row);
   object["tests"] = array_of(dossier.tests);
   object["sightings"] = array_of(dossier.sightings);
   object["findings"] = findings_of(dossier);
@@ -85,6 +87,35 @@ json::object object_of(const Dossier &dossier) {
   object["comments"] = array_of(dossier.comments);
   object["revert_requests"] = array_of(dossier.reverts);
   return object;
+}
+
+json::object object_of(const store::Store &store, const store::Report &report) {
+  return {{"id", report.id},
+          {"source", name_of(report.source)},
+          {"state", name_of(report.state)},
+          {"note", known(report.note)},
+          {"builder", known(report.builder)},
+          {"pull_request", known(report.pull_request)},
+          {"url", known(report.url)},
+          {"received", known_time(report.received)},
+          {"cases", array_of(store.cases_of_report(report.id))}};
+}
+
+json::object object_of(const store::Answer &answer) {
+  return {{"test", answer.test},
+          {"verdict", answer.verdict},
+          {"advice", answer.advice},
+          {"culprit", known(answer.culprit)},
+          {"subject", known(answer.subject)},
+          {"author", known(answer.author)},
+          {"pull_request", known(answer.pull_request)}};
+}
+
+json::object object_of(const store::FlakyTest &flaky) {
+  return {{"test", flaky.test},
+          {"cases", flaky.cases},
+          {"last_case", flaky.last_case},
+          {"last_seen", known_time(flaky.last_seen)}};
 }
 
 json::object object_of(const store::Sighting &sighting) {

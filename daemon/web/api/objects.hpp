@@ -14,10 +14,10 @@ struct Dossier {
   Dossier(const store::Store &store, store::Case which);
 
   store::Case row;
-  Strings builders;
   Strings tests;
   std::vector<store::Sighting> sightings;
   std::vector<triage::Diagnosis> findings;
+  std::vector<store::Answer> answers;
   std::vector<store::RangeCommit> range;
   std::vector<store::Probe> probes;
   std::vector<store::Size> sizes;
@@ -28,8 +28,11 @@ struct Dossier {
 /// The Markdown of the findings; empty while there are none, and for a crash file.
 std::string comment_preview(const store::Case &row, const std::vector<triage::Diagnosis> &findings);
 
-json::object object_of(const store::Case &row, const Strings &builders);
-json::object object_of(const Dossier &dossier);
+json::object object_of(const store::Store &store, const store::Case &row);
+json::object object_of(const store::Store &store, const Dossier &dossier);
+json::object object_of(const store::Store &store, const store::Report &report);
+json::object object_of(const store::Answer &answer);
+json::object object_of(const store::FlakyTest &flaky);
 json::object object_of(const store::Sighting &sighting);
 json::object object_of(const store::Probe &probe);
 json::object object_of(const store::Comment &comment);

@@ -1,6 +1,7 @@
 #include "culprit/core/pattern.hpp"
 #include "net/crypto.hpp"
 #include "web/api/api.hpp"
+#include "web/api/filter.hpp"
 #include "web/api/objects.hpp"
 
 namespace culprit::web {
@@ -76,15 +77,18 @@ Response show_report(const Call &call) {
   std::optional<store::Report> report = call.store.report(call.keys.front());
   if (!report)
     throw Rejected(404, "there is no report {}; old ones are removed", call.keys.front());
-  return json_response({{"id", report->id},
-                        {"source", name_of(report->source)},
-                        {"state", name_of(report->state)},
-                        {"note", known(report->note)},
-                        {"builder", known(report->builder)},
-                        {"pull_request", known(report->pull_request)},
-                        {"url", known(report->url)},
-                        {"received", known_time(report->received)},
-                        {"cases", array_of(call.store.cases_of_report(report->id))}});
+  return json_response(object_of(call.store, *report));
+}
+
+Response list_dropped_reports(const Call &call) {
+  auto most = static_cast<size_t>(call.number("limit", 100, 1000));
+  std::vector<store::Report> rows =
+      call.store.dropped_reports(most + 1, call.number("before", 0, any_key));
+  json::object object;
+  object["next"] = known(cut_to_page(rows, most));
+  object["reports"] =
+      array_of(rows, [&](const store::Report &row) { return object_of(call.store, row); });
+  return json_response(object);
 }
 
 } // namespace culprit::web

@@ -66,6 +66,13 @@ Response list_builders(const Call &call) {
   return json_response(object);
 }
 
+Response list_flaky_tests(const Call &call) {
+  json::object object;
+  object["tests"] =
+      array_of(call.store.flaky_tests(static_cast<size_t>(call.number("limit", 100, 1000))));
+  return json_response(object);
+}
+
 Response show_health(const Call &call) {
   return json_response({{"ok", true}, {"problems", call.store.problems().size()}});
 }

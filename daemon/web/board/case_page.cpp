@@ -2,7 +2,9 @@
 #include "publish/revert_request.hpp"
 #include "triage/comment.hpp"
 #include "web/board/board.hpp"
+#include "web/board/case_summary.hpp"
 #include "web/board/drawings.hpp"
+#include "web/board/mismatch.hpp"
 #include "web/board/page.hpp"
 
 namespace culprit::web {
@@ -21,28 +23,52 @@ json::value excerpt(std::string_view text, const std::string &href) {
                       {"href", href}};
 }
 
-json::object answer_of(const triage::Diagnosis &one) {
+/// A commit that the finding names. Only a culprit's pull request is known from the forge.
+json::value named_change(const Links &links, const triage::Diagnosis &one, const std::string &id) {
+  auto named = one.commits.find(id);
+  bisect::Commit commit = named != one.commits.end() ? named->second : bisect::Commit();
+  return change_of(links, {.culprit = id, .subject = commit.subject, .author = commit.author});
+}
+
+/// FileCheck's complaint in the first probe that has shown the failure.
+json::value mismatch_of(const Call &call, const Dossier &dossier, const triage::Diagnosis &one) {
+  if (!one.finding.failure || one.finding.failure->kind != Kind::mismatch)
+    return nullptr;
+  for (const store::Probe &probe : dossier.probes)
+    if (probe.test == one.tests.front() && probe.sign == store::Probe::Result::fails)
+      if (json::value found =
+              mismatch_in(call.store.probe_log(dossier.row.id, probe.id).value_or(""));
+          !found.is_null())
+        return found;
+  return nullptr;
+}
+
+json::object answer_of(const Call &call, const Dossier &dossier, size_t index) {
+  const triage::Diagnosis &one = dossier.findings[index];
   const bisect::Finding &finding = one.finding;
-  auto commit = [&](const std::string &id) {
-    auto named = one.commits.find(id);
-    return json::object{{"short", abbreviated(id)},
-                        {"subject", named == one.commits.end() ? "" : named->second.subject}};
-  };
-  return {{"verdict", name_of(finding.verdict)},
-          {"tone", tone_of(name_of(finding.verdict))},
-          {"headline", triage::headline(one)},
-          {"advice", name_of(finding.advice)},
-          {"guidance", triage::guidance(one)},
-          {"reason", finding.reason},
-          {"signature", finding.failure ? Signature(*finding.failure).text() : ""},
-          {"notes", array_of(finding.notes)},
-          {"candidates", array_of(finding.candidates, commit)},
-          {"suspects", array_of(one.suspects, [&](const auto &s) { return commit(s.commit); })},
-          {"history", array_of(one.history, [](const triage::CitedBuild &build) {
-             return json::object{{"short", abbreviated(build.commit)},
-                                 {"link", link_to(build.url)},
-                                 {"failed", build.failed}};
-           })}};
+  Links links(call);
+  auto change = [&](const std::string &id) { return named_change(links, one, id); };
+  return {
+      {"verdict", name_of(finding.verdict)},
+      {"tone", tone_of(name_of(finding.verdict))},
+      {"headline", triage::headline(one)},
+      {"change",
+       index < dossier.answers.size() ? change_of(links, dossier.answers[index]) : nullptr},
+      {"related", change(finding.related)},
+      {"related_role", finding.verdict == bisect::Verdict::fixed ? "Fixed by" : "Collides with"},
+      {"advice", name_of(finding.advice)},
+      {"guidance", triage::guidance(one)},
+      {"reason", finding.reason},
+      {"signature", finding.failure ? Signature(*finding.failure).text() : ""},
+      {"mismatch", mismatch_of(call, dossier, one)},
+      {"notes", array_of(finding.notes)},
+      {"candidates", array_of(finding.candidates, change)},
+      {"suspects", array_of(one.suspects, [&](const auto &s) { return change(s.commit); })},
+      {"history", array_of(one.history, [&](const triage::CitedBuild &build) {
+         return json::object{{"commit", links.commit(build.commit)},
+                             {"link", link_to(build.url)},
+                             {"failed", build.failed}};
+       })}};
 }
 
 /// The pull request that reverts the finding's culprit, or the button that asks for one.
@@ -86,7 +112,7 @@ json::object work_on(const Call &call, const Dossier &dossier, const std::string
   auto found = std::ranges::find_if(dossier.findings, [&](const triage::Diagnosis &one) {
     return !one.tests.empty() && one.tests.front() == test;
   });
-  std::string culprit = index == 0 ? dossier.row.culprit : "";
+  std::string culprit = index == 0 && dossier.findings.empty() ? dossier.row.culprit : "";
   json::object view{{"test", test}, {"index", index}, {"sizes", draw_sizes(dossier, test)}};
   if (found != dossier.findings.end()) {
     culprit = found->finding.culprit;
@@ -103,12 +129,26 @@ json::object work_on(const Call &call, const Dossier &dossier, const std::string
       view["command"] = reproducer->result.command_line(file);
       view["fails_on"] = reproducer->fails_on;
       view["passes_on"] = reproducer->result.checked_on_good ? reproducer->passes_on : "";
-      view["difference"] = reproducer->result.difference;
+      view["difference"] = sides_of(reproducer->result.difference);
+      view["lit_test"] = excerpt(reproducer->result.test, href("test"));
+      view["test_file"] = reproducer->test_file().filename().string();
+      if (dossier.row.kind == Case::Kind::crash) {
+        view["failure"] = reproducer->result.signature;
+        view["reducer_notes"] = array_of(reproducer->result.notes);
+      }
     }
   }
   bool has_reduction = !view.at("sizes").is_null() || view.contains("reproducer");
   view["reduction"] = has_reduction;
   json::object range = draw_range(dossier, test, culprit);
+  Links links(call);
+  range["commits"] = array_of(dossier.range, [&](const store::RangeCommit &commit) {
+    return json::object{{"commit", links.commit(commit.hash)},
+                        {"subject", commit.subject},
+                        {"author", links.author(commit.author, commit.hash)},
+                        {"pull_request", nullptr},
+                        {"is_culprit", commit.hash == culprit}};
+  });
   if (!dossier.range.empty() || !range["marks"].as_array().empty())
     view["search"] = std::move(range);
   return view;
@@ -118,36 +158,34 @@ bool is_posted(const store::Comment &comment) {
   return comment.state == store::Comment::State::posted;
 }
 
-void add_comments(json::object &view, const Dossier &dossier) {
+void add_comments(json::object &view, const Call &call, const Dossier &dossier) {
   std::string preview = comment_preview(dossier.row, dossier.findings);
   view["any_comment"] = !preview.empty() || !dossier.comments.empty();
   view["preview"] = preview;
   view["silent"] = dossier.comments.empty() && dossier.row.published;
-  view["comments"] = array_of(dossier.comments, [](const store::Comment &comment) {
+  view["comments"] = array_of(dossier.comments, [&](const store::Comment &comment) {
     json::object one = object_of(comment);
     one["url"] = link_to(comment.url);
+    one["number"] = comment.pull_request;
+    one["pull_request"] = Links(call).pull_request(comment.pull_request);
     one["posted"] = is_posted(comment);
     one["tone"] = is_posted(comment) ? "good" : "plain";
     return one;
   });
-  view["can_post"] = !std::ranges::all_of(dossier.comments, is_posted);
+  view["can_post"] =
+      call.config.forge.can_post() && !std::ranges::all_of(dossier.comments, is_posted);
 }
 
-void add_sources(json::object &view, const Dossier &dossier) {
+void add_sources(json::object &view, const Links &links, const Dossier &dossier) {
   view["commit_count"] =
       dossier.range.empty() ? "" : counted(dossier.range.size() - 1, "commit") + " after good";
-  view["commits"] = array_of(dossier.range, [&](const store::RangeCommit &commit) {
-    return json::object{{"short", abbreviated(commit.hash)},
-                        {"subject", commit.subject},
-                        {"is_culprit", commit.hash == dossier.row.culprit}};
-  });
   view["test_count"] = dossier.tests.size() < 2 ? "" : counted(dossier.tests.size(), "failure");
   view["tests"] = array_of(dossier.tests);
   view["any_sighting"] = !dossier.sightings.empty();
-  view["sightings"] = array_of(dossier.sightings, [](const store::Sighting &sighting) {
+  view["sightings"] = array_of(dossier.sightings, [&](const store::Sighting &sighting) {
     return json::object{{"builder", sighting.builder},
                         {"url", link_to(sighting.url)},
-                        {"short", abbreviated(sighting.bad)},
+                        {"commit", links.commit(sighting.bad)},
                         {"when", moment(sighting.time)}};
   });
 }
@@ -155,31 +193,29 @@ void add_sources(json::object &view, const Dossier &dossier) {
 } // namespace
 
 Response show_case_page(const Call &call) {
-  std::optional<Case> row = call.store.find_case(call.keys.front());
-  if (!row)
-    return page("missing.html", {{"page_title", "No such case"}, {"root", "../"}}, 404);
-  Dossier dossier(call.store, *row);
-  json::object view = summary_of(*row, dossier.builders);
-  view["root"] = "../";
-  view["case_id"] = row->id;
-  view["page_title"] = fmt::format("Case {}: {}", row->id, row->title);
-  view["good_short"] = abbreviated(row->good);
-  view["bad_short"] = abbreviated(row->bad);
-  bool active = view.at("active").as_bool();
-  view["can_retry"] = row->merged_into == 0 && !active;
-  view["can_cancel"] = row->merged_into == 0 && (row->closed == 0 || active);
-  view["unsettled"] = active || row->state == Case::State::failed;
-  if (row->kind != Case::Kind::crash)
-    view["answers"] = array_of(dossier.findings, answer_of);
+  Dossier dossier(call.store, call.the_case());
+  std::ranges::for_each(dossier.findings, triage::note_age);
+  const Case &row = dossier.row;
+  json::object view = summary_of(call, row);
+  view["case_id"] = row.id;
+  view["page_title"] = fmt::format("Case {}: {}", row.id, row.title);
+  view["good_short"] = abbreviated(row.good);
+  view["bad_short"] = abbreviated(row.bad);
+  view["can_retry"] = row.merged_into == 0 && !row.is_active();
+  view["can_cancel"] = row.merged_into == 0 && (row.closed == 0 || row.is_active());
+  view["has_failed"] = row.state == Case::State::failed;
+  json::array &answers = view["answers"].emplace_array();
+  while (row.kind != Case::Kind::crash && answers.size() < dossier.findings.size())
+    answers.emplace_back(answer_of(call, dossier, answers.size()));
   Strings tests = investigated(dossier);
   view["several"] = tests.size() > 1;
   json::array work;
   for (const std::string &test : tests)
     work.emplace_back(work_on(call, dossier, test, work.size()));
   view["work"] = std::move(work);
-  add_comments(view, dossier);
-  add_sources(view, dossier);
-  return page("case.html", view);
+  add_comments(view, call, dossier);
+  add_sources(view, Links(call), dossier);
+  return page(call.request, "case.html", std::move(view));
 }
 
 } // namespace culprit::web

@@ -58,7 +58,17 @@ std::string with_partials(std::string text) {
 
 } // namespace
 
-Response page(const std::string &name, const json::object &view, unsigned status) {
+std::string root_of(const Request &request) {
+  std::string root;
+  for (size_t i = 1; i < request.path.size(); ++i)
+    root += "../";
+  return root;
+}
+
+Response page(const Request &request, const std::string &name, json::object view, unsigned status) {
+  view["root"] = root_of(request);
+  // The navigation marks the page that is shown.
+  view["on_" + name.substr(0, name.find('.'))] = true;
   thread_local std::map<std::string, mustache::mustache> parsed;
   if (!parsed.contains(name))
     parsed.emplace(name, with_partials(replace_all(assets().at("layout.html"), "{{>content}}",
@@ -68,6 +78,14 @@ Response page(const std::string &name, const json::object &view, unsigned status
   if (!layout.is_valid())
     throw std::logic_error(fmt::format("the template {}: {}", name, layout.error_message()));
   return {.status = status, .type = "text/html; charset=utf-8", .body = std::move(html)};
+}
+
+Response error_page(const Request &request, unsigned status, std::string_view why) {
+  return page(
+      request, "error.html",
+      {{"page_title", status == 404 ? "There is no such page" : "This page cannot be shown"},
+       {"why", valid_utf8(why)}},
+      status);
 }
 
 Response show_asset(const Call &call) {
@@ -95,8 +113,6 @@ json::value moment(store::Time time) {
   return json::object{{"ago", age < 60 ? "just now" : duration_in_words(age) + " ago"},
                       {"utc", fmt::format("{:%Y-%m-%d %H:%M:%S}Z", parts)}};
 }
-
-json::value link_to(std::string_view url) { return known(is_web_url(url) ? url : ""); }
 
 std::string abbreviated(std::string_view hash) { return bisect::short_id(std::string(hash)); }
 

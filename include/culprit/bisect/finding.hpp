@@ -49,8 +49,9 @@ struct ProbeRecord {
   Probe probe;
   unsigned failures = 0; ///< the failure under investigation
   unsigned passes = 0;
-  std::string other;         ///< a different failure, or why nothing ran
-  std::string probe_builder; ///< empty for this machine
+  std::string other;              ///< a different failure, or why nothing ran
+  std::string probe_builder;      ///< empty for this machine
+  bool has_other_failure = false; ///< `other` is a failure of the build, or another of the test
 
   std::string describe() const;
 };

@@ -1,6 +1,7 @@
 """A real Buildbot master and its workers."""
 
 import os
+import re
 import textwrap
 import urllib.parse
 from collections.abc import Mapping, Sequence
@@ -134,11 +135,15 @@ class Buildbot(Service):
     def page_of(self, build: Mapping[str, Any]) -> str:
         return f"{self.url}/#builders/{build['builderid']}/builds/{build['number']}"
 
-    def build(self, *commits: str) -> list[dict[str, Any]]:
+    def requests(self) -> list[str]:
+        """The paths that have been asked of the API, with their queries."""
+        return re.findall(r'"GET /api/v2/(\S+)', (self.folder / "master/http.log").read_text())
+
+    def build(self, *commits: str, comments: str = "A change") -> list[dict[str, Any]]:
         """Has the builders of `checking` build the last of `commits`, with all as the blamelist."""
         before = len(self.get("buildrequests"))
         for commit in commits:
-            change = {"author": "Test <test@localhost>", "comments": "A change", "branch": "main",
+            change = {"author": "Test <test@localhost>", "comments": comments, "branch": "main",
                       "revision": commit, "repository": "", "project": "",
                       "category": "last" if commit == commits[-1] else "more"}
             reply = request("POST", f"{self.url}/change_hook/base", urllib.parse.urlencode(change),

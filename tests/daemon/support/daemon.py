@@ -59,7 +59,7 @@ class Daemon(Service):
         """Takes effect at the next start."""
         self.settings = {k: v for k, v in {**self.settings, **settings}.items() if v is not None}
         if any(key.startswith("forge.") for key in self.settings):
-            assert str(self.settings.get("forge.api_url")).startswith("http://127.0.0.1:"), \
+            assert re.match(r"https?://127\.0\.0\.1:", str(self.settings.get("forge.api_url"))), \
                 "set forge.api_url to a server of the test, or the daemon would call GitHub"
         lines = []
         for key, value in self.settings.items():

@@ -91,9 +91,14 @@ class Gitea(Service):
                 "forge.api_url": f"{self.url}/api/v1", "forge.repository": self.repository,
                 "forge.token": Secret(self.tokens["culprit"])}
 
-    def _send(self, method: str, path: str, body: object = None) -> Reply:
+    def _send(self, method: str, path: str, body: object = None, user: str = "author") -> Reply:
         return request(method, f"{self.url}/api/v1/{path}", body,
-                       {"Authorization": f"token {self.tokens['author']}"})
+                       {"Authorization": f"token {self.tokens[user]}"})
+
+    def fork(self) -> str:
+        """Makes Culprit's own fork, and returns its name."""
+        reply = self._send("POST", f"repos/{self.repository}/forks", {}, "culprit")
+        return str(reply.json()["full_name"])
 
     def api(self, method: str, path: str, body: object = None) -> Any:
         """Calls a path under the repository, as its author."""
@@ -107,15 +112,16 @@ class Gitea(Service):
         self._send("POST", "user/repos", {"name": "llc", "default_branch": "main"}).json()
         self.push(project)
 
-    def open(self, project: Project, title: str, *commits: Files) -> int:
-        """Opens a pull request on top of main, and returns its number."""
-        project.git("checkout", "--quiet", "--detach", "main")
+    def open(self, project: Project, title: str, *commits: Files, onto: int = 0) -> int:
+        """Opens a pull request on top of main, or of the one `onto`, and returns its number."""
+        base = self.api("GET", f"pulls/{onto}")["head"] if onto else {"sha": "main", "ref": "main"}
+        project.git("checkout", "--quiet", "--detach", base["sha"])
         for files in commits:
             project.commit(files, title)
         branch = f"change-{project.head[:12]}"
         self.push(project, f"HEAD:refs/heads/{branch}")
         project.git("checkout", "--quiet", "main")
-        wanted = {"title": title, "head": branch, "base": "main"}
+        wanted = {"title": title, "head": branch, "base": base["ref"]}
 
         def opened() -> Optional[int]:
             reply = self._send("POST", f"repos/{self.repository}/pulls", wanted)

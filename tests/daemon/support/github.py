@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import ssl
 import threading
 import time
 import urllib.parse
@@ -17,6 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from .daemon import Json, Secret
 from .project import Project
+from .service import output_of
 
 MAX_COMMENT = 65536
 
@@ -57,8 +59,11 @@ class GitHub:
     token = "token-of-the-forge"
     login = "culprit-bot"
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, tls: Optional[ssl.SSLContext] = None) -> None:
         self.project = project
+        self.locked: set[int] = set()
+        self.fork = project.folder / "fork.git"
+        self._tls = tls
         self.calls: list[Call] = []
         self.pulls: dict[int, Json] = {}
         self.commits: dict[int, list[str]] = {}  # of each pull request
@@ -73,7 +78,7 @@ class GitHub:
         self._lock = threading.RLock()
         self._port = 0
         self.start()
-        self.url = self.link_url = f"http://127.0.0.1:{self._port}"
+        self.url = self.link_url = f"http{'s' if tls else ''}://127.0.0.1:{self._port}"
 
     def start(self) -> None:
         stub = self
@@ -87,6 +92,8 @@ class GitHub:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", self._port), Handler)
+        if self._tls:
+            self._server.socket = self._tls.wrap_socket(self._server.socket, server_side=True)
         self._port = self._server.server_port
         threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
 
@@ -107,11 +114,22 @@ class GitHub:
         return {**self.settings(), "forge.token": None, "forge.app_id": 42,
                 "forge.app_key": Secret(pem)}
 
-    def open(self, number: int, *commits: str) -> Json:
+    def revert_settings(self) -> dict[str, object]:
+        """For a Daemon that also opens reverts, from a fork that is a local repository."""
+        output_of("git", "init", "--quiet", "--bare", self.fork)
+        return {**self.settings(), "revert.automatic": True, "revert.remote": self.fork,
+                "revert.fork": f"{self.login}/llc"}
+
+    def drafts(self) -> list[Json]:
+        with self._lock:
+            return [pull for pull in self.pulls.values() if pull.get("draft")]
+
+    def open(self, number: int, *commits: str, base: str = "main") -> Json:
         self.commits[number] = list(commits)
         self.pulls[number] = {
             "number": number, "state": "open", "head": {"sha": commits[-1]}, "merged_at": None,
-            "merge_commit_sha": None, "base": {"repo": {"full_name": self.repository}},
+            "merge_commit_sha": None, "created_at": iso_time(time.time()),
+            "base": {"ref": base, "repo": {"full_name": self.repository}},
             "html_url": f"{self.url}/{self.repository}/pull/{number}"}
         return self.pulls[number]
 
@@ -127,6 +145,7 @@ class GitHub:
             self._last_comment += 1
             self._comments.append({
                 "id": self._last_comment, "issue": number, "user": {"login": login}, "body": body,
+                "updated_at": iso_time(time.time()),
                 "html_url": f"{self.url}/pull/{number}#issuecomment-{self._last_comment}"})
             return self._comments[-1]
 
@@ -197,13 +216,36 @@ class GitHub:
             if found[2]:
                 return self._page(call, [self._commit(each) for each in self.commits[number]])
             return Answer(200, self.pulls[number])
+        if route == "GET /repo/pulls":
+            return self._page(call, list(self.pulls.values())[::-1])
+        if route == "POST /repo/pulls":
+            return self._open_draft(call.body, login)
+        if found := re.fullmatch(r"PATCH /repo/pulls/(\d+)", route):
+            self.pulls[int(found[1])].update(call.body)
+            return Answer(200, self.pulls[int(found[1])])
         return self._answer_comments(path, call, login)
+
+    def _open_draft(self, wanted: Json, login: str) -> Answer:
+        branch = wanted["head"].split(":")[-1]
+        if any(pull["head"].get("ref") == branch and pull["state"] == "open"
+               for pull in self.pulls.values()):
+            return refusal(422, f"A pull request already exists for {wanted['head']}.")
+        head = output_of("git", "-C", self.fork, "rev-parse", f"refs/heads/{branch}")
+        pull = self.open(max([999_999, *self.pulls]) + 1, head, base=wanted["base"])
+        pull["head"]["ref"] = branch
+        pull.update({key: wanted[key] for key in ("title", "body", "draft")}, user={"login": login})
+        return Answer(201, pull)
 
     def _answer_comments(self, path: str, call: Call, login: str) -> Answer:
         if call.body and len(call.body["body"]) > MAX_COMMENT:
             return refusal(422, "Body is too long")
+        if path == "/repo/issues/comments":
+            return self._page(call, [comment for comment in self._comments
+                                     if comment["updated_at"] >= call.query["since"]])
         if (found := re.fullmatch(r"/repo/issues/(\d+)/comments", path)) and \
                 (number := int(found[1])) in self.pulls:
+            if call.method == "POST" and number in self.locked:
+                return refusal(403, "Unable to create comment because issue is locked.")
             if call.method == "POST":
                 return Answer(201, self.add_comment(number, login, call.body["body"]))
             return self._page(call, self.comments(number))
@@ -243,7 +285,8 @@ class GitHub:
         size = min(int(call.query.get("per_page", 30)), self.page_size)
         page, last = int(call.query.get("page", 1)), max(1, -(-len(items) // size))
         path = call.path.replace(f"/repos/{self.repository}", "/repositories/1")
-        links = [f'<{self.link_url}{path}?per_page={size}&page={target}>; rel="{name}"'
+        query = urllib.parse.urlencode({k: v for k, v in call.query.items() if k != "page"})
+        links = [f'<{self.link_url}{path}?{query}&page={target}>; rel="{name}"'
                  for name, target in (("prev", page - 1), ("next", page + 1), ("last", last))
                  if 1 <= target <= last and target != page]
         return Answer(200, items[(page - 1) * size:page * size],

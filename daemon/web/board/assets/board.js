@@ -1,73 +1,9 @@
-// Keeps the page up to date, loads the probes' logs, and sends what the buttons ask for.
+// Loads the probes' logs, and sends what the buttons and the forms ask for.
 
-const period = 2000;
+import { update } from "./live.js";
+
 const element = (id) => document.getElementById(id);
 const dialog = element("token-dialog");
-
-// Updating. The page is changed in place, so scroll, focus, selection and open folds all stay.
-
-const alike = (a, b) => a.nodeName === b.nodeName && a.id === b.id;
-
-function morphAttributes(old, fresh) {
-  for (const name of old.getAttributeNames())
-    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
-  for (const { name, value } of fresh.attributes)
-    if (name !== "open" && old.getAttribute(name) !== value) old.setAttribute(name, value);
-}
-
-function morph(old, fresh) {
-  if (old.nodeType !== Node.ELEMENT_NODE) {
-    if (old.data !== fresh.data) old.data = fresh.data;
-    return;
-  }
-  morphAttributes(old, fresh);
-  if (old.dataset.load) return;
-  // The old nodes that are left over go first, so that those which stay need not move.
-  const spare = [...old.childNodes];
-  const wanted = [...fresh.childNodes].map((node) => {
-    const at = spare.findIndex((other) => alike(other, node));
-    if (at < 0) return node;
-    const [kept] = spare.splice(at, 1);
-    morph(kept, node);
-    return kept;
-  });
-  for (const node of spare) node.remove();
-  let next = old.firstChild;
-  for (const node of wanted)
-    if (node === next) next = next.nextSibling;
-    else old.insertBefore(node, next);
-}
-
-/** Drops the white space between elements that have a name, which would pair up wrongly. */
-function tidy(root) {
-  for (const parent of new Set([...root.querySelectorAll("[id]")].map((n) => n.parentNode)))
-    for (const node of [...parent.childNodes])
-      if (node.nodeType === Node.TEXT_NODE && !node.data.trim()) node.remove();
-  return root;
-}
-
-let latest = 0;
-async function update() {
-  const mine = ++latest;
-  try {
-    const reply = await fetch(location.href, { signal: AbortSignal.timeout(10 * period) });
-    if (!reply.headers.get("Content-Type").startsWith("text/html") || reply.status >= 500)
-      throw new Error(reply.statusText);
-    const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
-    if (mine !== latest) return;
-    morph(tidy(document.querySelector("main")), tidy(fresh.querySelector("main")));
-    document.title = fresh.title;
-    element("offline").hidden = true;
-  } catch {
-    element("offline").hidden = false;
-  }
-}
-
-async function keepUpdating() {
-  if (!document.hidden) await update();
-  setTimeout(keepUpdating, period);
-}
-setTimeout(keepUpdating, period);
 
 // Logs.
 
@@ -81,57 +17,53 @@ document.addEventListener("toggle", async ({ target }) => {
   }
 }, true);
 
-// Buttons. The token goes in a header and never in a cookie, so no other site can use it.
+// Logging in. The token goes in a header and never in a cookie, so no other site can use it. It is
+// kept for all of the browser's tabs.
 
-const token = () => sessionStorage.getItem("token");
-let waiting = null; // the button that was pressed before logging in
+const token = () => localStorage.getItem("token");
+let afterLogin = null;
+
+const showLogin = () => (element("login").textContent = token() ? "Log out" : "Log in");
 
 function setToken(value) {
-  if (value) sessionStorage.setItem("token", value);
-  else sessionStorage.removeItem("token");
-  element("login").textContent = value ? "Log out" : "Log in";
+  if (value) localStorage.setItem("token", value);
+  else localStorage.removeItem("token");
+  showLogin();
 }
 
-function askForToken(button) {
-  waiting = button;
+function askForToken(then) {
+  afterLogin = then;
   element("token").value = element("token-error").textContent = "";
   dialog.showModal();
 }
 
-async function post(url, secret) {
+async function post(url, secret, body) {
   try {
     const headers = { Authorization: `Bearer ${secret}` };
-    const reply = await fetch(url, { method: "POST", headers });
-    return { status: reply.status, error: reply.ok ? "" : (await reply.json()).error };
+    const reply = await fetch(url, { method: "POST", headers, body });
+    return { ...(await reply.json()), status: reply.status };
   } catch {
     return { status: 0, error: "the daemon does not answer" };
   }
 }
 
-let fading;
-function say(text) {
-  element("message").textContent = text;
-  clearTimeout(fading);
-  fading = setTimeout(() => (element("message").textContent = ""), 8000);
-}
+let isSending = false;
 
-async function press(button) {
-  if (!token()) return askForToken(button);
-  const { status, error } = await post(button.dataset.post, token());
-  if (status === 401) {
+/** Posts with the token, which it asks for if need be, and hands the reply to `then`. */
+async function send(url, body, then) {
+  if (isSending) return;
+  const again = () => send(url, body, then);
+  if (!token()) return askForToken(again);
+  isSending = true;
+  try {
+    const reply = await post(url, token(), body);
+    if (reply.status !== 401) return await then(reply);
     setToken(null);
-    return askForToken(button);
+    askForToken(again);
+  } finally {
+    isSending = false;
   }
-  say(error ? `Not done: ${error}.` : button.dataset.done);
-  await update();
 }
-
-document.addEventListener("click", ({ target }) => {
-  const button = target.closest("[data-post]");
-  if (button) press(button);
-  const mark = target.closest("a.mark");
-  if (mark) element(mark.getAttribute("href").slice(1)).open = true;
-});
 
 dialog.addEventListener("submit", async (event) => {
   event.preventDefault();
@@ -143,10 +75,87 @@ dialog.addEventListener("submit", async (event) => {
   }
   setToken(secret);
   dialog.close();
-  if (waiting) press(waiting);
+  afterLogin?.();
+  afterLogin = null;
 });
 
 element("token-close").addEventListener("click", () => dialog.close());
 element("login").addEventListener("click", () => (token() ? setToken(null) : askForToken(null)));
 element("login").hidden = false;
-setToken(token());
+addEventListener("storage", showLogin);
+showLogin();
+
+// Buttons.
+
+let fading;
+function say(text) {
+  element("message").textContent = text;
+  clearTimeout(fading);
+  fading = setTimeout(() => (element("message").textContent = ""), 8000);
+}
+
+document.addEventListener("click", ({ target, detail }) => {
+  const button = target.closest("[data-post]");
+  // `detail` counts the clicks of a double click.
+  if (button && detail < 2)
+    send(button.dataset.post, null, ({ error }) => {
+      say(error ? `Not done: ${error}.` : button.dataset.done);
+      return update();
+    });
+  const mark = target.closest("a.mark");
+  if (mark) element(mark.getAttribute("href").slice(1)).open = true;
+});
+
+// Forms.
+
+// Without its empty fields, the address of a search is short enough to share.
+element("search")?.addEventListener("formdata", ({ formData }) => {
+  for (const [name, value] of [...formData]) if (!value.trim()) formData.delete(name);
+});
+
+/** People type a command with a prompt and with the file's name, where the daemon wants `@@`. */
+function withMarker(command, name) {
+  const line = command.replace(/^[$%] /, "").replace(/^\S*\//, "");
+  if (line.includes("@@")) return line;
+  const words = line.split(/ +/).filter((word) => word !== "<");
+  const isInput = (word, i) => words[i - 1] !== "-o" &&
+    (word === name || /^(%s|[^-]\S*\.(ll|bc|mir))$/.test(word));
+  return (words.some(isInput) ? words.map((w, i) => (isInput(w, i) ? "@@" : w)) : [...words, "@@"])
+    .join(" ");
+}
+
+function queryOf(form, file) {
+  const query = new URLSearchParams();
+  for (const [name, value] of new FormData(form))
+    if (value.trim()) query.set(name, value.trim().replace(/^#(?=\d+$)/, ""));
+  if (element("command")) {
+    // The daemon takes only plain names, and tells a language by the extension.
+    query.set("name", file?.name.replace(/[^\w.+-]/g, "_").slice(-100).replace(/^\W/, "_") ?? "pasted");
+    if (query.has("command")) query.set("command", withMarker(query.get("command"), file?.name));
+  }
+  return query;
+}
+
+function objectionTo(form, file, text) {
+  const most = Number(form.dataset.mostBytes);
+  if (file && text.trim()) return "there is both a file and a text; clear one of them";
+  if (!file && !text.trim()) return "there is nothing to send; paste a text or choose a file";
+  if ((file ?? new Blob([text])).size > most) return `it is over the limit of ${most} bytes`;
+  return "";
+}
+
+element("send")?.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const form = event.target;
+  const [file] = element("file").files;
+  const text = element("text").value;
+  const refuse = (why) => (element("send-error").textContent = why && `${why}.`);
+  if (refuse(objectionTo(form, file, text))) return;
+  send(`${form.dataset.send}?${queryOf(form, file)}`, file ?? text, ({ error, report }) => {
+    if (error) return refuse(error);
+    // The button stays off while the next page loads, so that nothing is sent twice.
+    element("submit").disabled = true;
+    location.assign(`reports/${report}#sent`);
+  });
+});
+addEventListener("pageshow", () => element("submit")?.removeAttribute("disabled"));

@@ -1,0 +1,5 @@
+add_executable(DriverTests FeaturesTest.cpp ../../lib/Driver/Features.cpp)
+set_target_properties(DriverTests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(DriverTests PRIVATE ../../include)
+target_compile_options(DriverTests PRIVATE -O0)
+target_link_libraries(DriverTests PRIVATE gtest_main gtest pthread)
