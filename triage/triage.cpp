@@ -8,6 +8,8 @@
 #include "triage/subjects.hpp"
 #include "triage/suspects.hpp"
 
+#include <fmt/chrono.h>
+
 #include <ctime>
 
 namespace culprit::triage {
@@ -18,6 +20,10 @@ using bisect::Verdict;
 
 /// LLVM's policy allows a revert at once for a change hours old, and not after a handful of days.
 constexpr size_t days_to_ask_first = 5;
+
+size_t age_in_hours(const bisect::Commit &commit) {
+  return static_cast<size_t>(std::max<std::int64_t>(0, std::time(nullptr) - commit.time) / 3600);
+}
 
 /// A fleet runs one test in each build, so each failure costs it a search of its own.
 constexpr size_t max_searches_on_a_fleet = 20;
@@ -315,20 +321,28 @@ Diagnosis describe_commits(Diagnosis one, const bisect::Repository &repository) 
   return one;
 }
 
+bool needs_asking_first(const Diagnosis &one) {
+  auto culprit = one.commits.find(one.finding.culprit);
+  return culprit != one.commits.end() && age_in_hours(culprit->second) / 24 >= days_to_ask_first;
+}
+
 void note_age(Diagnosis &one) {
   constexpr std::string_view opening = "The change is ";
   Finding &finding = one.finding;
   auto culprit = one.commits.find(finding.culprit);
   if (finding.reverts.empty() || culprit == one.commits.end())
     return;
-  auto hours = static_cast<size_t>(
-      std::max<std::int64_t>(0, std::time(nullptr) - culprit->second.time) / 3600);
+  size_t hours = age_in_hours(culprit->second);
+  // A comment is read long after it is written, so the note has the date too.
+  std::string date = fmt::format("It was committed at {:%F %R} UTC.",
+                                 fmt::gmtime(static_cast<std::time_t>(culprit->second.time)));
   std::erase_if(finding.notes, [&](const std::string &note) { return note.starts_with(opening); });
-  finding.notes.push_back(
-      hours / 24 >= days_to_ask_first
-          ? fmt::format("{}{} days old, so ask its author before reverting.", opening, hours / 24)
-          : fmt::format("{}{} old.", opening,
-                        hours == 0 ? "under an hour" : counted(hours, "hour")));
+  finding.notes.push_back(needs_asking_first(one)
+                              ? fmt::format("{}{} days old, so ask its author before reverting. {}",
+                                            opening, hours / 24, date)
+                              : fmt::format("{}{} old. {}", opening,
+                                            hours == 0 ? "under an hour" : counted(hours, "hour"),
+                                            date));
 }
 
 } // namespace culprit::triage

@@ -75,6 +75,9 @@ std::vector<Diagnosis> triage(const reports::Report &report, const bisect::Repos
 /// Where the reproducer and the revert of a case go.
 fs::path folder_of(const Diagnosis &one, const bisect::Timeline &timeline, const fs::path &results);
 
+/// Whether the culprit is too old by now to be reverted without a word to its author.
+bool needs_asking_first(const Diagnosis &one);
+
 /// Brings the note on the culprit's age up to date, if the finding has tried a revert.
 void note_age(Diagnosis &one);
 

@@ -79,8 +79,9 @@ private:
                     (started->kind == Case::Kind::post_commit && tells_of_full_disk(error.what()));
       if (passes)
         context_.complain("builds", error.what());
-      set_back(*started, error.what(),
-               passes ? std::numeric_limits<unsigned>::max() : max_attempts);
+      // A crash file's error is nearly always its own, and its sender is waiting for it.
+      unsigned attempts = started->kind == Case::Kind::crash ? 1 : max_attempts;
+      set_back(*started, error.what(), passes ? std::numeric_limits<unsigned>::max() : attempts);
     }
   }
 

@@ -67,6 +67,17 @@ Strings builders_that_failed(Database &database, const std::string &test, bool w
                     {test, std::int64_t{windows ? 1 : 0}}));
 }
 
+Time red_since(Database &database, const Case &one) {
+  std::vector<Cells> rows = database.read(
+      "SELECT ifnull(min(finished), ?2) FROM builds WHERE builder = ?1 AND finished <= ?2 AND "
+      "result IN ('red', 'unread') AND finished > ifnull((SELECT finished FROM builds WHERE "
+      "builder = ?1 AND finished <= ?2 AND (result = 'green' OR (result = 'red' AND NOT EXISTS "
+      "(SELECT 1 FROM build_failures CROSS JOIN failures USING (name) WHERE build = id AND "
+      "case_id = ?3))) ORDER BY finished DESC LIMIT 1), 0)",
+      {one.builder, one.opened, one.id});
+  return std::get<Time>(rows.at(0).at(0));
+}
+
 void mark_flake(Database &database, const std::string &builder, const std::string &commit) {
   database.write("UPDATE builds SET is_flake = 1 WHERE builder = ? AND hash = ? AND result = 'red'",
                  {builder, commit});

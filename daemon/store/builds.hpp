@@ -29,6 +29,9 @@ std::map<Key, FailureInBuild> failures_on(Database &database, const std::string 
                                           const std::string &test);
 /// The builders of that platform on which the test has failed most often, in that order.
 Strings builders_that_failed(Database &database, const std::string &test, bool windows);
+/// When the case's builder finished the first of the red builds that led up to the case. If the
+/// history has none, it is when the case was opened.
+Time red_since(Database &database, const Case &one);
 /// Counts the builder's red builds of this commit as flakes.
 void mark_flake(Database &database, const std::string &builder, const std::string &commit);
 /// Of the builders that have built within a week, by their names.

@@ -23,6 +23,24 @@ public:
                        has_text("failures", "name", text));
   }
 
+  /// An answer has the message of its failure. Reading JSON is slower, and is left to the cases
+  /// that have no such answer.
+  std::string has_message(const std::string &text) {
+    auto in_json = [word = value(text)](std::string_view table, std::string_view path) {
+      return in(table, fmt::format("case_id NOT IN (SELECT case_id FROM answers WHERE message != "
+                                   "'') AND instr(lower(json_extract(json, '{}')), lower({}))",
+                                   path, word));
+    };
+    return fmt::format("({} OR {} OR {})", has_text("answers", "message", text),
+                       in_json("failures", "$.failure.message"),
+                       in_json("findings", "$[0].reproducer.result.signature"));
+  }
+
+  std::string has_author(const std::string &text) {
+    return fmt::format("({} OR {})", has_text("answers", "author", text),
+                       has_suspect(fmt::format("instr(lower(author), lower({}))", value(text))));
+  }
+
   std::string has_commit(const std::string &start) {
     auto begins = [first = value(lower(start))](std::string_view column) {
       return fmt::format("({0} >= {1} AND {0} < {1} || 'g')", column, first);
@@ -34,9 +52,10 @@ public:
 
   std::string has_pull_request(long number) {
     std::string is_it = "pull_request = " + value(number);
-    return fmt::format("({} OR {} OR {} OR {} OR {})", is_it, in("answers", is_it),
+    return fmt::format("({} OR {} OR {} OR {} OR {} OR {})", is_it, in("answers", is_it),
                        in("sections", is_it), in("reverts", is_it),
-                       in("sightings", "blamed_" + is_it));
+                       in("sightings", "blamed_" + is_it),
+                       has_suspect("subject LIKE " + value(fmt::format("%(#{})", number))));
   }
 
   std::string has_verdict(const std::string &verdict) {
@@ -50,9 +69,8 @@ public:
     // `#12` is one pull request, and not the start of `#123`.
     if (matches(word, number, &pull_request) && pull_request != 0 && word.starts_with('#'))
       return has_pull_request(pull_request);
-    Strings ways{
-        has_test(word), has_text("sightings", "builder", word),
-        has_text("answers", "author || ' ' || subject || ' ' || verdict || ' ' || message", word)};
+    Strings ways{has_test(word), has_text("sightings", "builder", word), has_message(word),
+                 has_author(word), has_text("answers", "subject || ' ' || verdict", word)};
     if (matches(word, hash))
       ways.push_back(has_commit(word));
     if (pull_request != 0)
@@ -63,6 +81,14 @@ public:
   Cells parameters;
 
 private:
+  /// Any commit of its range may yet be the culprit of an open case that has not confirmed one.
+  static std::string has_suspect(const std::string &condition) {
+    return in("range_commits",
+              "case_id IN (SELECT id FROM cases WHERE closed = 0 AND (culprit = '' "
+              "OR verdict = '')) AND position > 0 AND " +
+                  condition);
+  }
+
   static std::string in(std::string_view table, const std::string &condition) {
     return fmt::format("id IN (SELECT case_id FROM {} WHERE {})", table, condition);
   }
@@ -83,7 +109,7 @@ std::vector<Case> search_cases(Database &database, const CaseFilter &filter, siz
   if (!filter.commit.empty())
     all.push_back(make.has_commit(filter.commit));
   if (!filter.author.empty())
-    all.push_back(make.has_text("answers", "author", filter.author));
+    all.push_back(make.has_author(filter.author));
   if (filter.pull_request != 0)
     all.push_back(make.has_pull_request(filter.pull_request));
   if (!filter.builder.empty())
@@ -101,8 +127,10 @@ std::vector<Case> search_cases(Database &database, const CaseFilter &filter, siz
 std::vector<FlakyTest> flaky_tests(Database &database, size_t most) {
   std::vector<FlakyTest> tests;
   for (const Cells &row : database.read(
-           "SELECT test, count(*), max(id), max(opened) FROM answers JOIN cases ON id = case_id "
-           "WHERE answers.verdict = 'flaky' GROUP BY test ORDER BY 2 DESC, 3 DESC LIMIT ?",
+           "SELECT ifnull(value, test), count(*), max(cases.id), max(opened) FROM answers "
+           "JOIN cases ON cases.id = answers.case_id LEFT JOIN findings USING (case_id) "
+           "LEFT JOIN json_each(findings.json, '$[' || position || '].tests') "
+           "WHERE answers.verdict = 'flaky' GROUP BY 1 ORDER BY 2 DESC, 3 DESC LIMIT ?",
            {static_cast<Key>(most)}))
     tests.push_back({std::get<std::string>(row[0]), std::get<Key>(row[1]), std::get<Key>(row[2]),
                      std::get<Time>(row[3])});

@@ -16,7 +16,7 @@ struct CaseFilter {
   std::string words;
   std::string test;
   std::string commit; ///< the start of the hash of a culprit, or of a commit after good
-  std::string author; ///< of a culprit
+  std::string author; ///< of a culprit, or of any commit in the range while there is none
   long pull_request = 0;
   std::string builder;
   std::string verdict; ///< of any finding, in full

@@ -82,6 +82,10 @@ std::vector<FlakyTest> Store::flaky_tests(size_t most) const {
   return store::flaky_tests(database_, most);
 }
 
+Failures Store::failures(Key case_id) const { return failures_of(database_, case_id); }
+
+Time Store::red_since(const Case &one) const { return store::red_since(database_, one); }
+
 Strings Store::builders(Key case_id) const {
   return first_column<std::string>(
       database_.read("SELECT builder FROM sightings WHERE case_id = ? AND builder != '' "

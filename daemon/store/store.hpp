@@ -50,6 +50,9 @@ public:
   /// The builders that have reported it, in the order in which they did.
   Strings builders(Key case_id) const;
   Strings tests(Key case_id) const;
+  std::vector<reports::ReportedFailure> failures(Key case_id) const;
+  /// When the builder's present run of red builds began, as far as its history shows.
+  Time red_since(const Case &one) const;
   /// Returns the latest sighting from each builder.
   std::vector<Sighting> sightings(Key case_id) const;
   /// Empty until a run has ended. A crash file has one, with only `tests` and `reproducer` set.

@@ -1,3 +1,4 @@
+#include "store/cases.hpp"
 #include "store/store.hpp"
 #include "store/tables.hpp"
 #include "support/catch.hpp"

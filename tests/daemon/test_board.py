@@ -178,7 +178,7 @@ def test_two_culprits_are_shown_each_with_whom_to_ask_and_with_its_own_range(
         assert marked.startswith(finding["culprit"][:12])
 
     assert "CHECK: popcntl" in page.text("#answer .expected")
-    assert "shrl" in page.text("#answer .actual") and "popcntl" not in page.text("#answer .actual")
+    assert "count:" in page.text("#answer .actual") and "popcntl" not in page.text("#answer .actual")
     assert "popcnt" in page.text("#work .expected mark")
     assert "popcnt" not in page.text("#work .actual")
     expected, actual = (page.one(f"#answer .{side}").rect for side in ("expected", "actual"))
@@ -189,6 +189,9 @@ def test_two_culprits_are_shown_each_with_whom_to_ask_and_with_its_own_range(
     page.wait_for("Pull request #", "#revert-request-1")
     draft, = github.drafts()
     assert case["findings"][1]["culprit"] in draft["body"]
+    page.browser.get(daemon.url)
+    assert page.text("#case-1").count("waits for review") == 1
+    assert f"Draft #{draft['number']}" in page.links("#case-1")
 
 
 def test_a_double_click_is_done_once_and_a_new_tab_is_still_logged_in(project, serve, page):
@@ -227,7 +230,7 @@ def test_an_old_case_has_its_age_of_today_and_nothing_promises_a_post_without_a_
     culprit = project.commit({"lib/a.sh": BUG}, "Choose fewer features (#7)")
     daemon = serve()
     case = daemon.triage(project.lit_report(), good=good, bad=culprit)
-    assert "under an hour old" in case["comment"]
+    assert "under an hour old. It was committed at 20" in case["comment"]
     wait_for_state(daemon, case["id"], "held")
     with contextlib.closing(sqlite3.connect(daemon.state_dir / "culprit.sqlite")) as database:
         database.execute(f"UPDATE findings SET json = json_set(json, '$[0].commits.\"{culprit}\".time', ?)",
@@ -239,7 +242,7 @@ def test_an_old_case_has_its_age_of_today_and_nothing_promises_a_post_without_a_
     assert "be posted" not in page.browser.page_source
     assert page.links("#answer") == {"Test": f"{daemon.url}/search?author=Test"}
     page.browser.get(daemon.url)
-    assert "No forge" in page.text("#open-heading")
+    assert "No forge" in page.text("#open-heading") and "ask its author" in page.text("#open")
 
 
 def test_a_wrong_address_gets_a_page_that_leads_back(serve, page):

@@ -3,6 +3,7 @@
 import contextlib
 import sqlite3
 import time
+from urllib.parse import quote
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
@@ -12,6 +13,7 @@ from support.browser import emulate
 from support.buildbot import checking
 from support.daemon import TOKEN
 from support.project import BUG, FLUSH_MESSAGE, FLUSH_TEST
+from support.scenes import Gate, break_main
 from support.service import wait_until
 
 FAILING = "llc -mtriple=i386 -mattr=-sse2"
@@ -49,6 +51,10 @@ def test_the_api_finds_cases_by_each_filter_and_by_free_text(old_daemon):
                   f"commit={archive.hash_of(42, 2).upper()}", "q=test-42.ll", "q=%231042", "q=1042",
                   f"q={archive.hash_of(42)[:10]}", "q=area0+number+42+builder-0+fixed"]:
         assert found(query) == [42], query
+    for pasted in ["FAIL: LLVM :: Area0/test-42.ll (7 of 9)", "'llvm/test/Area0/test-42.ll'",
+                   "(#1042)", "https://forge.example/llvm/llc/pull/1042/files",
+                   f"https://forge.example/llvm/llc/commit/{archive.hash_of(42)}"]:
+        assert found(f"q={quote(pasted)}") == [42], pasted
     assert found("author=author+2&builder=builder-0&verdict=fixed") == [102, 72, 42, 12]
     assert found("q=100%25_sure") == found("q=cannot+select") == [1]
     for query in ["", "q=test&state=open", "q=%23104", "q=_%25", "q=%27+OR+1+--",
@@ -62,6 +68,30 @@ def test_the_api_finds_cases_by_each_filter_and_by_free_text(old_daemon):
                          ("pull_request=x", "a number"), ("q=" + "a+" * 11, "fewer")]:
         reply = old_daemon.request("GET", f"cases?{query}")
         assert reply.status == 400 and words in reply.text
+
+
+def test_a_case_without_an_answer_is_found_by_its_message_and_its_suspects(project, serve, page):
+    gate = Gate(project)
+    breakage = break_main(project)
+    bad = project.commit({"docs/a.rst": ""}, "Add a note (#12)")
+    daemon = serve()
+    with contextlib.closing(sqlite3.connect(daemon.state_dir / "culprit.sqlite")) as database:
+        database.executemany(
+            "INSERT INTO builds (builder, result, finished) VALUES ('x86', ?, ?)",
+            [(result, time.time() - days * 86400 - 60) for days, result in
+             [(9, "unread"), (8, "green"), (3, "unread"), (1, "unread")]])
+        database.commit()
+    log = project.lit_report()
+    gate.shut()
+    daemon.report(log, good=breakage.good, bad=bad, builder="x86")
+    daemon.wait_until(gate.is_reached)
+    for query in ["q=clflush", "author=test", "pull_request=12"]:
+        assert [case["id"] for case in daemon.get(f"cases?{query}")["cases"]] == [1], query
+    page.browser.get(daemon.url)
+    assert "red since 3 days ago" in page.text("#case-1")
+    gate.open()
+    daemon.wait_for_case(1)
+    assert daemon.get("cases?pull_request=12")["cases"] == []
 
 
 def test_a_search_by_keyboard_has_pages_and_an_address_to_share(old_daemon, page):
@@ -143,6 +173,13 @@ def test_a_crash_is_shrunk_from_a_file_and_from_an_issue(serve, page, tmp_path):
     paste(FLUSH_TEST)
     page.wait_for("the input does not fail", "#state")
     assert len(daemon.cases()) == 3
+
+    page.browser.get(f"{daemon.url}/shrink")
+    page.paste("#text", code)
+    page.one("#command").send_keys(f"; RUN: not --crash {FAILING} <%s 2>&1 | FileCheck %s\n")
+    page.wait_for("Download the lit test")
+    page.browser.get(f"{daemon.url}/search?q=clflush")
+    assert listed(page) == [4, 2, 1] and FLUSH_MESSAGE in page.text("#case-4")
 
 
 @pytest.mark.imitation

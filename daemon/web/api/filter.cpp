@@ -9,6 +9,27 @@ namespace {
 constexpr size_t most_words = 10;
 constexpr size_t most_bytes = 500;
 
+/// People paste a test as lit prints it or by its path, and a commit or a pull request as a link.
+std::string as_stored(const std::string &text) {
+  static const Pattern lit_prefix(R"(^(?:[A-Z]+: )?(?:LLVM :: )?)");
+  static const Pattern lit_count(R"( \(\d+ of \d+\)$)");
+  static const Pattern punctuation(R"(^['"`(<\[]+|['"`)>\],.:]+$)");
+  static const Pattern pull_request(R"(^https?://.*/pulls?/(\d+)(?:[/?#].*)?$)");
+  static const Pattern commit(R"(^https?://.*/commit/([0-9a-f]+).*$)");
+  static const Pattern test_folder(R"(^(?:.*/)?test/(.+)$)");
+  Strings words;
+  for (std::string word : words_of(rewritten(rewritten(text, lit_prefix, ""), lit_count, ""))) {
+    if (std::string bare = rewritten(word, punctuation, ""); !bare.empty())
+      word = bare;
+    if (std::string part; matches(word, pull_request, &part))
+      word = "#" + part;
+    else if (matches(word, commit, &part) || matches(word, test_folder, &part))
+      word = part;
+    words.push_back(word);
+  }
+  return join(words, " ");
+}
+
 } // namespace
 
 Strings all_verdicts() {
@@ -31,15 +52,15 @@ store::CaseFilter filter_of(const Call &call, store::CaseFilter::State plain) {
     is_search = is_search || !value.empty();
     return value;
   };
-  store::CaseFilter filter{.words = text("q"),
-                           .test = text("test"),
-                           .commit = text("commit"),
+  store::CaseFilter filter{.words = as_stored(text("q")),
+                           .test = as_stored(text("test")),
+                           .commit = as_stored(text("commit")),
                            .author = text("author"),
                            .builder = text("builder"),
                            .verdict = lower(text("verdict")),
                            .before = call.number("before", 0, any_key)};
   std::string digits;
-  if (!matches(text("pull_request"), number, &digits))
+  if (!matches(as_stored(text("pull_request")), number, &digits))
     throw Rejected(400, "the parameter 'pull_request' must be a number");
   filter.pull_request = whole_number(digits).value_or(0);
   if (words_of(filter.words).size() > most_words)

@@ -1,6 +1,7 @@
 #include "culprit/core/signature.hpp"
 #include "publish/revert_request.hpp"
 #include "triage/comment.hpp"
+#include "triage/subjects.hpp"
 #include "web/board/board.hpp"
 #include "web/board/case_summary.hpp"
 #include "web/board/drawings.hpp"
@@ -23,19 +24,13 @@ json::value excerpt(std::string_view text, const std::string &href) {
                       {"href", href}};
 }
 
-/// A commit that the finding names. Only a culprit's pull request is known from the forge.
-json::value named_change(const Links &links, const triage::Diagnosis &one, const std::string &id) {
-  auto named = one.commits.find(id);
-  bisect::Commit commit = named != one.commits.end() ? named->second : bisect::Commit();
-  return change_of(links, {.culprit = id, .subject = commit.subject, .author = commit.author});
-}
-
 /// FileCheck's complaint in the first probe that has shown the failure.
 json::value mismatch_of(const Call &call, const Dossier &dossier, const triage::Diagnosis &one) {
-  if (!one.finding.failure || one.finding.failure->kind != Kind::mismatch)
+  if (one.finding.failure && one.finding.failure->kind != Kind::mismatch)
     return nullptr;
   for (const store::Probe &probe : dossier.probes)
-    if (probe.test == one.tests.front() && probe.sign == store::Probe::Result::fails)
+    if (probe.test == one.tests.front() &&
+        (probe.sign == store::Probe::Result::fails || probe.sign == store::Probe::Result::unsteady))
       if (json::value found =
               mismatch_in(call.store.probe_log(dossier.row.id, probe.id).value_or(""));
           !found.is_null())
@@ -43,11 +38,19 @@ json::value mismatch_of(const Call &call, const Dossier &dossier, const triage::
   return nullptr;
 }
 
+std::string reported_message(const Call &call, const Dossier &dossier,
+                             const triage::Diagnosis &one) {
+  for (const reports::ReportedFailure &reported : call.store.failures(dossier.row.id))
+    if (has(one.tests, triage::name_of(reported)) || has(one.tests, triage::identity_of(reported)))
+      return reported.failure.message;
+  return "";
+}
+
 json::object answer_of(const Call &call, const Dossier &dossier, size_t index) {
   const triage::Diagnosis &one = dossier.findings[index];
   const bisect::Finding &finding = one.finding;
   Links links(call);
-  auto change = [&](const std::string &id) { return named_change(links, one, id); };
+  auto change = [&](const std::string &id) { return change_of(links, one, id); };
   return {
       {"verdict", name_of(finding.verdict)},
       {"tone", tone_of(name_of(finding.verdict))},
@@ -59,7 +62,9 @@ json::object answer_of(const Call &call, const Dossier &dossier, size_t index) {
       {"advice", name_of(finding.advice)},
       {"guidance", triage::guidance(one)},
       {"reason", finding.reason},
+      {"is_past", dossier.row.closed != 0 && finding.verdict != bisect::Verdict::fixed},
       {"signature", finding.failure ? Signature(*finding.failure).text() : ""},
+      {"reported", finding.failure ? "" : reported_message(call, dossier, one)},
       {"mismatch", mismatch_of(call, dossier, one)},
       {"notes", array_of(finding.notes)},
       {"candidates", array_of(finding.candidates, change)},
@@ -172,8 +177,9 @@ void add_comments(json::object &view, const Call &call, const Dossier &dossier) 
     one["tone"] = is_posted(comment) ? "good" : "plain";
     return one;
   });
-  view["can_post"] =
-      call.config.forge.can_post() && !std::ranges::all_of(dossier.comments, is_posted);
+  auto unposted = std::ranges::count_if(dossier.comments, std::not_fn(is_posted));
+  view["can_post"] = call.config.forge.can_post() && unposted > 0;
+  view["unposted"] = unposted == 1 ? "this comment" : fmt::format("these {} comments", unposted);
 }
 
 void add_sources(json::object &view, const Links &links, const Dossier &dossier) {

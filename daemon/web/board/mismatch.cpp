@@ -32,7 +32,7 @@ json::array dumped_output(Lines lines, size_t first, size_t likeliest) {
        line != lines.end() && *line != ">>>>>>" && output.size() < most_lines; ++line) {
     size_t number = 0;
     if (std::string text; matches(*line, numbered, &number, &text) && number + context >= first)
-      output.emplace_back(line_of(text, number == likeliest));
+      output.emplace_back(line_of(fmt::format("{:>3}: {}", number, text), number == likeliest));
   }
   return output;
 }
@@ -55,10 +55,12 @@ json::value mismatch_in(std::string_view log) {
   json::array quoted;
   size_t first = std::numeric_limits<size_t>::max();
   size_t likeliest = 0;
+  bool is_guess = false;
   for (auto line = start + 1; line + 1 < lines.end() && !matches(*line, complaint); ++line)
     if (std::string what; matches(*line, note, &likeliest, &what)) {
       first = std::min(first, likeliest);
-      quoted.emplace_back(line_of(*(line + 1), false));
+      is_guess = what == "possible intended match";
+      quoted.emplace_back(line_of(fmt::format("{:>3}: {}", likeliest, *(line + 1)), false));
       if (what == "scanning from here")
         likeliest = 0;
     }
@@ -70,7 +72,9 @@ json::value mismatch_in(std::string_view log) {
   return json::object{{"complaint", valid_utf8(message)},
                       {"left_title", fmt::format("Expected, by line {} of the test", place)},
                       {"left", std::move(expected)},
-                      {"right_title", "Actual output"},
+                      {"right_title", is_guess && !dumped.empty()
+                                          ? "Actual output, with FileCheck's closest match marked"
+                                          : "Actual output"},
                       {"right", dumped.empty() ? std::move(quoted) : std::move(dumped)}};
 }
 

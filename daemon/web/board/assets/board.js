@@ -113,9 +113,17 @@ element("search")?.addEventListener("formdata", ({ formData }) => {
   for (const [name, value] of [...formData]) if (!value.trim()) formData.delete(name);
 });
 
-/** People type a command with a prompt and with the file's name, where the daemon wants `@@`. */
+/**
+ * People paste a command with a prompt, with the file's name, or as a whole RUN line. The daemon
+ * wants the tool and its arguments alone, with `@@` for the file.
+ */
 function withMarker(command, name) {
-  const line = command.replace(/^[$%] /, "").replace(/^\S*\//, "");
+  const line = command
+    .replace(/^([$%] |[;#/ ]*RUN: *)(not +(--crash +)?)?/, "")
+    .replace(/^\S*\//, "")
+    .replace(/ +(\||[12&]?>).*/, "")
+    .replace("<source>", "%s")
+    .replace(/ <(?=\S)/, " < ");
   if (line.includes("@@")) return line;
   const words = line.split(/ +/).filter((word) => word !== "<");
   const isInput = (word, i) => words[i - 1] !== "-o" &&
