@@ -186,7 +186,9 @@ std::variant<std::vector<RunResult>, Missing> LitRunner::run_each(const Build &b
     Strings called = calls.by_test;
     if (code.empty() || code == "UNSUPPORTED" || code == "UNRESOLVED")
       add_new(called, unbuilt.buildable(calls.by_configuration));
-    auto lack = unbuilt.explain(called, output, code == "FAIL" || code == "XFAIL");
+    // A test is unresolved if a file that it redirects from is missing.
+    auto lack =
+        unbuilt.explain(called, output, code == "FAIL" || code == "XFAIL" || code == "UNRESOLVED");
     if (const auto *needed = std::get_if<Missing>(&lack))
       return *needed;
     const auto *absent = std::get_if<CouldNotRun>(&lack);

@@ -54,6 +54,7 @@ def test_diagnostics_that_a_test_expects_do_not_keep_its_ir_from_being_made(tmp_
     # The host has this tool too, on which the test would pass at every commit.
     ("llvm-as < %s | %hidden | FileCheck %s", "llvm/lib/Support/llvm-dis.sh", "exit 0\n"),
     ("grep sound %shlibdir/Plugin.so", "llvm/lib/Plugin/plugin.txt", "\n"),
+    ("grep sound < %shlibdir/Plugin.so", "llvm/lib/Plugin/plugin.txt", "\n"),
     ("%if readobj-works %{ true %} %else %{ false %} && llc < %s\n; REQUIRES: readobj-works",
      LLC, "exit 1\n"),
     ("sh -c 'clang --version' | grep version", CLANG, "exit 0\n")])
