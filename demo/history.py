@@ -179,6 +179,8 @@ def go_on(repo: Path) -> History:
         ("[docs] Describe any-core",
          appending(llvm / "docs/Processors.md", "- `any-core` is any core of the cluster.\n")),
         ("[Driver] Simplify the loop over features. NFC",
-         lambda: write(features, features.read_text().replace("    if (!Feature.empty())\n  ", ""))),
-        ("[docs] Describe -mattr", appending(llvm / "docs/Features.md", "Commas part features.\n"))])
+         lambda: write(features,
+                       features.read_text().replace("    if (!Feature.empty())\n  ", ""))),
+        ("[docs] Describe -mattr",
+         appending(llvm / "docs/Features.md", "Commas part features.\n"))])
     return History(hashes[1], hashes[3], hashes[4])

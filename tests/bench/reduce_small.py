@@ -53,7 +53,8 @@ def make(test: Path, release: int, work: Path) -> Case:
     command = [str(tools_of(release) / tool), *flags, "@@", "-o", "/dev/null"]
     peer = [str(tools_of(release) / "llvm-reduce")]
     if test.suffix == ".mir":
-        peer += [f"-{flag}={value}" for flag, value in re.findall(r"(mtriple|mcpu|mattr)[= ](\S+)", line)]
+        peer += [f"-{flag}={value}"
+                 for flag, value in re.findall(r"(mtriple|mcpu|mattr)[= ](\S+)", line)]
     return Case(test.stem, file, command, expected(command, file), tuple(peer))
 
 

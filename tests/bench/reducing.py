@@ -53,7 +53,8 @@ class Run:
     @property
     def instructions(self) -> int:
         if bodies := re.findall(r"^body:.*?\n(.*?)(?=^\S|\Z)", self.text, re.M | re.S):
-            return len(re.findall(r"^ +(?!bb\.|successors:|liveins:|[;}])\S", "".join(bodies), re.M))
+            return len(re.findall(r"^ +(?!bb\.|successors:|liveins:|[;}])\S", "".join(bodies),
+                                  re.M))
         inside = re.findall(r"^define .*?^}", self.text, re.M | re.S)
         return sum(len(re.findall(r"^  [^ \]#;]", body, re.M)) for body in inside)
 

@@ -157,7 +157,8 @@ def test_two_culprits_are_shown_each_with_whom_to_ask_and_with_its_own_range(
     counting = github.merged(8, project.commit({"lib/b.sh": COUNT_BUG}, "Count by hand"))
     daemon = serve(github.revert_settings() | {"revert.automatic": False})
     build = "http://127.0.0.1:1/#/builders/1/builds/2"
-    case = daemon.triage(project.lit_report(), good=good, bad=project.pad(), builder="x86", url=build)
+    case = daemon.triage(project.lit_report(), good=good, bad=project.pad(), builder="x86",
+                         url=build)
     wait_for_comment(daemon, github, 8)
 
     page.browser.get(daemon.url)
@@ -167,18 +168,22 @@ def test_two_culprits_are_shown_each_with_whom_to_ask_and_with_its_own_range(
     links = page.links("#case-1")
     assert links.pop("Test").startswith(f"{github.url}/search?q=repo%3Allvm%2Fllc%20author-name")
     assert links == {case["title"]: f"{daemon.url}/cases/1", "x86": build,
-                     crashing[:12]: f"{site}/commit/{crashing}", "pull request #7": f"{site}/pull/7",
-                     counting[:12]: f"{site}/commit/{counting}", "pull request #8": f"{site}/pull/8"}
+                     crashing[:12]: f"{site}/commit/{crashing}",
+                     "pull request #7": f"{site}/pull/7",
+                     counting[:12]: f"{site}/commit/{counting}",
+                     "pull request #8": f"{site}/pull/8"}
 
     page.one("#open h3 a").click()
     page.run("for (const fold of document.querySelectorAll('details')) fold.open = true")
     for index, finding in enumerate(case["findings"]):
         assert finding["culprit"][:12] in page.text(f"#search-{index} .range").split("culprit")[1]
-        marked, = [line for line in page.text(f"#commits-{index}").splitlines() if "culprit" in line]
+        marked, = [line for line in page.text(f"#commits-{index}").splitlines()
+                   if "culprit" in line]
         assert marked.startswith(finding["culprit"][:12])
 
     assert "CHECK: popcntl" in page.text("#answer .expected")
-    assert "count:" in page.text("#answer .actual") and "popcntl" not in page.text("#answer .actual")
+    assert "count:" in page.text("#answer .actual")
+    assert "popcntl" not in page.text("#answer .actual")
     assert "popcnt" in page.text("#work .expected mark")
     assert "popcnt" not in page.text("#work .actual")
     expected, actual = (page.one(f"#answer .{side}").rect for side in ("expected", "actual"))
@@ -233,8 +238,8 @@ def test_an_old_case_has_its_age_of_today_and_nothing_promises_a_post_without_a_
     assert "under an hour old. It was committed at 20" in case["comment"]
     wait_for_state(daemon, case["id"], "held")
     with contextlib.closing(sqlite3.connect(daemon.state_dir / "culprit.sqlite")) as database:
-        database.execute(f"UPDATE findings SET json = json_set(json, '$[0].commits.\"{culprit}\".time', ?)",
-                         [int(time.time()) - 9 * 86400])
+        database.execute("UPDATE findings SET json = json_set(json, ?, ?)",
+                         [f'$[0].commits."{culprit}".time', int(time.time()) - 9 * 86400])
         database.commit()
     page.browser.get(f"{daemon.url}/cases/{case['id']}")
     assert "9 days old" in page.text("#answer") and "an hour old" not in page.text("#answer")

@@ -229,7 +229,8 @@ def test_every_page_fits_a_phone_and_can_be_read_in_the_dark(old_daemon, page):
           const colour = getComputedStyle(node).backgroundColor;
           return colour === "rgba(0, 0, 0, 0)" ? behind(node.parentElement) : colour;
         };
-        return Math.min(...[...document.querySelectorAll("body :not(svg, svg *, option)")].map((node) => {
+        const nodes = document.querySelectorAll("body :not(svg, svg *, option)");
+        return Math.min(...[...nodes].map((node) => {
           const ratio = light(getComputedStyle(node).color) / light(behind(node));
           return Math.max(ratio, 1 / ratio);
         }));"""

@@ -1,4 +1,4 @@
-"""A day on a real Buildbot with builders like LLVM's, and a real Gitea. No builder is configured."""
+"""A day on a real Buildbot with builders like LLVM's, and a real Gitea, with no [[builder]]."""
 
 import pytest
 
@@ -92,6 +92,8 @@ def test_each_event_of_a_day_gets_its_comment_or_silence(
     gitea.api("POST", f"issues/{stacked}/comments", {"body": checks})
     assert "not your change" in comment_on(stacked, "preexisting").lower()
 
+    # Its commit is alone on the blamelist, so Buildbot mails the author, who is then cleared.
+    build("llvm-incremental", commit)
     retabled, commit = land("Make a new table", table(2))
     build("llvm-incremental", commit, red=True)
     assert "clean build" in comment_on(retabled, "stale-build")
@@ -105,7 +107,8 @@ def test_each_event_of_a_day_gets_its_comment_or_silence(
     assert in_llc[:10] in body and "LLVM_ENABLE_EXPENSIVE_CHECKS" in body and "```llvm" in body
     draft, = daemon.wait_until(drafts, "there was a draft")
     assert draft["draft"] and in_llc in draft["body"] and "llvm.x86.sse2.clflush" in draft["body"]
-    assert [file["filename"] for file in gitea.api("GET", f"pulls/{draft['number']}/files")] == [LLC]
+    files = gitea.api("GET", f"pulls/{draft['number']}/files")
+    assert [file["filename"] for file in files] == [LLC]
 
     # A person has a revert of the second regression up before its builder has finished.
     second, in_lld = land("Keep all sections", {LLD: "extra=--no-gc-sections\n"})

@@ -39,7 +39,8 @@ def test_one_draft_is_opened_though_its_reply_is_lost_and_closed_when_the_tip_is
                  "1 other test"):
         assert fact in draft["body"]
     head = draft["head"]["sha"]
-    assert output_of("git", "-C", github.fork, "diff", "--name-only", breakage.bad, head) == "lib/a.sh"
+    changed = output_of("git", "-C", github.fork, "diff", "--name-only", breakage.bad, head)
+    assert changed == "lib/a.sh"
     assert output_of("git", "-C", github.fork, "rev-parse", f"{head}^") == breakage.bad
 
     project.revert(breakage.culprit)

@@ -65,9 +65,10 @@ class Page:
     def download(self, link: str) -> str:
         shutil.rmtree(self.downloads, ignore_errors=True)
         anchor = self.browser.find_element("link text", link)
-        file = self.downloads / anchor.get_dom_attribute("download")
+        file = self.downloads / str(anchor.get_dom_attribute("download"))
         anchor.click()
-        return str(wait_until(lambda: file.exists() and file.read_text(), f"{file.name} to arrive"))
+        return wait_until(lambda: file.read_text() if file.exists() else "",
+                          f"{file.name} to arrive")
 
     def log_in(self, token: str) -> None:
         wait_until(self.one("#token").is_displayed, "the dialog")
