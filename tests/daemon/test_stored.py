@@ -8,6 +8,7 @@ import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -33,16 +34,20 @@ def test_the_api_answers_as_it_did(version, serve):
     daemon.state_dir.mkdir()
     with closing(sqlite3.connect(daemon.state_dir / "culprit.sqlite")) as database:
         database.executescript((version / "dump.sql").read_text())
+        # The repository is not stored with it, and another tip would look like a force push.
+        database.executescript("DELETE FROM marks WHERE name = 'tip'")
     daemon.start()
     for path, then in json.loads((version / "answers.json").read_text()).items():
         reply = daemon.request("GET", path)
         assert_holds(reply.text if isinstance(then, str) else reply.json(), then, path)
     assert daemon.request("GET", "/cases/1").status == 200
-    case = daemon.case(1)
+    case = next(daemon.case(one["id"]) for one in daemon.cases() if one["verdict"] == "regression")
     assert [(answer["verdict"], answer["culprit"]) for answer in case["answers"]] == \
         [(finding["verdict"], finding["culprit"]) for finding in case["findings"]]
     assert case["answers"][0]["subject"] == case["subject"]
-    assert 1 in [one["id"] for one in daemon.get("cases?author=test")["cases"]]
+    author = quote(case["answers"][0]["author"])
+    assert author
+    assert case["id"] in [one["id"] for one in daemon.get(f"cases?author={author}")["cases"]]
 
 
 def test_the_current_version_has_its_folder(serve):
