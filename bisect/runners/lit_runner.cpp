@@ -61,7 +61,10 @@ Command LitRunner::lit_command(const Build &build, const StandIns &stand_ins) co
       fmt::format("{}:{}:{}", stand_ins.folder().string(), path != nullptr ? path : "",
                   settings_.installed_llvm.string());
   command.environment.merge(StandIns::marker());
+  // The prefix keeps bytecode out of the checkout. It also hides that of the standard library, so
+  // Python has to be allowed to write there, or it compiles all of it at every start.
   command.environment["PYTHONPYCACHEPREFIX"] = build.source.parent_path() / "pycache";
+  command.environment["PYTHONDONTWRITEBYTECODE"] = "";
   // It only names the frames of a crash, so the tree's own need not be built.
   if (fs::path symbolizer = settings_.installed_llvm / "llvm-symbolizer"; is_program(symbolizer))
     command.environment["LLVM_SYMBOLIZER_PATH"] = symbolizer;

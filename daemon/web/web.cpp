@@ -92,7 +92,7 @@ void check_parameters(const Route &route, const Request &request) {
 bool is_for_a_person(const Request &request) {
   return request.method == "GET" &&
          (request.path.empty() ||
-          !has(Strings{"api", "hooks", "metrics", "healthz"}, request.path.front()));
+          !has(Strings{"api", "assets", "hooks", "metrics", "healthz"}, request.path.front()));
 }
 
 /// The response for the exception that is being handled: a page where a person has asked, and JSON

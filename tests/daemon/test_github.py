@@ -213,7 +213,7 @@ def test_checks_that_failed_during_downtime_are_run_on_their_own_base(project, g
     for author in ("reviewer", "reviewer", "reviewer", "checks[bot]"):
         github.add_comment(5, author, premerge_comment(project.lit_report(head)))
     daemon.start()
-    assert "not your change" in wait_for_comment(daemon, github, 5, "preexisting")["body"]
+    assert "Not your change" in wait_for_comment(daemon, github, 5, "preexisting")["body"]
     case, = daemon.cases()
     assert case["good"] == project.git("rev-parse", "release/1.x")
     assert daemon.get("status")["reports"] == {"read": 1}

@@ -194,7 +194,7 @@ def test_writes_that_wait_hold_up_no_read_and_end_as_503(serve, connect):
     with contextlib.closing(sqlite3.connect(file, PATIENCE)) as other:
         other.execute("BEGIN IMMEDIATE")
         writers = [connect(daemon, f"{POST}Content-Length: 1\r\n\r\nx") for _ in range(8)]
-        assert daemon.get("cases") == {"cases": []}
+        assert daemon.get("cases")["cases"] == []
         assert daemon.request("GET", "/").status == 200
         assert not all(writer.has_answer() for writer in writers)
         daemon.wait_until(lambda: any(writer.has_answer() for writer in writers))

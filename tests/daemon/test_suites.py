@@ -62,9 +62,11 @@ def test_what_a_test_needs_is_noticed_and_built(tmp_path, run_line, source, brok
     repo = Monorepo(tmp_path, {
         "llvm/test/a.ll": f"; RUN: {run_line}\n; CHECK: define\ndefine void @f() {{ ret void }}\n"})
     culprit = repo.plant({source: broken})
-    answer = repo.culprit("bisect", "--quick", "--lit-test", "llvm/test/a.ll")
+    answer = repo.culprit("bisect", "--quick", "--lit-test", "llvm/test/a.ll",
+                          PYTHONDONTWRITEBYTECODE="1")
     assert (answer["verdict"], answer["culprit"]) == ("regression", culprit)
     assert "the test also needs" in answer["log"]
+    assert any(repo.state.glob("trees/*/pycache/**/*.pyc"))
     assert not any(repo.state.glob("trees/*/build-*/culprit-stand-ins"))
 
 
