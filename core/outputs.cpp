@@ -70,17 +70,18 @@ Strings with_outputs_discarded(const Strings &command) {
     bool takes_next =
         writes && value.empty() && i + 1 < words.size() &&
         (name == "o" || (!words[i + 1].starts_with('-') && !contains(words[i + 1], input_marker)));
-    if (writes && (name.ends_with("-dir") || name.ends_with("-directory")))
+    if (writes && (name.ends_with("-dir") || name.ends_with("-directory"))) {
       i += takes_next ? 1 : 0;
-    else if (takes_next) {
+    } else if (takes_next) {
       result.push_back(words[i++]);
       result.push_back(matches(words[i], no_file) ? words[i] : "/dev/null");
-    } else if (writes && !value.empty() && !matches(value.substr(1), no_file))
+    } else if (writes && !value.empty() && !matches(value.substr(1), no_file)) {
       result.push_back(words[i].substr(0, words[i].find('=')) + "=/dev/null");
-    else if (is_joined_output(words, i))
+    } else if (is_joined_output(words, i)) {
       result.insert(result.end(), {"-o", "/dev/null"});
-    else
+    } else {
       result.push_back(words[i]);
+    }
   }
   if (is_c_compiler(result) && !has(result, "-o"))
     result.insert(result.end(), {"-o", "/dev/null"});

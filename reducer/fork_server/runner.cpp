@@ -84,7 +84,7 @@ bool Runner::ask(char request) const { return send(socket_.get(), &request, 1, M
 void Runner::use_arguments(const Strings &argv) {
   if (std::exchange(has_advanced_, false) && ask(protocol::retreat))
     receive(time_to_start, nullptr);
-  write_file(scratch_ / "arguments", join(with_input(argv, file_), {"", 1}) + '\0');
+  write_file(scratch_ / "arguments", join(with_input(argv, file_), std::string(1, '\0')) + '\0');
   served_ = argv;
   runs_of_served_ = 0;
 }

@@ -32,9 +32,9 @@ std::vector<Block> hunks_in(const Lines &lines) {
   std::vector<Block> hunks;
   bool inside = false;
   for (std::string_view line : lines)
-    if (inside && (line.empty() || line.starts_with('+') || line.starts_with(' ')))
+    if (inside && (line.empty() || line.starts_with('+') || line.starts_with(' '))) {
       hunks.back().lines.push_back(line.substr(line.empty() ? 0 : 1));
-    else if (!line.starts_with('\\') && (!line.starts_with('-') || line.starts_with("---"))) {
+    } else if (!line.starts_with('\\') && (!line.starts_with('-') || line.starts_with("---"))) {
       inside = line.starts_with("@@ -");
       if (inside)
         hunks.emplace_back();

@@ -64,7 +64,8 @@ private:
   std::uint64_t some_positive() const { return machine_.second_choice ? 7 : 1; }
 
   std::uint64_t print(const std::string &text) {
-    if ((machine_.out += text).size() > max_output)
+    machine_.out += text;
+    if (machine_.out.size() > max_output)
       throw Unknown("prints too much");
     return call_.getCalledOperand()->getName() == "puts" ? some_positive() : text.size();
   }

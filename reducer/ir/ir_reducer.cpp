@@ -47,6 +47,7 @@ public:
     std::vector<IrPass> table(clues_.first_passes.begin(), clues_.first_passes.end());
     std::ranges::copy(ir_passes(), std::back_inserter(table));
     std::vector<Pass> passes;
+    passes.reserve(table.size());
     for (const IrPass &pass : table)
       passes.push_back({pass.name,
                         [&] { return count(table, static_cast<size_t>(&pass - table.data())); },

@@ -95,7 +95,7 @@ std::string print_fields(const Function &function, std::set<std::string> &declar
         declared.insert(declared_by(entry).first);
       for (const std::string &name : all_matches(lines, mention))
         if (!present.contains(name))
-          lines = replace_all(lines, "'" + name + "'", "''");
+          lines = replace_all(lines, fmt::format("'{}'", name), "''");
       value += lines;
     }
     if (!value.empty() || !field.lines.front().ends_with(':'))

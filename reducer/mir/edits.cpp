@@ -52,6 +52,19 @@ std::optional<Instruction> phi_for(const Instruction &phi, const std::set<unsign
   return Instruction(phi.text.substr(0, operands) + " " + join(kept, ", "));
 }
 
+/// Marks each read of a `lost` register as undef. Returns whether any physical register is read.
+bool undefine_reads(Instruction &instruction, const Strings &lost) {
+  bool reads_physical = false;
+  instruction.change_registers([&](Register &operand) {
+    if (operand.is_def || operand.is_virtual())
+      return;
+    reads_physical = true;
+    if (has(lost, operand.name) && !contains(operand.flags, "undef"))
+      operand.flags += "undef ";
+  });
+  return reads_physical;
+}
+
 } // namespace
 
 Instruction implicit_def(const Function &function, const std::string &name) {
@@ -69,16 +82,10 @@ void remove_instructions(Function &function,
     Strings lost;
     for (Instruction &instruction : block.instructions) {
       bool goes = is_cut(instruction);
-      if (!goes && !lost.empty())
-        instruction.change_registers([&](Register &operand) {
-          if (operand.is_def || operand.is_virtual())
-            return;
-          // Which registers overlap is the target's secret, but a live-in covers all of its parts.
-          if (&block == function.blocks.data() || function.kinds.empty())
-            add_new(block.live_ins, lost);
-          if (has(lost, operand.name) && !contains(operand.flags, "undef"))
-            operand.flags += "undef ";
-        });
+      // Which registers overlap is the target's secret, but a live-in covers all of its parts.
+      if (!goes && !lost.empty() && undefine_reads(instruction, lost) &&
+          (&block == function.blocks.data() || function.kinds.empty()))
+        add_new(block.live_ins, lost);
       for (const Register &operand : instruction.registers) {
         if (operand.is_def && !goes)
           std::erase(lost, operand.name);
