@@ -26,6 +26,7 @@ if(CULPRIT_WERROR)
 endif()
 
 include(cmake/Embed.cmake)
+include(cmake/Precompile.cmake)
 include(cmake/Sanitize.cmake)
 
 # One part of Culprit, as the library culprit::<part>.
@@ -36,6 +37,7 @@ function(culprit_library part)
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_features(culprit_${part} PUBLIC cxx_std_20)
+  culprit_precompile(culprit_${part})
 endfunction()
 
 # A part of the program that is not installed as a library. These include each other's headers by

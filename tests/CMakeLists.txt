@@ -11,12 +11,14 @@ target_compile_definitions(test_support PUBLIC CULPRIT_LIT="${CULPRIT_LIT}"
   CULPRIT_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}" CULPRIT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Tests spend their time in the tools that they run, so optimizing them only slows the build.
 target_compile_options(test_support PUBLIC -O0)
+culprit_precompile(test_support)
 
 # culprit_test(NAME SOURCES file... LIBRARIES library...): one test program, run by CTest.
 function(culprit_test name)
   cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(${name}_test ${arg_SOURCES})
   target_link_libraries(${name}_test PRIVATE test_support ${arg_LIBRARIES})
+  culprit_precompile(${name}_test REUSE_FROM test_support)
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
 

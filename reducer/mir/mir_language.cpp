@@ -18,9 +18,9 @@ Cost cost_of_mir(std::string_view text) {
   for (std::string_view line : lines_of(text)) {
     if (!line.empty() && !line.starts_with(' ')) {
       in_body = line.starts_with("body:");
-    } else if (line = trim(line); in_body && !line.empty() && !line.starts_with(';') &&
-                                !line.starts_with("bb.") && line != "}" &&
-                                !line.starts_with("successors:") && !line.starts_with("liveins:")) {
+    } else if (line = trim(line);
+               in_body && !line.empty() && !line.starts_with(';') && !line.starts_with("bb.") &&
+               line != "}" && !line.starts_with("successors:") && !line.starts_with("liveins:")) {
       ++cost.instructions;
       cost.clutter += line.ends_with("IMPLICIT_DEF") ? 0 : 1;
     }

@@ -6,6 +6,6 @@ culprit_test(reports
     names_test.cpp
   LIBRARIES culprit::reports ZLIB::ZLIB)
 # This makes thousands of damaged reports, which takes too long without optimization.
-set_source_files_properties(damage.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(damage.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 
 add_subdirectory(../fuzz ${PROJECT_BINARY_DIR}/tests/fuzz)
