@@ -146,17 +146,19 @@ bool is_file_of_test(std::string_view path, const reports::ReportedFailure &repo
 }
 
 std::span<const PastResult> present_streak(const TrackRecord &record) {
-  auto other = std::find_if(record.results.rbegin(), record.results.rend(),
-                            [](const PastResult &result) { return result.kind != same_failure; });
+  auto other =
+      std::ranges::find_if(record.results.rbegin(), record.results.rend(),
+                           [](const PastResult &result) { return result.kind != same_failure; });
   return {other.base(), record.results.end()};
 }
 
 std::optional<Diagnosis> failed_before(const TrackRecord &record,
                                        const std::function<bool(const Id &)> &is_before_change) {
   std::span<const PastResult> streak = present_streak(record);
-  auto earlier = std::find_if(streak.rbegin(), streak.rend(), [&](const PastResult &result) {
-    return is_before_change(result.commit);
-  });
+  auto earlier =
+      std::ranges::find_if(streak.rbegin(), streak.rend(), [&](const PastResult &result) {
+        return is_before_change(result.commit);
+      });
   if (earlier == streak.rend())
     return std::nullopt;
   Diagnosis one = from_history(

@@ -37,7 +37,7 @@ void reduce_with_cvise(Engine &engine, const fs::path &cvise, const std::string 
   engine.announce("C-Vise");
   TempDir scratch;
   fs::path source = scratch / ("input" + extension);
-  const std::string before = engine.text();
+  std::string before = engine.text();
   write_file(source, before);
   write_file(scratch / "test.sh", interestingness_test);
   fs::permissions(scratch / "test.sh", fs::perms::owner_all);

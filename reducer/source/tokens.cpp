@@ -116,7 +116,7 @@ std::string Tokens::edited(std::vector<Edit> edits) const {
   for (const auto &[range, replacement] : edits) {
     if (range.size() == 0 || tokens_[range.begin].data() < copied)
       continue;
-    result.append(copied, tokens_[range.begin].data());
+    result.append(copied, static_cast<size_t>(tokens_[range.begin].data() - copied));
     copied = tokens_[range.end - 1].data() + tokens_[range.end - 1].size();
     std::string_view rest(copied, text_.data() + text_.size());
     // The space before the edit goes where the text after it brings its own, or needs none.
