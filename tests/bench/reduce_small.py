@@ -19,7 +19,7 @@ FIXED_IN = 19
 LIT_CONFIGURATION = """import os, lit.formats
 config.name, config.suffixes, config.test_format = "reduced", [".ll", ".mir"], lit.formats.ShTest()
 config.environment["PATH"] = lit_config.params["tools"] + os.pathsep + os.environ["PATH"]
-config.available_features = {{"{}-registered-target".format(name) for name in {targets}}}
+config.available_features = {{name + "-registered-target" for name in {targets}}}
 """
 
 
@@ -62,7 +62,8 @@ def check_lit_tests(culprit: str, cases: list[Case], folder: Path) -> None:
     """Runs the output of --lit, unedited, under lit with the old tools and with the new."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    (folder / "lit.cfg").write_text(LIT_CONFIGURATION.format(targets=["x86", "aarch64", "riscv"]))
+    targets = ["x86", "aarch64", "amdgpu", "riscv"]
+    (folder / "lit.cfg").write_text(LIT_CONFIGURATION.format(targets=targets))
     right = 0
     for case in cases:
         old = Path(case.command[0])
