@@ -48,6 +48,36 @@ std::string error_of(const BuildFailed &failed) {
   return fmt::format("{} (the log is {})", whole_build_error(failed.log), failed.log_file.string());
 }
 
+Stored store_commits(const Repository &repository, BuildStore &builds, Progress &progress,
+                     const std::vector<Id> &commits, const ToolChoice &choice, AfterStoring after) {
+  Strings targets = prepare_to_store(repository, builds, commits, choice);
+  // Configuring is enough to refuse a misspelt name, and the builds use what it leaves.
+  Id last = repository.commit(commits.back()).tree;
+  if (!choice.skips_absent && !builds.stored(last, {}))
+    builds.build_clean(last, {}, short_id(commits.back()));
+  require_tools(builds, last, choice);
+
+  Stored stored;
+  for (size_t done = 0; const Id &id : commits) {
+    unsigned builds_before = builds.builds();
+    std::optional<BuildFailed> failed = builds.store(repository.commit(id), targets, after);
+    bool was_built = builds.builds() > builds_before;
+    stored.builds += was_built ? 1 : 0;
+    if (failed)
+      stored.unbuildable.emplace_back(id, error_of(*failed));
+    if (failed || was_built)
+      progress.note(fmt::format("{} ({} of {}) {}", short_id(id), done + 1, commits.size(),
+                                failed ? "does not build" : "is built and stored"));
+    ++done;
+  }
+  for (const Id &id : commits)
+    if (!builds.stored(repository.commit(id).tree, targets) &&
+        std::ranges::count(stored.unbuildable, id, &std::pair<Id, std::string>::first) == 0)
+      stored.thinned_out.push_back(id);
+  stored.bytes = builds.stored_bytes();
+  return stored;
+}
+
 } // namespace
 
 struct Bisector::State {
@@ -110,32 +140,7 @@ void Bisector::warm(const Id &commit, const ToolChoice &choice) {
 
 Stored Bisector::store(const std::vector<Id> &commits, const ToolChoice &choice) {
   auto &[repository, settings, progress, builds, latest, journals] = *state_;
-  Strings targets = prepare_to_store(repository, builds, commits, choice);
-  // Configuring is enough to refuse a misspelt name, and the builds use what it leaves.
-  Id last = repository.commit(commits.back()).tree;
-  if (!choice.skips_absent && !builds.stored(last, {}))
-    builds.build_clean(last, {}, short_id(commits.back()));
-  require_tools(builds, last, choice);
-
-  Stored stored;
-  for (size_t done = 0; const Id &id : commits) {
-    unsigned builds_before = builds.builds();
-    std::optional<BuildFailed> failed = builds.store(repository.commit(id), targets);
-    bool was_built = builds.builds() > builds_before;
-    stored.builds += was_built ? 1 : 0;
-    if (failed)
-      stored.unbuildable.emplace_back(id, error_of(*failed));
-    if (failed || was_built)
-      progress.note(fmt::format("{} ({} of {}) {}", short_id(id), done + 1, commits.size(),
-                                failed ? "does not build" : "is built and stored"));
-    ++done;
-  }
-  for (const Id &id : commits)
-    if (!builds.stored(repository.commit(id).tree, targets) &&
-        std::ranges::count(stored.unbuildable, id, &std::pair<Id, std::string>::first) == 0)
-      stored.thinned_out.push_back(id);
-  stored.bytes = builds.stored_bytes();
-  return stored;
+  return store_commits(repository, builds, progress, commits, choice, AfterStoring::discard);
 }
 
 fs::path Bisector::tools_of(const Id &commit, const ToolChoice &choice) {
@@ -148,7 +153,9 @@ fs::path Bisector::tools_of(const Id &commit, const ToolChoice &choice) {
   builds.use(wanted.back_ends.empty() && !stored.back_ends.empty() ? wanted : stored);
   std::optional<Tools> tools = builds.unpack(tree, targets, short_id(commit));
   if (!tools) {
-    for (const auto &[id, error] : store({commit}, choice).unbuildable)
+    // Someone who asks for one commit's tools is likely to search from there.
+    Stored made = store_commits(repository, builds, progress, {commit}, choice, AfterStoring::keep);
+    for (const auto &[id, error] : made.unbuildable)
       throw NoResult("{} does not build: {}", short_id(id), error);
     tools = builds.unpack(tree, targets, short_id(commit));
   }

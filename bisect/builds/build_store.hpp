@@ -61,6 +61,9 @@ using BuildResult = std::variant<Tools, BuildFailed>;
 
 BuildFailed failure_in(std::string log);
 
+/// What becomes of the build folder whose tools have been stored.
+enum class AfterStoring : std::uint8_t { discard, keep };
+
 class FileReads;
 
 class BuildStore {
@@ -116,7 +119,8 @@ public:
   /// A configuration that covers `wanted`, in which the store has one of these trees.
   std::optional<BuildConfig> stored_config(const BuildConfig &wanted, const std::vector<Id> &trees);
   /// Puts a commit's tools into the store. Returns the failure if they do not build.
-  std::optional<BuildFailed> store(const Commit &commit, const Strings &targets);
+  std::optional<BuildFailed> store(const Commit &commit, const Strings &targets,
+                                   AfterStoring after);
   /// The tools from the store, in a folder that no build changes. It checks nothing out.
   std::optional<Tools> unpack(const Id &tree, const Strings &targets, const std::string &label);
   std::uint64_t stored_bytes() const { return snapshots_.bytes(); }

@@ -144,7 +144,8 @@ bool BuildStore::share_entry(const Commit &commit, const Strings &targets) {
   return twin != earlier.end();
 }
 
-std::optional<BuildFailed> BuildStore::store(const Commit &commit, const Strings &targets) {
+std::optional<BuildFailed> BuildStore::store(const Commit &commit, const Strings &targets,
+                                             AfterStoring after) {
   replace_file(snapshots_.description(key_), json::serialize(json::value_from(config_)));
   std::shared_ptr<const Snapshot> known = snapshots_.find(key_, commit.tree);
   if (known && targets_had(*known, targets) && snapshots_.is_sound(*known))
@@ -168,7 +169,8 @@ std::optional<BuildFailed> BuildStore::store(const Commit &commit, const Strings
     if (!contains(plain_name(output), "/"))
       facts.targets.push_back(output);
   snapshots_.add(key_, commit.time, facts, folder.path, links_in(folder.path));
-  folder.discard();
+  if (after == AfterStoring::discard)
+    folder.discard();
   snapshots_.trim(settings_.keep_bytes);
   return std::nullopt;
 }

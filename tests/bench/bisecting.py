@@ -101,11 +101,15 @@ class Bench:
         command = self.culprit(row, "build", "--commit", commit, "--target", self.options.target)
         return Path(json.loads(run(command))["bin"])
 
-    def start_anew(self) -> None:
-        """Removes all builds. The times that files have taken to compile stay, as ccache does."""
+    def remove_builds(self) -> None:
+        """The times that files have taken to compile stay, as ccache does."""
         for folder in [*self.work.glob("state/trees/*/build-*"), self.work / "state/store",
-                       *self.work.glob("state/trees/*/journals"), self.peer]:
+                       *self.work.glob("state/trees/*/journals")]:
             shutil.rmtree(folder, ignore_errors=True)
+
+    def start_anew(self) -> None:
+        self.remove_builds()
+        shutil.rmtree(self.peer, ignore_errors=True)
         self.peer.mkdir()
 
     def commands(self, row: Row, good_llc: Path) -> list[list[str]]:
@@ -181,8 +185,8 @@ class Bench:
         command = json.loads((self.peer / "commands.json").read_text())[0]
         copy_tree(self.ccache, self.peer / "ccache")
         quick = list(self.search(row, command, "--quick", CCACHE_DIR=str(self.peer / "ccache")))
-        for folder in self.work.glob("state/trees/*/build-*"):
-            shutil.rmtree(folder)
+        self.remove_builds()
+        self.tools(row, row.good)
         lines = []
         for seconds, line in self.search(row, command):
             lines.append((seconds, line))

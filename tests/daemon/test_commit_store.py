@@ -168,6 +168,15 @@ def test_with_only_good_built_a_suspect_is_applied_to_it(repo):
     assert gist(repo.triage()) == (culprit, "parent", "revert")
 
 
+def test_a_search_goes_on_in_the_folder_that_build_has_compiled(repo):
+    culprit = repo.commit({"lib/a.sh": BUG})
+    repo.pad(1)
+    repo.llc(repo.good)
+    assert gist(repo.triage("--quick")) == (culprit, "apply", "investigate")
+    # The culprit is built on top of good, and then in a new folder. Good is not built again.
+    assert repo.count() == 2
+
+
 @pytest.mark.parametrize("fix", [None, "", "# The bug is gone.\n"])
 def test_a_suspect_that_fails_alone_is_not_blamed_if_a_later_commit_has_ended_that(repo, fix):
     first = repo.commit({"lib/a.sh": BUG})
