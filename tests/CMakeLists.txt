@@ -66,6 +66,7 @@ add_dependencies(e2e_support culprit)
 foreach(name verdicts advice identity bisect reduce reduce_languages reduce_results)
   culprit_test(e2e_${name} SOURCES e2e/${name}_test.cpp LIBRARIES e2e_support)
 endforeach()
+set_tests_properties(e2e_verdicts e2e_advice PROPERTIES COST 300)
 culprit_test(track_record SOURCES triage/track_record_test.cpp
   LIBRARIES e2e_support culprit::triage)
 add_subdirectory(reports)

@@ -9,3 +9,7 @@ foreach(file ${files})
   add_test(NAME ${name} COMMAND ${CULPRIT_PYTHON} -B -m pytest -p no:cacheprovider -ra ${file})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
 endforeach()
+# CTest starts the dearest tests first, and a new build folder has no times of its own.
+set_tests_properties(daemon_fleet PROPERTIES COST 500)
+set_tests_properties(daemon_lab_day daemon_fleet_access daemon_buildbot daemon_wrong_words
+  daemon_board daemon_suites daemon_package PROPERTIES COST 150)
