@@ -124,7 +124,8 @@ public:
   /// The tools from the store, in a folder that no build changes. It checks nothing out.
   std::optional<Tools> unpack(const Id &tree, const Strings &targets, const std::string &label);
   std::uint64_t stored_bytes() const { return snapshots_.bytes(); }
-  /// Whether the two trees differ only in tests and documentation.
+  /// Whether the two trees differ only in tests and documentation that no build is known to read.
+  /// A build may show that it does read one, so a caller that builds one for the other asks again.
   bool builds_alike(const Id &a, const Id &b) const { return builds_alike(a, b, {}); }
 
   /// The result holds until this is asked about another folder.
@@ -171,6 +172,7 @@ private:
   Id working_origin_;                 ///< the tree that they start from
   std::map<fs::path, Id> last_built_; ///< by this process, in each folder
   std::set<fs::path> verified_;       ///< the folders whose tools this process has built or checked
+  std::set<std::string> ever_read_;   ///< by any build that this process has made or used
   std::string outputs_version_;       ///< the Ninja file that `outputs_` is of
   NinjaOutputs outputs_;
   unsigned builds_ = 0;

@@ -200,7 +200,7 @@ bool BuildStore::builds_alike(const Id &a, const Id &b, const Strings &inputs) c
   return std::ranges::all_of(repository_.changes(a, b), [&](const Change &change) {
     if (std::ranges::binary_search(inputs, change.path))
       return false;
-    return is_inert(change.path, layout) ||
+    return (is_inert(change.path, layout) && !ever_read_.contains(change.path)) ||
            (!inputs.empty() && change.before.mode == change.after.mode &&
             S_ISREG(change.after.mode));
   });
@@ -223,12 +223,15 @@ BuildResult BuildStore::build_in(BuildFolder &folder, const Id &tree, const Stri
   BuildResult result = run_build(folder.path, tree, targets, label, reads ? &*reads : nullptr);
   const auto *built = std::get_if<Tools>(&result);
   verified_.insert(folder.path);
+  if (reads) {
+    reads->add(inputs);
+    inputs = reads->so_far();
+  }
+  ever_read_.insert(inputs.begin(), inputs.end());
   if (built == nullptr)
     return result;
-  if (reads && folder.state == pristine) {
-    reads->add(inputs);
-    folder.set_inputs(reads->so_far());
-  }
+  if (reads && folder.state == pristine)
+    folder.set_inputs(inputs);
   if (folder.state == pristine) {
     folder.add_built(targets, built->targets);
   } else if (tree == folder.origin && !folder.digest.empty() && !config_.has_runtimes() &&
@@ -254,6 +257,8 @@ std::optional<Tools> BuildStore::tools_in(const BuildFolder &folder, const Strin
   if (!fs::exists(folder.path / "build.ninja") || !is_intact(folder))
     return std::nullopt;
   folder.save(); // marks it as used
+  Strings inputs = folder.inputs();
+  ever_read_.insert(inputs.begin(), inputs.end());
   return built;
 }
 
@@ -292,6 +297,11 @@ BuildResult BuildStore::compile_clean(const Id &tree, const Strings &targets,
   });
   BuildFolder folder = begun != folders.end() ? *begun : new_folder(tree);
   BuildResult result = build_in(folder, folder.origin, targets, label);
+  // The new targets may have read a document or a test in which the two trees differ.
+  if (folder.origin != tree && !builds_alike(folder.origin, tree)) {
+    folder = new_folder(tree);
+    result = build_in(folder, tree, targets, label);
+  }
   check_out(tree);
   return result;
 }
@@ -342,8 +352,10 @@ BuildResult BuildStore::build_on(const Id &origin, const Id &tree, const Strings
   working_ = folder->path;
   working_origin_ = origin;
   // A tree that builds like the folder's first is built as that one, to become pristine again.
-  BuildResult result =
-      build_in(*folder, builds_alike(folder->origin, tree) ? folder->origin : tree, targets, label);
+  Id built = builds_alike(folder->origin, tree) ? folder->origin : tree;
+  BuildResult result = build_in(*folder, built, targets, label);
+  if (built != tree && !builds_alike(built, tree))
+    result = build_in(*folder, tree, targets, label);
   check_out(tree);
   return result;
 }

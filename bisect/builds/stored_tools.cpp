@@ -81,6 +81,7 @@ std::optional<Tools> BuildStore::unpack(const Id &tree, const Strings &targets,
   std::shared_ptr<const Snapshot> snapshot = stored(tree, targets);
   if (!snapshot)
     return std::nullopt;
+  ever_read_.insert(snapshot->inputs.begin(), snapshot->inputs.end());
   Strings had = targets_had(*snapshot, targets).value_or(Strings());
   for (BuildFolder &folder : pool())
     if (folder.state == BuildFolder::State::unpacked && folder.origin == snapshot->tree &&

@@ -208,6 +208,18 @@ def test_a_document_that_the_build_reads_is_an_input(tmp_path):
     assert "help=2" in repo.llc("HEAD")
 
 
+@pytest.mark.parametrize("built", [None, "head", "good"])
+def test_a_commit_to_a_document_that_the_build_reads_can_be_the_culprit(tmp_path, built):
+    repo = Counted(tmp_path, {"lib/help.md": "", "CMakeLists.txt": CMAKE_LISTS.replace(
+        "add_custom_command", "list(INSERT parts 1 ${CMAKE_SOURCE_DIR}/lib/help.md)\n"
+                              "add_custom_command")})
+    repo.commit({"lib/b.sh": "# Harmless.\n"})
+    culprit = repo.commit({"lib/help.md": BUG})
+    if built:
+        repo.llc(getattr(repo, built))
+    assert gist(repo.triage()) == (culprit, "parent", "revert")
+
+
 def test_build_gives_all_back_ends_unless_some_are_named(tmp_path):
     repo = Counted(tmp_path, {"CMakeLists.txt": CMAKE_LISTS.replace(
         "COMMAND sh", "COMMAND echo targets=${LLVM_TARGETS_TO_BUILD}. >> llc.sh COMMAND sh")})
