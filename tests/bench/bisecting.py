@@ -24,6 +24,7 @@ from typing import Any
 
 Arguments = list[str | Path]
 CONFIRMED = "on clean builds,"
+COST = r"cost of (.*): measured (\S+) s of CPU, predicted (\S+) s"
 # The CMake options that Culprit sets.
 OPTIONS = (r"LLVM_(?:ENABLE_(?:ASSERTIONS|WARNINGS)|TARGETS_TO_BUILD|APPEND_VC_REV|USE_LINKER|"
            r"INCLUDE_\w+)|CMAKE_(?:BUILD_TYPE|PROJECT_INCLUDE|DISABLE_PRECOMPILE_HEADERS|"
@@ -112,6 +113,11 @@ class Bench:
         shutil.rmtree(self.peer, ignore_errors=True)
         self.peer.mkdir()
 
+    def own_ccache(self) -> dict[str, str]:
+        """A new copy of the ccache, so that no run gains from what an earlier one has compiled."""
+        copy_tree(self.ccache, self.peer / "ccache")
+        return {"CCACHE_DIR": str(self.peer / "ccache")}
+
     def commands(self, row: Row, good_llc: Path) -> list[list[str]]:
         """The arguments of each llc in the fix's tests that does not crash at good."""
         found = []
@@ -129,10 +135,9 @@ class Bench:
         run(["git", "sparse-checkout", "set", "--no-cone", "/*",
              *(f"!/{path}" for path in self.build.get("exclude", []))], cwd=source)
         run(["git", "checkout", "-q", "--detach", row.good], cwd=source)
-        copy_tree(self.ccache, self.peer / "ccache")
-        environment = os.environ | {
+        environment = os.environ | self.own_ccache() | {
             "PATH": f"{built.parent / 'probe'}:{os.environ['PATH']}",
-            "CCACHE_DIR": str(self.peer / "ccache"), "CCACHE_BASEDIR": str(self.peer),
+            "CCACHE_BASEDIR": str(self.peer),
             "CCACHE_NOHASHDIR": "1", "CCACHE_SLOPPINESS": "include_file_mtime,include_file_ctime",
             "CCACHE_PREFIX": "culprit-compile", "CCACHE_PREFIX_CPP": "culprit-preprocess",
             "CULPRIT_PCH_DIR": str(self.peer / "precompiled"),
@@ -183,12 +188,15 @@ class Bench:
         peer = self.git_bisect(row, tools.parent)
         print(f"{row.culprit} among {row.commits}: git bisect takes {peer:.0f} s", flush=True)
         command = json.loads((self.peer / "commands.json").read_text())[0]
-        copy_tree(self.ccache, self.peer / "ccache")
-        quick = list(self.search(row, command, "--quick", CCACHE_DIR=str(self.peer / "ccache")))
+        times = {file: file.read_bytes() for file in self.work.glob("state/trees/*/times-*")}
+        quick = list(self.search(row, command, "--quick", **self.own_ccache()))
+        # The second search must not predict from what the first has measured.
+        for file, content in times.items():
+            file.write_bytes(content)
         self.remove_builds()
         self.tools(row, row.good)
         lines = []
-        for seconds, line in self.search(row, command):
+        for seconds, line in self.search(row, command, **self.own_ccache()):
             lines.append((seconds, line))
             if CONFIRMED in line and self.options.culprit_only:
                 break
@@ -201,18 +209,20 @@ class Bench:
             figures["with bad and the revert"] = lines[-1][0]
         for what, seconds in figures.items():
             print(f"  {what}: {seconds:.0f} s, which is {seconds / peer:.2f} of that")
-        costs = [(float(found[1]), float(found[2])) for _, line in quick + lines
-                 if (found := re.search(r"measured (\S+) s of CPU, predicted (\S+) s", line))]
+        # A probe that both searches make counts once.
+        costs = {found[1]: (float(found[2]), float(found[3])) for _, line in quick + lines
+                 if (found := re.search(COST, line))}.values()
         close = sum(measured / 2 <= predicted <= measured * 2 for measured, predicted in costs)
         print(f"  {close} of {len(costs)} probes cost within a factor of two of their prediction",
               flush=True)
 
     def from_store(self, row: Row) -> None:
         self.start_anew()
+        environment = os.environ | self.own_ccache()
 
         def warm(last: str) -> Any:
             return json.loads(run(self.culprit(row, "warm", "--good", row.good, "--bad", last,
-                                               "--target", self.options.target)))
+                                               "--target", self.options.target), env=environment))
 
         one, start = warm(row.good), cpu_seconds()
         whole, warming = warm(row.bad), cpu_seconds() - start
@@ -235,7 +245,7 @@ class Bench:
         (self.peer / "report.txt").write_text(crashes[0][1])
         for folder in self.work.glob("state/trees/*/build-*"):
             shutil.rmtree(folder)
-        (empty := self.peer / "ccache").mkdir()
+        (empty := self.peer / "empty-ccache").mkdir()
         for seconds, line in self.search(row, crashes[0][0], CCACHE_DIR=str(empty)):
             if CONFIRMED in line and row.culprit[:12] in line:
                 compiled = sum(1 for _ in empty.rglob("*R"))
