@@ -88,10 +88,29 @@ bool is_source_of(const std::string &path, const std::string &output) {
   return fs::path(output).stem() == fs::path(path).filename();
 }
 
+/// For a test of a runtime that Culprit cannot run, and so has no row for.
+Reach reach_by_folders(const std::string &path, const fs::path &test) {
+  std::string project = *test.begin();
+  if (is_under(path, "llvm/lib") || is_under(path, "clang/lib"))
+    return {0.03, "changes the compiler that builds the test"};
+  if (!is_under(path, project))
+    return {0.001, fmt::format("changes nothing of {}", project)};
+  Area area{};
+  for (const fs::path &part : test.lexically_relative(project))
+    if (!has(Strings{"test", "src", "lib", "tools"}, part))
+      area.folders.push_back(part);
+  if (std::string folder = shared_folder(path, area); !folder.empty())
+    return {1, fmt::format("changes {}'s {}, which the failure is filed under", project, folder)};
+  return {0.2, "changes " + project};
+}
+
 } // namespace
 
 Reach reach_of(const std::string &path, const Clues &clues, const Layout &layout) {
   static const Pattern not_linked(R"((^|/)(unittests|docs|examples|www|benchmarks)/)");
+  if (!clues.test.empty() && !layout.project.empty() && !is_inert(path, layout) &&
+      suite_of(clues.test, layout) == nullptr)
+    return reach_by_folders(path, clues.test);
   Area area = area_of(clues, layout);
   const Project *project = project_of(path, layout);
   if (is_inert(path, layout) || (project == nullptr && area.is_compilers))
