@@ -4,7 +4,7 @@ culprit_library(bisect
   reproduction.cpp subject.cpp suite.cpp toolchains.cpp unit_test_source.cpp
   builds/build_config.cpp builds/build_store.cpp builds/builder_options.cpp builds/compiler.cpp
   builds/configure.cpp builds/file_reads.cpp builds/graph.cpp builds/needs.cpp builds/pool.cpp
-  builds/stand_ins.cpp builds/stored_tools.cpp builds/work_times.cpp
+  builds/stand_ins.cpp builds/stored_tools.cpp builds/user_options.cpp builds/work_times.cpp
   fleet/dispatcher.cpp fleet/fleet_bisector.cpp fleet/fleet_lab.cpp
   git/checkout.cpp git/edits.cpp git/handles.cpp git/repository.cpp git/trees.cpp
   runners/lit_runner.cpp runners/missing_tools.cpp runners/replay_runner.cpp runners/test_runner.cpp

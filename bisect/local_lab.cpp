@@ -140,15 +140,18 @@ BuildResult LocalLab::build(const Probe &probe, const Id &tree, const Strings &t
     return latest_->tools;
   latest_.reset();
   BuildResult result;
-  if (!probe.after.empty())
+  Id own = tree_to_build(probe, tree);
+  // The base is built in the incremental tree when asked for, to show whether that has gone stale.
+  if (!probe.after.empty()) {
     result =
         store_.build_step(repository_.commit(probe.after).tree, tree, targets, probe.describe());
-  // The base is built in the incremental tree when asked for, to show whether that has gone stale.
-  else if (Id own = tree_to_build(probe, tree);
-           probe.clean || (own != base_tree_ && store_.stored(own, targets)))
+  } else if (probe.clean || (own != base_tree_ && store_.stored(own, targets))) {
     result = store_.build_clean(own, targets, probe.describe());
-  else
+    if (tree_to_build(probe, tree) != own)
+      result = store_.build_clean(tree, targets, probe.describe());
+  } else {
     result = store_.build_on(base_tree_, tree, targets, probe.describe());
+  }
   build_log_ += std::visit([](const auto &outcome) { return outcome.log; }, result);
   if (const auto *tools = std::get_if<Tools>(&result))
     latest_ = {probe, targets, {tools->folder, tools->targets}};
@@ -163,6 +166,7 @@ Build LocalLab::describe_build(const Tools &tools, const Id &tree, bool has_all_
   Build build{.tools = tools,
               .source = store_.source(),
               .projects = store_.config().projects,
+              .left_out = store_.settings().exclude,
               .programs_of_bad = has_all_tools ? Strings() : programs_of_bad()};
   build.outputs = &store_.outputs_of(tools.folder);
   store_.check_out(tree);

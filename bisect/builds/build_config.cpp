@@ -1,6 +1,7 @@
 #include "builds/build_config.hpp"
 
 #include "culprit/core/pattern.hpp"
+#include "culprit/core/process.hpp"
 
 #include <fmt/core.h>
 
@@ -46,6 +47,19 @@ void add_probe_flags(CMakeOptions &options, const Strings &cmake_args, const fs:
   options["CMAKE_PROJECT_INCLUDE"] = scripts / "probe.cmake";
   if (!has_own_optimization(cmake_args))
     options["CMAKE_C_FLAGS_RELEASE"] = options["CMAKE_CXX_FLAGS_RELEASE"] = "-O0 -DNDEBUG";
+}
+
+/// lld accepts archives in an order that GNU ld rejects, so a builder's flags include its linker.
+void choose_linker(CMakeOptions &options, const BuildConfig &config, const Compiler &compiler,
+                   const Strings &cmake_args) {
+  auto named = options.extract("LLVM_USE_LINKER");
+  std::string linker = named ? named.mapped() : "";
+  if (options.erase("LLVM_ENABLE_LLD") > 0 || config.flags == BuildConfig::Flags::probe)
+    linker = "lld";
+  bool is_installed =
+      linker == "lld" ? compiler.has_lld() : find_program("ld." + linker).has_value();
+  if (is_installed && !cmake_value(cmake_args, "LLVM_ENABLE_LLD"))
+    options["LLVM_USE_LINKER"] = linker;
 }
 
 } // namespace
@@ -100,8 +114,7 @@ Strings cmake_arguments(const BuildConfig &config, const Compiler &compiler,
     options.insert({{"CMAKE_C_COMPILER", compiler.c}, {"CMAKE_CXX_COMPILER", compiler.cxx}});
   if (find_program("ccache"))
     options["CMAKE_C_COMPILER_LAUNCHER"] = options["CMAKE_CXX_COMPILER_LAUNCHER"] = "ccache";
-  if (compiler.has_lld() && !cmake_value(cmake_args, "LLVM_ENABLE_LLD"))
-    options["LLVM_USE_LINKER"] = "lld";
+  choose_linker(options, config, compiler, cmake_args);
 
   Strings arguments;
   for (const auto &[name, value] : options)

@@ -115,10 +115,10 @@ void BuildStore::use(const BuildConfig &config) {
   cmake_args_ = cmake_arguments(config, compiler_, settings_.cmake_args, scripts());
   // All workspaces of one state folder have the same key, and so share their snapshots.
   std::string arguments = replace_all(join(cmake_args_, "\n"), workspace_.filename().native(), "");
-  std::string key =
-      short_id(digest(fmt::format("{}\n{}\n\n{}\n\n{}{}{}", workspace_.parent_path().string(),
-                                  arguments, join(settings_.exclude, "\n"), compiler_.identity,
-                                  flags_from_environment(), probe_files().at("probe.cmake"))));
+  std::string key = short_id(digest(
+      fmt::format("{}\n{}\n\n{}\n\n{}{}{}{}", workspace_.parent_path().string(), arguments,
+                  join(settings_.exclude, "\n"), compiler_.identity, flags_from_environment(),
+                  text_of_scripts(settings_.cmake_args), probe_files().at("probe.cmake"))));
   if (std::exchange(key_, key) != key)
     working_.clear();
 }

@@ -53,6 +53,8 @@ constexpr auto allow_list = std::to_array<Allowed>({
     {"CMAKE_CXX_STANDARD", "1[147]|2[036]", "17"},
     {"CMAKE_BUILD_TYPE", "Release|Debug|RelWithDebInfo|MinSizeRel", "Release", true},
     {"LLVM_ENABLE_WERROR", "", "OFF", true},
+    {"LLVM_ENABLE_LLD", "", "OFF", true},
+    {"LLVM_USE_LINKER", "lld|bfd|gold|mold", "", true},
     {"LLVM_ENABLE_MODULES", "", "OFF", true},
     {"CMAKE_DISABLE_PRECOMPILE_HEADERS", "", "OFF", true},
 });

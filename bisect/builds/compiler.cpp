@@ -51,17 +51,6 @@ std::string identity_of(const fs::path &program, const std::string &version) {
 
 } // namespace
 
-std::optional<std::string> cmake_value(const Strings &arguments, std::string_view name) {
-  std::optional<std::string> value;
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    std::string_view text = arguments[i];
-    if ((consume(text, "-D") || (i > 0 && arguments[i - 1] == "-D")) && consume(text, name) &&
-        (text.starts_with('=') || text.starts_with(':')))
-      value = text.substr(text.find('=') + 1);
-  }
-  return value;
-}
-
 bool Compiler::has_lld() const {
   std::error_code ignored;
   return find_program("ld.lld") ||

@@ -1,6 +1,7 @@
 // The host's compilers, and what tells one from another.
 #pragma once
 
+#include "builds/user_options.hpp"
 #include "culprit/core/files.hpp"
 #include "culprit/core/text.hpp"
 
@@ -23,8 +24,5 @@ struct Compiler {
 /// The compiler that `cmake_args`, `$CC` or `$CXX` name. If they name none, the newest of the
 /// family that is installed, or else the system's.
 Compiler choose_compiler(CompilerFamily family, const Strings &cmake_args);
-
-/// The last value that `-DNAME=VALUE` gives among these arguments.
-std::optional<std::string> cmake_value(const Strings &arguments, std::string_view name);
 
 } // namespace culprit::bisect

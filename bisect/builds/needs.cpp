@@ -31,9 +31,8 @@ public:
     // A program or a library of any project goes to bin/ or lib/, and only its name tells.
     if (const Project *owner = owner_of(fs::path(output).filename()))
       enable(*owner);
-    // Some of those, such as c-index-test, are made only with the tests.
-    static const Pattern product(R"(^(?:bin|lib)/[^/]+$)");
-    config_.tests = matches(output, of_tests) || (can_have_tests && matches(output, product));
+    // Builders have the tests on. Some files, and some parts of others, are compiled only then.
+    config_.tests = can_have_tests || matches(output, of_tests);
     for (const std::string &name : all_matches(output, back_end))
       add_back_end(name);
     config_.back_ends.clear();

@@ -22,6 +22,26 @@ bool is_site(const fs::path &folder) {
   return fs::exists(folder / "lit.site.cfg.py") || fs::exists(folder / "lit.site.cfg");
 }
 
+/// Whether the test would run differently without a feature that a tool may have to report. A test
+/// that requires such a feature shows that by being unsupported.
+bool depends_on_a_tools_feature(std::string_view text) {
+  static const Pattern condition(R"((?:UNSUPPORTED:|XFAIL:|REQUIRES:[^!\n]*!|%if )([^%\n]*))");
+  static const Pattern known_to_lit(
+      R"(target=\S+|system-\w+|\w+-registered-target|\b(?:asserts|expensive_checks|\w+san)\b)");
+  static const Pattern word("[A-Za-z]");
+  return std::ranges::any_of(all_matches(text, condition), [](const std::string &features) {
+    return matches(rewritten(features, known_to_lit, ""), word);
+  });
+}
+
+bool end_alike(const RunResult &a, const RunResult &b) {
+  const auto *first = std::get_if<Failed>(&a);
+  const auto *second = std::get_if<Failed>(&b);
+  return first != nullptr && second != nullptr
+             ? Signature(first->failure).matches(Signature(second->failure))
+             : a.index() == b.index();
+}
+
 } // namespace
 
 void locate_failure(Failure &failure, std::string_view test_text, size_t run_line) {
@@ -187,7 +207,8 @@ std::variant<std::vector<RunResult>, Missing> LitRunner::run_each(const Build &b
     const auto &[code, output] = results[i];
     has_loaded_ = !code.empty();
     Strings called = calls.by_test;
-    if (code.empty() || code == "UNSUPPORTED" || code == "UNRESOLVED")
+    if (code.empty() || code == "UNSUPPORTED" || code == "UNRESOLVED" ||
+        depends_on_a_tools_feature(files_[i].text))
       add_new(called, unbuilt.buildable(calls.by_configuration));
     // A test is unresolved if a file that it redirects from is missing.
     auto lack =
@@ -201,9 +222,10 @@ std::variant<std::vector<RunResult>, Missing> LitRunner::run_each(const Build &b
 }
 
 /// lit takes longer to start than most tests take to run, so it is given the test several times.
-/// The result is empty unless each of those runs has passed or failed.
+/// The result is empty unless each of those runs has passed or failed. They share one `%t`, so it
+/// is also empty if only one of them ends as the run `alone` did: the rest have met its files.
 std::vector<RunResult> LitRunner::run_repeatedly(const Build &build, bool xfail_passes,
-                                                 unsigned times) const {
+                                                 unsigned times, const RunResult &alone) const {
   LitRunner repeated = *this;
   repeated.files_.assign(times, files_.front());
   if (settings_.limits.time)
@@ -213,19 +235,22 @@ std::vector<RunResult> LitRunner::run_repeatedly(const Build &build, bool xfail_
   auto has_no_result = [](const RunResult &run) {
     return std::holds_alternative<CouldNotRun>(run);
   };
-  return results == nullptr || std::ranges::any_of(*results, has_no_result)
-             ? std::vector<RunResult>()
-             : *results;
+  auto is_as_alone = [&](const RunResult &run) { return end_alike(run, alone); };
+  if (results == nullptr || std::ranges::any_of(*results, has_no_result) ||
+      std::ranges::count_if(*results, is_as_alone) <= 1)
+    return {};
+  return *results;
 }
 
 std::variant<Observation, Missing> LitRunner::run(const Build &build, Runs runs) {
   std::optional<Missing> missing;
   std::vector<RunResult> ready;
+  RunResult alone;
   unsigned left = runs.count;
   unsigned at_once = 1;
   Observation seen = repeat_runs(runs.count, [&](bool /*has_failed*/) -> RunResult {
     if (ready.empty() && at_once > 1 && left > 1)
-      ready = run_repeatedly(build, runs.xfail_passes, std::min(left, at_once));
+      ready = run_repeatedly(build, runs.xfail_passes, std::min(left, at_once), alone);
     if (ready.empty()) {
       Stopwatch clock;
       auto outcome = run_each(build, runs.xfail_passes);
@@ -234,6 +259,7 @@ std::variant<Observation, Missing> LitRunner::run(const Build &build, Runs runs)
         return CouldNotRun{};
       }
       ready = std::get<std::vector<RunResult>>(outcome);
+      alone = ready.front();
       at_once = left == runs.count ? static_cast<unsigned>(time_for_repeats / clock.elapsed()) : 1;
     }
     --left;

@@ -34,8 +34,8 @@ private:
   Command lit_command(const Build &build, const StandIns &stand_ins) const;
   std::optional<fs::path> find_site(const Build &build, const Command &lit) const;
   std::vector<LitResult> run_lit(Command lit) const;
-  std::vector<RunResult> run_repeatedly(const Build &build, bool xfail_passes,
-                                        unsigned times) const;
+  std::vector<RunResult> run_repeatedly(const Build &build, bool xfail_passes, unsigned times,
+                                        const RunResult &alone) const;
   static RunResult interpret(const LitResult &result, const File &file, bool xfail_passes);
 
   const Suite &suite_;

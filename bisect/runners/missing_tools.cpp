@@ -9,11 +9,11 @@ namespace culprit::bisect {
 MissingTools::MissingTools(const Build &build)
     : build_(build), own_(programs_among(*build.outputs)) {
   for (const Project &project : all_projects()) {
-    bool is_in_tree = fs::exists(build.source / project.name);
+    bool is_in_tree = fs::exists(build.source / project.name) || has(build.left_out, project.name);
     for (const std::string &name : project.program_names())
       if (build.outputs->contains("bin/" + target_of(name)))
         add_new(own_, {name});
-      else if (is_in_tree && !has(build.projects, project.name))
+      else if (is_in_tree)
         others_.push_back(name);
   }
   for (const std::string &name : build.programs_of_bad)
@@ -62,10 +62,11 @@ MissingTools::explain(const Strings &called, std::string_view output, bool has_f
     return Missing{targets};
   for (const std::string &name : called) {
     for (const Project &project : all_projects())
-      if (has(project.program_names(), name) && !has(build_.projects, project.name))
+      if (has(project.program_names(), name) && !has(build_.projects, project.name) &&
+          !has(build_.left_out, project.name))
         return Missing{.project = &project};
     if (has(others_, name))
-      return CouldNotRun{fmt::format("it runs {}, which this tree does not build", name)};
+      return CouldNotRun{fmt::format("it runs {}, which this build does not make", name)};
   }
   return std::monostate();
 }

@@ -20,6 +20,7 @@ struct Build {
   fs::path source; ///< the checkout, which holds the tree
   const NinjaOutputs *outputs = nullptr;
   Strings projects;
+  Strings left_out; ///< the folders of the tree that the checkout lacks
   /// The programs in bin/ that bad's tree can build. No installed one may stand in for them.
   Strings programs_of_bad;
 };

@@ -348,9 +348,28 @@ def path_for_lit(order: dict[str, str], seconds: float) -> Path:
     return BUILD / folder / test
 
 
+def depends_on_a_tools_feature(test: str) -> bool:
+    """Whether the test would run differently without a feature that a tool may have to report."""
+    conditions = re.findall(r"(?:UNSUPPORTED:|XFAIL:|REQUIRES:[^!\n]*!|%if )([^%\n]*)",
+                            (SOURCE / test).read_text(errors="replace"))
+    known_to_lit = (r"target=\S+|system-\w+|\w+-registered-target|"
+                    r"\b(?:asserts|expensive_checks|\w+san)\b")
+    return bool(re.search("[A-Za-z]", re.sub(known_to_lit, "", " ".join(conditions))))
+
+
+def ending_of(run: str) -> list[str]:
+    """A run's result code, exit code and last RUN line."""
+    return [run.partition(":")[0], *re.findall(r"(?m)^Exit Code: .*", run),
+            *re.findall(r"RUN: at line \d+", run)[-1:]]
+
+
 def run_lit(order: dict[str, str], test: Path, runs: int, seconds: float) -> Optional[str]:
     """What lit prints for that many runs, once all that they need is built; nothing for a hang."""
     while True:
+        # lit never clears `%t`, and what an earlier run has left there could pass for output.
+        for folder in list(BUILD.glob("**/Output/")):
+            if "test" in folder.relative_to(BUILD).parts:
+                shutil.rmtree(folder, ignore_errors=True)
         if notices_tools(order):
             place_stand_ins()
         try:
@@ -361,7 +380,8 @@ def run_lit(order: dict[str, str], test: Path, runs: int, seconds: float) -> Opt
             sys.exit(f"lit was killed by signal {-ended[0]}")
         output = ended[1] if ended else ""
         has_run = re.search(r"^(X?PASS|X?FAIL|FLAKYPASS): ", output, flags=re.M)
-        needed = {call[1:] for call in calls if call[0] == "0" or not has_run}
+        needed = {call[1:] for call in calls
+                  if call[0] == "0" or not has_run or depends_on_a_tools_feature(order["test"])}
         if notices_tools(order):  # a plug-in is not started, but lit prints its path
             named = re.findall(re.escape(str(BUILD)) + r"/\.?/?(lib/[\w.+-]+)", output)
             needed.update(outputs().keys() & named if named else [])
@@ -391,13 +411,11 @@ def run_unit_test(order: dict[str, str], settings: dict[str, Any]) -> None:
 def run_lit_test(order: dict[str, str], settings: dict[str, Any]) -> None:
     if not (SOURCE / order["test"]).is_file():
         end_early("no-test")
-    # lit never clears `%t`, and what another tree's tools have left there could pass for output.
-    for folder in list(BUILD.glob("**/Output/")):
-        if "test" in folder.relative_to(BUILD).parts:
-            shutil.rmtree(folder, ignore_errors=True)
     path = path_for_lit(order, settings["test_seconds"])
     wanted = int(order["runs"] or 1)
     made, hangs, batch, start = 0, 0, 1, time.monotonic()
+    alone: list[str] = []
+    most = wanted
     while made < wanted and hangs < 2 and batch > 0:
         output = run_lit(order, path, batch, settings["test_seconds"])
         if output is None:
@@ -405,6 +423,12 @@ def run_lit_test(order: dict[str, str], settings: dict[str, Any]) -> None:
             made, hangs, batch = made + 1, hangs + 1, 1
             continue
         head, *runs = re.split(r"^(?=[A-Z]+: .+ :: .+ \(\d+ of \d+.*\)\r?$)", output, flags=re.M)
+        if len(runs) == 1:
+            alone = ending_of(runs[0])
+        elif runs and [ending_of(run) for run in runs].count(alone) <= 1:
+            # The runs of one lit share `%t`, and the later ones have met the first one's files.
+            batch = most = 1
+            continue
         for run in runs:
             tell("run", run.partition(":")[0])
             print(run, end="")
@@ -415,7 +439,7 @@ def run_lit_test(order: dict[str, str], settings: dict[str, Any]) -> None:
         made += len(runs)
         spent = time.monotonic() - start
         left = min(PATIENCE_SECONDS, settings["test_seconds"] / 2) - spent
-        batch = min(wanted - made, max(int(left * made / spent), 2 - made))
+        batch = min(most, wanted - made, max(int(left * made / spent), 2 - made))
 
 
 def test(order: dict[str, str], settings: dict[str, Any]) -> None:

@@ -109,3 +109,37 @@ def test_a_failure_that_needs_optimization_is_found_with_a_builders_flags(repo):
     answer = bisect(repo)
     assert answer["culprit"] == culprit
     assert "It does not show with: Clang" in " ".join(answer["notes"])
+
+
+@pytest.mark.parametrize("option, verdict", [("-DLLVM_ENABLE_ASSERTIONS=ON", "regression"),
+                                             ("-DLLVM_ENABLE_LLD=ON", "not-reproduced")])
+def test_a_link_error_is_tried_with_the_builders_linker(repo, option, verdict):
+    lists = FILES["llvm/CMakeLists.txt"] + """\
+if(LLVM_USE_LINKER)
+  add_link_options(-fuse-ld=${LLVM_USE_LINKER})
+endif()
+add_library(User lib/user.cpp)
+add_library(Used lib/used.cpp)
+add_executable(opt lib/opt.cpp)
+"""
+    repo.good = repo.commit({
+        "llvm/CMakeLists.txt": lists + "target_link_libraries(opt User Used)\n",
+        "llvm/lib/opt.cpp": "int user();\nint main() { return user(); }\n",
+        "llvm/lib/user.cpp": "int used();\nint user() { return used(); }\n",
+        "llvm/lib/used.cpp": "int used() { return 0; }\n"})
+    repo.commit({"llvm/CMakeLists.txt": lists + "target_link_libraries(opt Used User)\n"})
+    answer = repo.triage(f"cmake -G Ninja ../llvm -DCMAKE_CXX_COMPILER=clang++ {option}\n"
+                         "FAILED: bin/opt\nclang++ -o bin/opt\n"
+                         "user.cpp:(.text+0x5): undefined reference to `used()'\n")
+    assert answer["verdict"] == verdict
+
+
+def test_a_file_that_is_compiled_only_with_the_tests_is_followed(repo):
+    repo.good = repo.commit({
+        "llvm/CMakeLists.txt": FILES["llvm/CMakeLists.txt"] +
+        "if(LLVM_INCLUDE_TESTS)\n  add_library(Testing lib/Testing/a.cpp)\nendif()\n",
+        "llvm/lib/Testing/a.cpp": ""})
+    culprit = repo.commit({"llvm/lib/Testing/a.cpp": "int a = b;\n"})
+    answer = repo.triage("FAILED: CMakeFiles/Testing.dir/lib/Testing/a.cpp.o\nc++ -c a.cpp\n"
+                         "/b/llvm/lib/Testing/a.cpp:1:9: error: use of undeclared identifier 'b'\n")
+    assert answer["culprit"] == culprit

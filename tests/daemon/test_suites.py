@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from support.daemon import CULPRIT
-from support.monorepo import CLANG, CMAKE_LISTS, LINKS, LLC, LLD, UNIT, Monorepo
+from support.monorepo import CLANG, CMAKE_LISTS, LINKS, LLC, LLD, ONLY_ONCE, UNIT, Monorepo
 from support.project import BUG, FLUSH_TEST
 
 FLUSH = "llvm/test/CodeGen/X86/flush.ll"
@@ -178,3 +178,56 @@ def test_a_report_cannot_have_a_step_run_that_makes_no_file(tmp_path, output):
                          "a.cpp:1:1: error: no\nninja: build stopped: subcommand failed.\n")
     assert (answer["verdict"], answer["builds"]) == ("inconclusive", 0)
     assert "not a file" in answer["reason"]
+
+
+def test_a_test_that_fails_over_its_own_files_is_run_in_a_lit_of_its_own_each_time(tmp_path):
+    repo = Monorepo(tmp_path, {FLUSH: ONLY_ONCE + FLUSH_TEST})
+    culprit = repo.plant({LLC: BUG})
+    answer = repo.culprit("bisect", "--quick", "--lit-test", FLUSH)
+    assert (answer["verdict"], answer["culprit"]) == ("regression", culprit)
+    assert not any(probe["other"] for probe in answer["probes"])
+
+
+@pytest.mark.parametrize("condition", ["UNSUPPORTED: ", "XFAIL: ", "REQUIRES: !"])
+def test_a_feature_is_not_lost_because_the_tool_that_reports_it_is_not_built(tmp_path, condition):
+    repo = Monorepo(tmp_path, {FLUSH: FLUSH_TEST})
+    repo.plant({LLC: BUG, FLUSH: f"; {condition}readobj-works\n{FLUSH_TEST}"})
+    answer = repo.culprit("bisect", "--lit-test", FLUSH)
+    assert answer["culprit"] is None and not any(probe["failures"] for probe in answer["probes"])
+
+
+@pytest.mark.parametrize("setting", ["cmake_args = ['-DLLVM_ENABLE_PROJECTS=clang']",
+                                     "exclude = ['lld']"])
+def test_the_hosts_tool_does_not_stand_in_for_one_that_the_settings_leave_out(tmp_path, setting):
+    repo = Monorepo(tmp_path, {"llvm/test/a.s": LINKS})
+    repo.plant({LLD: "extra=--no-gc-sections\n"})
+    (tmp_path / "own.toml").write_text(f"[build]\n{setting}")
+    answer = repo.culprit("bisect", "--lit-test", "a.s", "--config", tmp_path / "own.toml")
+    assert answer["verdict"] == "inconclusive" and "it runs ld.lld" in answer["reason"]
+
+
+def test_a_cache_script_wins_and_a_change_to_it_makes_new_builds(tmp_path):
+    repo = Monorepo(tmp_path, {FLUSH: FLUSH_TEST})
+    culprit = repo.plant({LLC: f"[ $checks = 0 ] || {BUG}"})
+    (tmp_path / "own.toml").write_text(f"build.cmake_args = ['-C', '{tmp_path}/own.cmake']")
+    for checks, expected in [("OFF", None), ("ON", culprit)]:
+        (tmp_path / "own.cmake").write_text(
+            'set(CMAKE_BUILD_TYPE "Debug" CACHE STRING "")\n'
+            f'set(LLVM_ENABLE_EXPENSIVE_CHECKS {checks} CACHE BOOL "")\n')
+        assert repo.culprit("bisect", "--quick", "--lit-test", FLUSH, "--config",
+                            tmp_path / "own.toml")["culprit"] == expected
+    caches = [file.read_text() for file in repo.state.glob("trees/*/build-*/CMakeCache.txt")]
+    assert caches and all("CMAKE_BUILD_TYPE:STRING=Debug" in cache for cache in caches)
+
+
+@pytest.mark.parametrize("test, paths", [
+    ("Builtins-x86_64-linux :: divtf3_test.c",
+     ["compiler-rt/lib/builtins/divtf3.c", "compiler-rt/lib/asan/asan_rtl.cpp"]),
+    ("libc :: src/math/sin_test.cpp", ["libc/src/math/sin.cpp", "libc/src/stdio/puts.cpp"])])
+def test_suspects_ranks_for_a_suite_that_cannot_run_here(tmp_path, test, paths):
+    repo = Monorepo(tmp_path, {})
+    commits = [repo.commit({path: "int a;\nint b;\n"})
+               for path in (*paths, "llvm/lib/CodeGen/MachineSink.cpp", "lld/ELF/Writer.cpp")]
+    (tmp_path / "report.txt").write_text(f"FAIL: {test} (1 of 1)\n")
+    ranking = repo.culprit("suspects", "--report", tmp_path / "report.txt")["suspects"]
+    assert [suspect["commit"] for suspect in ranking] == commits

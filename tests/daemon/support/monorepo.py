@@ -129,6 +129,8 @@ _start: ret
 .section .text.spare,"ax"
 ret
 """
+# A RUN line that fails if `%t` is as an earlier run has left it.
+ONLY_ONCE = "; RUN: not ls %t && touch %t\n"
 UNIT = {
     "llvm/unittests/Support/CMakeLists.txt":
         "add_executable(SupportTests MathTest.cpp ../../lib/Support/Math.cpp)\n"
