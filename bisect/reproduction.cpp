@@ -136,6 +136,9 @@ Observation Reproduction::choose_first_config() {
   BuildConfig optimized = config;
   optimized.flags = Flags::builder;
   optimized.compiler = builder_.compiler;
+  for (const auto &option : builder_.compiling)
+    if (option.first == "LLVM_ENABLE_LLD" || option.first == "LLVM_USE_LINKER")
+      optimized.options.insert(option);
   if (seen.state == unbuildable) {
     if (!builds_with_builders_flags(optimized)) {
       store_.use(config);

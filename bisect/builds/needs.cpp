@@ -173,6 +173,13 @@ private:
   BuildConfig config_;
 };
 
+/// With the tests on, CMake asks for each project's folders of tests.
+bool leaves_out_tests(const BuildSettings &settings) {
+  static const Pattern needed(R"((?:^|/)(?:test/?$|unittests(?:/|$)))");
+  return std::ranges::any_of(settings.exclude,
+                             [](const std::string &path) { return matches(path, needed); });
+}
+
 } // namespace
 
 bool runs_own_lit(const Repository &repository, const Id &tree, const BuildSettings &settings) {
@@ -235,15 +242,17 @@ StoredNeeds needs_to_store(const Repository &repository, const Id &tree, const S
 BuildConfig smallest_config(const Repository &repository, const Id &tree, const Subject &subject,
                             const BuildSettings &settings) {
   Needs needs(repository, tree);
-  return std::visit(
-      Overloaded{[&](const PinnedInput &input) { return needs.for_input(input); },
-                 [&](const BuildOutput &output) {
-                   return needs.for_output(output.target, runs_own_lit(repository, tree, settings));
-                 },
-                 [&](const LitTest &test) {
-                   return needs.for_test(test.path, runs_own_lit(repository, tree, settings));
-                 }},
-      subject);
+  return std::visit(Overloaded{[&](const PinnedInput &input) { return needs.for_input(input); },
+                               [&](const BuildOutput &output) {
+                                 return needs.for_output(output.target,
+                                                         runs_own_lit(repository, tree, settings) &&
+                                                             !leaves_out_tests(settings));
+                               },
+                               [&](const LitTest &test) {
+                                 return needs.for_test(test.path,
+                                                       runs_own_lit(repository, tree, settings));
+                               }},
+                    subject);
 }
 
 } // namespace culprit::bisect

@@ -38,7 +38,8 @@ std::optional<std::string> cmake_value(const Strings &arguments, std::string_vie
   std::string scripts = value ? "" : text_of(values_of(arguments, "-C"));
   if (scripts.empty())
     return value;
-  Pattern set(fmt::format(R"re((?m)^[ \t]*(?i:set)\s*\(\s*{}\s+"?([^)]*?)"?\s+CACHE\b)re", name));
+  // An indented line is under a condition, which may not hold.
+  Pattern set(fmt::format(R"re((?m)^(?i:set)\s*\(\s*{}\s+"?([^)]*?)"?\s+CACHE\b)re", name));
   if (std::string text; matches(scripts, set, &text))
     value = contains(text, "$") ? "" : text;
   return value;

@@ -423,7 +423,7 @@ def run_lit_test(order: dict[str, str], settings: dict[str, Any]) -> None:
             made, hangs, batch = made + 1, hangs + 1, 1
             continue
         head, *runs = re.split(r"^(?=[A-Z]+: .+ :: .+ \(\d+ of \d+.*\)\r?$)", output, flags=re.M)
-        if len(runs) == 1:
+        if runs and batch == 1:
             alone = ending_of(runs[0])
         elif runs and [ending_of(run) for run in runs].count(alone) <= 1:
             # The runs of one lit share `%t`, and the later ones have met the first one's files.

@@ -143,3 +143,14 @@ def test_a_file_that_is_compiled_only_with_the_tests_is_followed(repo):
     answer = repo.triage("FAILED: CMakeFiles/Testing.dir/lib/Testing/a.cpp.o\nc++ -c a.cpp\n"
                          "/b/llvm/lib/Testing/a.cpp:1:9: error: use of undeclared identifier 'b'\n")
     assert answer["culprit"] == culprit
+
+
+def test_a_compile_error_is_followed_though_the_tests_are_left_out_of_the_checkout(repo):
+    repo.good = repo.commit({
+        "llvm/CMakeLists.txt": FILES["llvm/CMakeLists.txt"] +
+        "if(LLVM_INCLUDE_TESTS)\n  add_subdirectory(test)\nendif()\n",
+        "llvm/test/CMakeLists.txt": ""})
+    culprit = repo.commit({UNITS[0]: "int a = b;\n"})
+    (repo.folder / "own.toml").write_text("build.exclude = ['llvm/test']\n")
+    assert repo.culprit("bisect", "--build-output", f"CMakeFiles/llc.dir/{UNITS[0][5:]}.o",
+                        "--config", repo.folder / "own.toml")["culprit"] == culprit

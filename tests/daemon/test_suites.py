@@ -213,11 +213,13 @@ def test_a_cache_script_wins_and_a_change_to_it_makes_new_builds(tmp_path):
     for checks, expected in [("OFF", None), ("ON", culprit)]:
         (tmp_path / "own.cmake").write_text(
             'set(CMAKE_BUILD_TYPE "Debug" CACHE STRING "")\n'
+            'if(WIN32)\n  set(LLVM_ENABLE_ASSERTIONS OFF CACHE BOOL "")\nendif()\n'
             f'set(LLVM_ENABLE_EXPENSIVE_CHECKS {checks} CACHE BOOL "")\n')
         assert repo.culprit("bisect", "--quick", "--lit-test", FLUSH, "--config",
                             tmp_path / "own.toml")["culprit"] == expected
     caches = [file.read_text() for file in repo.state.glob("trees/*/build-*/CMakeCache.txt")]
     assert caches and all("CMAKE_BUILD_TYPE:STRING=Debug" in cache for cache in caches)
+    assert all("LLVM_ENABLE_ASSERTIONS:UNINITIALIZED=ON" in cache for cache in caches)
 
 
 @pytest.mark.parametrize("test, paths", [
