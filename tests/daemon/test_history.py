@@ -73,7 +73,11 @@ def test_a_flaky_test_that_is_then_broken_gets_its_culprit(project, start_buildb
     buildbot.build(culprit)
     buildbot.build(project.pad())
     case = daemon.wait_for_case(flake["id"], lambda one: one["verdict"] == "regression")
-    assert case["culprit"] == culprit and len(daemon.cases()) == 1
+    assert case["culprit"] == culprit
+    # The first red build came before the culprit, so its report leaves the case for one of its own.
+    earlier, = daemon.wait_until(lambda: [one for one in daemon.cases() if one["id"] != case["id"]])
+    earlier = daemon.wait_for_case(earlier["id"])
+    assert (earlier["bad"], earlier["culprit"]) == (flake["bad"], None)
 
 
 def test_builds_that_are_fixed_already_cost_no_log_and_no_unindexed_query(
