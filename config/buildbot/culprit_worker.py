@@ -380,8 +380,8 @@ def run_lit(order: dict[str, str], test: Path, runs: int, seconds: float) -> Opt
             sys.exit(f"lit was killed by signal {-ended[0]}")
         output = ended[1] if ended else ""
         has_run = re.search(r"^(X?PASS|X?FAIL|FLAKYPASS): ", output, flags=re.M)
-        needed = {call[1:] for call in calls
-                  if call[0] == "0" or not has_run or depends_on_a_tools_feature(order["test"])}
+        needs_features = not has_run or depends_on_a_tools_feature(order["test"])
+        needed = {call[1:] for call in calls if call[0] == "0" or needs_features}
         if notices_tools(order):  # a plug-in is not started, but lit prints its path
             named = re.findall(re.escape(str(BUILD)) + r"/\.?/?(lib/[\w.+-]+)", output)
             needed.update(outputs().keys() & named if named else [])
